@@ -1,0 +1,59 @@
+"""What a set of clips holds, counted from its rows."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pyarrow.compute as pc
+
+from kinehub.core.clips import Clips
+from kinehub.core.folds import PAIR
+
+SYNTHETIC = "synthetic"  # the step that begins the history of every generated clip
+
+
+@dataclass(frozen=True)
+class Contents:
+    """Counts and names only: it holds no recording and no person's identifier."""
+
+    splits: dict[str, dict[str, int]]  # clips, frames and people of each split
+    labels: dict[str, int]
+    kind: str
+    joints: list[str]
+    fps: list[float]  # lowest and highest
+    unit: str | None
+    up: str | None
+    sources: list[str]
+    licenses: list[str | None]
+    steps: list[str]
+
+    @classmethod
+    def of(cls, splits: Mapping[str, Clips]) -> "Contents":
+        first, facts = next(iter(splits.values())), [clips.facts() for clips in splits.values()]
+
+        def distinct(name: str) -> list:
+            columns = (table[name] if name == "license" else pc.list_flatten(table[name]) for table in facts)
+            return list(dict.fromkeys(entry for column in columns for entry in column.unique().to_pylist()))
+
+        persons = {1: "one person"}.get(first.frame_shape[0], f"up to {first.frame_shape[0]} people")
+        rates = [float(rate) for clips in splits.values() for rate in (clips.fps.min(), clips.fps.max())]
+        return cls(
+            {name: _counts(clips) for name, clips in splits.items()},
+            dict(sorted(Counter(label for c in splits.values() for label in c.labels if label is not None).items())),
+            "speed profiles" if first.is_profile else f"{first.frame_shape[2]}D skeletons of {persons}",
+            list(first.joints), [min(rates), max(rates)], first.unit, first.up,
+            distinct("sources"), distinct("license"), distinct("history"),
+        )  # fmt: skip
+
+    @property
+    def clips(self) -> int:
+        return sum(counts["clips"] for counts in self.splits.values())
+
+    @property
+    def synthetic(self) -> bool:
+        return any(step.startswith(SYNTHETIC) for step in self.steps)
+
+
+def _counts(clips: Clips) -> dict[str, int]:
+    people = {person for subject in set(clips.subjects) if subject for person in subject.split(PAIR)}
+    return {"clips": len(clips), "frames": int(clips.lengths.sum()), "people": len(people)}

@@ -1,0 +1,34 @@
+"""The card of a dataset."""
+
+from dataclasses import dataclass
+
+from kinehub.cards import terms
+from kinehub.cards.contents import Contents
+from kinehub.cards.text import render
+
+
+@dataclass(frozen=True)
+class About:
+    """What rows cannot tell about a dataset."""
+
+    title: str = ""
+    summary: str = ""
+    makers: str = ""
+    citation: str = ""
+    homepage: str = ""
+    terms: str = ""
+    protocol: str = ""
+    limits: tuple[str, ...] = ()
+
+
+def dataset_card(name: str, about: About, contents: Contents | None = None, revision: str = "") -> str:
+    """The card in Markdown. Without `contents` it describes a dataset that has not been fetched yet."""
+    files = [{"split": split, "path": f"data/{split}.parquet"} for split in (contents.splits if contents else ())]
+    metadata = {
+        "pretty_name": about.title or name,
+        "license": terms.hub_license(contents.licenses if contents else ()),
+        "task_categories": ["other"],
+        "tags": ["kinehub", "human-movement", "timeseries", *["synthetic"] * bool(contents and contents.synthetic)],
+        "configs": files and [{"config_name": "default", "data_files": files}],
+    }
+    return render("dataset.md", metadata, name=name, about=about, data=contents, revision=revision, terms=terms)

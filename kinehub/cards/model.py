@@ -1,0 +1,46 @@
+"""The card of a model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from kinehub.cards import terms
+from kinehub.cards.contents import Contents
+from kinehub.cards.text import render
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """One measured figure and how it was measured."""
+
+    dataset: str  # name@revision
+    protocol: str
+    metric: str
+    value: float
+    clips: int
+
+
+def model_card(
+    name: str, architecture: str, summary: str, settings: dict[str, Any], joints: Sequence[str],
+    training: Contents, evaluations: Sequence[Evaluation], command: str, limits: Sequence[str],
+) -> str:  # fmt: skip
+    """The card in Markdown."""
+    metadata = {
+        "library_name": "kinehub",
+        "license": terms.hub_license(training.licenses),
+        "tags": ["kinehub", "human-movement", architecture],
+        "model-index": evaluations and [{"name": name, "results": [_result(figure) for figure in evaluations]}],
+    }
+    return render(
+        "model.md", metadata, name=name, architecture=architecture, summary=summary, settings=settings, joints=joints,
+        data=training, evaluations=evaluations, command=command, limits=limits, terms=terms,
+    )  # fmt: skip
+
+
+def _result(figure: Evaluation) -> dict[str, Any]:
+    dataset, _, revision = figure.dataset.partition("@")
+    return {
+        "task": {"type": "other"},
+        "dataset": {"name": dataset, "type": dataset} | ({"revision": revision} if revision else {}),
+        "metrics": [{"type": figure.metric, "name": f"{figure.metric} ({figure.protocol})", "value": figure.value}],
+    }

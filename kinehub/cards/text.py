@@ -1,0 +1,37 @@
+"""Renders a card: YAML front matter for the Hugging Face Hub, then Markdown in which users' text stays text."""
+
+import re
+from functools import cache
+from typing import Any
+
+import yaml
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+
+def literal(value: object) -> str:
+    """Markdown that shows the value as it is, on one line."""
+    return re.sub(r"[\\`*\[\]<>|&~$]|(?<!\w)_|_(?!\w)|^#", r"\\\g<0>", " ".join(str(value).split()))
+
+
+def code(value: object) -> str:
+    """An indented code block, which nothing in the value can end."""
+    return "\n".join(f"    {line}" for line in str(value).splitlines())
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("kinehub.cards"), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    templates.filters |= {"literal": literal, "code": code}
+    return templates
+
+
+def render(template: str, metadata: dict[str, Any], **facts: Any) -> str:
+    front = yaml.safe_dump({key: value for key, value in metadata.items() if value}, sort_keys=False)
+    return f"---\n{front}---\n\n{_templates().get_template(template).render(**facts).strip()}\n"
+
+
+def body(card: str) -> str:
+    """A card without its front matter."""
+    return card.split("\n---\n", 1)[-1].strip()

@@ -1,0 +1,1 @@
+"""Commands: argument handling only."""

@@ -1,0 +1,1 @@
+"""The data model: clips, joints, the Arrow schema, folds and the batch runner."""

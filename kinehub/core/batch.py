@@ -1,0 +1,129 @@
+"""Many clips as one flat array with offsets: what numeric code works on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from kinehub.core.errors import listed
+
+
+def offsets_of(lengths: np.ndarray) -> np.ndarray:
+    """Where each run of the given lengths starts, and where the last one ends."""
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def counting(lengths: np.ndarray) -> np.ndarray:
+    """0, 1, … for each run of the given lengths, end to end."""
+    offsets = offsets_of(lengths)
+    return np.arange(offsets[-1]) - np.repeat(offsets[:-1], lengths)
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Clip `i` is `values[offsets[i]:offsets[i + 1]]`. `fps` and `ids` hold one entry per clip."""
+
+    values: np.ndarray
+    offsets: np.ndarray
+    fps: np.ndarray
+    ids: np.ndarray
+    joints: tuple[str, ...]
+    unit: str | None
+    up: str | None
+    anchor: str = "world"
+    bones: tuple[tuple[str, str], ...] = ()
+    confidence: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def replace(self, **changes: Any) -> "Batch":
+        return replace(self, **changes)
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    @property
+    def durations(self) -> np.ndarray:
+        return (self.lengths - 1) / self.fps
+
+    @property
+    def is_profile(self) -> bool:
+        return self.values.ndim == 2
+
+    @property
+    def positions(self) -> np.ndarray:
+        """Frames × persons × joints × 2 or 3."""
+        if self.is_profile:
+            raise ValueError("Expected skeletons, but got profiles, which have no positions. Use the source clips.")
+        return self.values
+
+    def per_frame(self, per_clip: np.ndarray) -> np.ndarray:
+        """Each clip's entry, repeated for all its frames."""
+        return np.repeat(per_clip, self.lengths, axis=0)
+
+    def sum(self, per_frame: np.ndarray) -> np.ndarray:
+        """The sum over each clip's frames."""
+        from scipy.sparse import csr_array  # several times as fast as np.add.reduceat on wide arrays
+
+        frames = len(per_frame)
+        members = csr_array((np.ones(frames, np.float32), np.arange(frames), self.offsets), (len(self), frames))
+        return (members @ per_frame.reshape(frames, -1)).reshape(len(self), *per_frame.shape[1:])
+
+    def mean(self, per_frame: np.ndarray) -> np.ndarray:
+        """The mean over each clip's frames, ignoring NaN; NaN where nothing is left."""
+        missing = np.isnan(per_frame)
+        if not missing.any():
+            return self.sum(per_frame) / _along_first(self.lengths.astype(np.float32), per_frame)
+        with np.errstate(invalid="ignore"):
+            return self.sum(np.where(missing, 0, per_frame)) / self.sum(~missing)
+
+    def by_length(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """For each length, the clips that have it and their frame numbers (clips × length)."""
+        order = np.argsort(self.lengths, kind="stable")
+        for rows in np.split(order, np.flatnonzero(np.diff(self.lengths[order])) + 1):
+            yield rows, self.offsets[rows, None] + np.arange(self.lengths[rows[0]])
+
+    def interpolate(self, at: np.ndarray, lengths: np.ndarray, fps: np.ndarray) -> "Batch":
+        """The clips read at fractional frames `at`, counted within each clip, `lengths` of them per clip."""
+        at = np.clip(at.round(6), 0, np.repeat(self.lengths - 1, lengths))
+        first = np.repeat(self.offsets[:-1], lengths)
+        before, after, weight = first + at.astype(int), first + np.ceil(at).astype(int), (at % 1).astype(np.float32)
+
+        def read(array: np.ndarray) -> np.ndarray:
+            start, result = array[before], array[after]
+            result -= start
+            result *= _along_first(weight, array)
+            result += start
+            return result
+
+        confidence = None if self.confidence is None else read(self.confidence)
+        return self.replace(values=read(self.values), offsets=offsets_of(lengths), fps=fps, confidence=confidence)
+
+    def stacked(self) -> np.ndarray:
+        """Clips × frames × …, for clips of one length."""
+        return self.values.reshape(len(self), self.lengths[0], *self.values.shape[1:])
+
+    def without_gaps(self, step: str) -> np.ndarray:
+        """The values with zero for points that a clip never shows. Any other gap is refused in the name of `step`."""
+        missing = np.isnan(self.values)
+        if not missing.any():
+            return self.values
+        counts = self.sum(missing).reshape(len(self), -1)
+        lengths = self.lengths[:, None]
+        self.refuse((counts == lengths).all(axis=1), f"{step} needs values, but these clips are all NaN", "Drop them")
+        partial = ((counts > 0) & (counts < lengths)).any(axis=1)
+        self.refuse(partial, f"{step} needs clips without gaps, but these have some", "Apply FillGaps() first")
+        return np.where(missing, 0, self.values)
+
+    def refuse(self, faulty: np.ndarray, problem: str, remedy: str) -> None:
+        """Raise an error that names the faulty clips, if there are any."""
+        if faulty.any():
+            raise ValueError(f"{problem}: {listed(self.ids[faulty])}. {remedy}.")
+
+
+def _along_first(vector: np.ndarray, like: np.ndarray) -> np.ndarray:
+    return vector.reshape(-1, *[1] * (like.ndim - 1))

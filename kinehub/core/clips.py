@@ -1,0 +1,265 @@
+"""A read-only selection of a dataset's rows: the form in which every transform and model takes its data."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import Any, TypeAlias, overload
+from uuid import uuid4
+
+import numpy as np
+import pyarrow as pa
+from datasets import ClassLabel, Dataset, IterableDataset
+from numpy.typing import ArrayLike
+
+from kinehub.core import schema
+from kinehub.core.batch import Batch, offsets_of
+from kinehub.core.clip import Clip
+from kinehub.core.errors import listed
+from kinehub.core.rows import Rows
+from kinehub.core.spool import Spool
+
+BATCH_BYTES = 16 << 20
+
+Data: TypeAlias = "Clips | Clip | Dataset | Mapping[str, Dataset] | Iterable[Any]"
+
+
+class Clips:
+    """Clips that share their joints, persons, unit and vertical.
+
+    `Clips(data)` takes a `Dataset`, `Clips`, a `Clip`, or a list of any of them. A dataset is not copied.
+    """
+
+    _table: Rows
+    _rows: np.ndarray
+
+    def __init__(self, data: Data) -> None:
+        if isinstance(data, Clips):
+            self._table, self._rows = data._table, data._rows
+        elif isinstance(data, Dataset):
+            self._rows = np.arange(len(data)) if data._indices is None else data._indices.column(0).to_numpy()
+            self._rows = self._rows.astype(np.int64)
+            label = data.features.get("label")
+            self._table = Rows(data.data, self._rows, label.names if isinstance(label, ClassLabel) else None)
+        else:
+            joined = Clips.from_tables(_tables_of(data))
+            self._table, self._rows = joined._table, joined._rows
+
+    @classmethod
+    def from_arrays(
+        cls,
+        arrays: Iterable[ArrayLike],
+        *,
+        joints: Sequence[str],
+        fps: float | Sequence[float],
+        unit: str | None = None,
+        up: str | None = None,
+        labels: Sequence[Any] | None = None,
+        subjects: Sequence[Any] | None = None,
+        ids: Sequence[Any] | None = None,
+        **fields: Any,
+    ) -> "Clips":
+        """Clips from arrays of frames × (persons ×) joints × 2 or 3, converted to metres and z up.
+
+        `unit` (`m`, `cm`, `mm`, `px`…) and `up` (`y`, `z`, `-y`…) say what the arrays hold. Further `fields`, such
+        as `license`, go to every clip.
+        """
+        arrays = list(arrays)
+        rates = np.full(len(arrays), fps) if np.ndim(fps) == 0 else np.asarray(fps)
+        for name, column in {"fps": rates, "labels": labels, "subjects": subjects, "ids": ids}.items():
+            if column is not None and len(column) != len(arrays):
+                raise ValueError(f"Expected {len(arrays)} {name}, one per array, but got {len(column)}.")
+        named = {"label": labels, "subject": subjects, "id": range(len(arrays)) if ids is None else ids}
+        texts = {
+            name: [None if entry is None or entry != entry else str(entry) for entry in column]
+            for name, column in named.items()
+            if column is not None
+        }
+        return cls(
+            Clip.from_array(
+                array, joints=joints, fps=rates[row], unit=unit, up=up, **{k: v[row] for k, v in texts.items()}, **fields
+            )
+            for row, array in enumerate(arrays)
+        )
+
+    @classmethod
+    def from_tables(cls, tables: Iterable[pa.Table]) -> "Clips":
+        """Clips over tables with one schema, moved to a memory-mapped file if they are large."""
+        spool = Spool()
+        for table in tables:
+            spool.add(table)
+        return cls.from_spool(spool)
+
+    @classmethod
+    def from_spool(cls, spool: Spool) -> "Clips":
+        source = spool.finish()
+        rows = np.arange(len(source))
+        return cls._of(Rows(source, rows), rows)
+
+    @classmethod
+    def _of(cls, table: Rows, rows: np.ndarray) -> "Clips":
+        clips = object.__new__(cls)
+        clips._table, clips._rows = table, rows
+        return clips
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    @overload
+    def __getitem__(self, key: int | np.integer) -> Clip: ...
+    @overload
+    def __getitem__(self, key: slice | list[int] | np.ndarray | tuple[Any, ...]) -> "Clips": ...
+    def __getitem__(self, key: Any) -> "Clip | Clips":
+        rows = self._rows[key[0] if isinstance(key, tuple) else key]  # scikit-learn asks for clips[rows, ...]
+        return self._of(self._table, rows) if rows.ndim else self._table.clip(int(rows))
+
+    def __iter__(self) -> Iterator[Clip]:
+        return map(self._table.clip, self._rows.tolist())
+
+    def __repr__(self) -> str:
+        kind = "profiles" if self.is_profile else f"clips of frames × {' × '.join(map(str, self.frame_shape))}"
+        return f"Clips({len(self)} {kind}, unit={self.unit!r})"
+
+    @property
+    def shape(self) -> tuple[int]:
+        return (len(self),)
+
+    @property
+    def is_profile(self) -> bool:
+        return self._table.is_profile
+
+    @property
+    def frame_shape(self) -> tuple[int, ...]:
+        """Persons × joints × coordinates, or the three signals of a profile."""
+        return self._table.frame_shape
+
+    @property
+    def joints(self) -> tuple[str, ...]:
+        return self._table.joints
+
+    @property
+    def bones(self) -> tuple[tuple[str, str], ...]:
+        return self._table.bones
+
+    @property
+    def unit(self) -> str | None:
+        return self._table.unit
+
+    @property
+    def up(self) -> str | None:
+        return self._table.up
+
+    @property
+    def anchor(self) -> str:
+        return self._table.anchor
+
+    @property
+    def ids(self) -> np.ndarray:
+        return self._table.ids[self._rows]
+
+    @property
+    def fps(self) -> np.ndarray:
+        return self._table.fps[self._rows]
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return self._table.lengths[self._rows]
+
+    @property
+    def labels(self) -> np.ndarray:
+        return self.column("label")
+
+    @property
+    def subjects(self) -> np.ndarray:
+        return self.column("subject")
+
+    def column(self, name: str) -> np.ndarray:
+        """A column that has one entry per clip; all None if there is no such column."""
+        if name not in self._table.facts.column_names:
+            return np.full(len(self), None)
+        return self._table.facts[name].take(self._rows).to_numpy()
+
+    def facts(self) -> pa.Table:
+        """Every column but those that hold frames."""
+        if not len(self):
+            return self._table.facts.slice(0, 0)
+        first = self._rows.min()  # take joins the chunks that it is given, so give it few
+        return self._table.facts.slice(first, self._rows.max() - first + 1).take(self._rows - first)
+
+    def parts(self, max_bytes: int = BATCH_BYTES) -> list["Clips"]:
+        """Consecutive selections of about `max_bytes` of values each."""
+        if not len(self):
+            raise ValueError("Expected at least one clip, but the selection is empty. Check the filter that made it.")
+        part_of = offsets_of(self.lengths)[:-1] * 4 * int(np.prod(self.frame_shape)) // max_bytes
+        edges = [0, *(np.flatnonzero(np.diff(part_of)) + 1), len(self)]
+        return [self[start:stop] for start, stop in pairwise(edges)]
+
+    def batch(self) -> Batch:
+        """All the clips as one batch, whatever its size."""
+        table, rows = self._table, self._rows
+        confidence = table.frames["confidence"].take(rows) if "confidence" in table.frames else None
+        return Batch(
+            table.values(rows), offsets_of(self.lengths), self.fps, self.ids,
+            self.joints, self.unit, self.up, self.anchor, self.bones, confidence,
+        )  # fmt: skip
+
+    def batches(self, max_bytes: int = BATCH_BYTES) -> Iterator[Batch]:
+        """Flat arrays with offsets, of about `max_bytes` each."""
+        return (part.batch() for part in self.parts(max_bytes))
+
+    def to_table(self) -> pa.Table:
+        batch = self.batch()
+        return schema.with_columns(self.facts(), schema.frame_columns(batch.values, batch.confidence, batch.offsets))
+
+    def with_columns(self, **columns: Any) -> "Clips":
+        """The clips with these columns set: to one value for all, or to an entry per clip."""
+        known, parts = schema.REQUIRED | schema.OPTIONAL, self.parts()
+        arrays = {}
+        for name, column in columns.items():
+            entries = [column] * len(self) if column is None or np.isscalar(column) else column
+            if len(entries) != len(self):
+                raise ValueError(f"Expected {len(self)} entries for {name!r}, one per clip, but got {len(entries)}.")
+            arrays[name] = pa.array(entries, known.get(name))
+        starts = offsets_of(np.array([len(part) for part in parts]))
+        return Clips.from_tables(
+            schema.with_columns(part.to_table(), {name: a.slice(start, len(part)) for name, a in arrays.items()})
+            for part, start in zip(parts, starts, strict=False)
+        )
+
+    def to_dataset(self) -> Dataset:
+        spool = Spool()
+        for part in self.parts():
+            spool.add(part.to_table())
+        return Dataset(spool.finish(), fingerprint=uuid4().hex)
+
+
+def _tables_of(data: Data) -> Iterator[pa.Table]:
+    """One table for data of differing layouts, which need their union; otherwise a table per part."""
+    if isinstance(data, Clip):
+        data = [data]
+    elif isinstance(data, Mapping) and not {"positions", "speed"} & data.keys():
+        raise ValueError(
+            f"Expected one split, but got a dataset with the splits {listed(data)}. "
+            "Choose one with split=, or join them with list(data.values())."
+        )
+    elif isinstance(data, Mapping):
+        data = [data]
+    if isinstance(data, str | bytes) or not isinstance(data, Iterable):
+        raise _not_data(data)
+    items = [Clips(Dataset.from_list(list(data)))] if isinstance(data, IterableDataset) else list(data)
+    if items and all(isinstance(item, Mapping) and "fps" in item for item in items):  # rows of a dataset
+        items = [Dataset.from_list(items)]
+    for item in items:
+        if not isinstance(item, Clip | Clips | Dataset):
+            raise _not_data(item)
+    groups = [item if isinstance(item, Clip) else Clips(item) for item in items]
+    wholes = [group for group in groups if isinstance(group, Clips) and len(group)]
+    if len(wholes) == len(groups) and len({(g.joints, g.frame_shape, *g._table.frames) for g in wholes}) == 1:
+        yield from (part.to_table() for group in wholes for part in group.parts())
+    else:
+        yield schema.table_of([clip for group in groups for clip in ([group] if isinstance(group, Clip) else group)])
+
+
+def _not_data(value: object) -> TypeError:
+    return TypeError(
+        f"Expected a Dataset, Clips, a Clip or a list of them, but got {type(value).__name__}. "
+        "Use Clips.from_arrays for arrays, load_dataset for a name, and read for a file."
+    )

@@ -1,0 +1,139 @@
+"""Finds which point of a recording is which, by name."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from kinehub.core.errors import listed, unknown
+from kinehub.core.vocabulary import CENTRAL, DERIVED, PARENTS, SIDED, SIDES, SKELETONS
+
+Joints = tuple[str, ...]
+Recipe = dict[int, float]  # the weight of each recorded joint in a point
+
+_ALIASES = {name: aliases.split() for name, aliases in CENTRAL.items()} | {
+    f"{side}_{part}": [form for a in aliases.split() for form in (side + a, side[0] + a, a + side, a + side[0])]
+    for part, aliases in SIDED.items()
+    for side in SIDES
+}
+_TRACKING_MARKER = re.compile(r"(l|r|left|right)(thigh|humerus|arm|forearm)")
+
+
+def _plain(name: str) -> str:
+    """A name without its `subject:` prefix, case or punctuation."""
+    return re.sub(r"^mixamorig\d*|[\W_]", "", name.rpartition(":")[2].lower())
+
+
+@lru_cache(256)
+def identify(joints: Joints) -> dict[str, int]:
+    """The index of each vocabulary point among the joints."""
+    free: dict[str, int] = {}
+    for index in sorted(range(len(joints)), key=joints.__getitem__):
+        free.setdefault(_plain(joints[index]), index)
+    # In marker sets these name tracking markers on a segment, not the joint at its end.
+    if {"lasis", "lasi", "leftasis"} & free.keys():
+        free = {name: index for name, index in free.items() if not _TRACKING_MARKER.fullmatch(name)}
+    found = {}
+    for point, aliases in _ALIASES.items():
+        for alias in (*aliases, *(f"{alias}study" for alias in aliases)):  # OpenCap's inferred markers come second
+            if alias in free:
+                found[point] = free.pop(alias)
+                break
+    return found
+
+
+def standard_names(joints: Sequence[str]) -> Joints:
+    """Each joint's name in the vocabulary, or its own where it has none."""
+    points = {index: point for point, index in identify(tuple(joints)).items()}
+    return tuple(points.get(index, name) for index, name in enumerate(joints))
+
+
+def recipe(joints: Joints, point: str) -> Recipe | None:
+    """How a vocabulary point is made from the joints, or None if it cannot be."""
+    if (index := identify(joints).get(point)) is not None:
+        return {index: 1.0}
+    for rule in DERIVED.get(point, ()):
+        parts = [(recipe(joints, part), weight) for part, weight in rule.items()]
+        if all(part for part, _ in parts):
+            total: Recipe = {}
+            for part, weight in parts:
+                for index, share in (part or {}).items():
+                    total[index] = total.get(index, 0) + weight * share
+            return total
+    return None
+
+
+@lru_cache(256)
+def recipes(joints: Joints, wanted: Joints) -> tuple[Recipe, ...]:
+    """How each wanted joint is made from the recorded ones. Joints that cannot be made are refused by name."""
+    found: list[Recipe | None] = []
+    known, plain = set(identify(joints).values()), {_plain(name): index for index, name in enumerate(joints)}
+    is_subset = set(wanted) <= set(joints)
+    for name, point in zip(wanted, standard_names(wanted), strict=True):
+        own = joints.index(name) if name in joints else plain.get(_plain(name))
+        # A name means what it means in its own layout: one layout's "left_hand" is another's "left_wrist".
+        made = None if is_subset else recipe(joints, point)
+        found.append(made or ({own: 1.0} if own is not None and (is_subset or own not in known) else None))
+    if missing := [name for name, made in zip(wanted, found, strict=True) if made is None]:
+        raise ValueError(
+            f"Expected the joints {listed(missing, 30)}, but the data has only {listed(joints, 30)}. "
+            "If they are there under other names, rename them; otherwise use fewer joints."
+        )
+    return tuple(made for made in found if made)
+
+
+def combine(values: np.ndarray, made: Recipe) -> np.ndarray:
+    """One point from `values`, whose third axis is the joints."""
+    return sum((values[:, :, index] * weight for index, weight in sorted(made.items())), np.float32(0))  # type: ignore[return-value]
+
+
+def locate(positions: np.ndarray, joints: Joints, name: str) -> np.ndarray:
+    """Frames × persons × coordinates of a point, given by any of its names or derived."""
+    return combine(positions, recipes(joints, (name,))[0])
+
+
+def skeleton(layout: str | Sequence[str]) -> Joints:
+    """The joints of a named layout, or the given joints."""
+    if not isinstance(layout, str):
+        return tuple(layout)
+    if layout not in SKELETONS:
+        raise unknown("skeleton", layout, SKELETONS)
+    return SKELETONS[layout]
+
+
+@lru_cache(256)
+def bones(joints: Joints, given: tuple[tuple[str, str], ...] = ()) -> tuple[tuple[int, int], ...]:
+    """Parent and child index of each bone: the `given` ones, or else those that the vocabulary knows."""
+    if pairs := [(joints.index(a), joints.index(b)) for a, b in given if a in joints and b in joints]:
+        return tuple(pairs)
+    found = identify(joints)
+    for point, index in found.items():
+        parent = PARENTS.get(point)
+        while parent and parent not in found and parent not in ("neck", "pelvis"):
+            parent = PARENTS.get(parent)
+        if parent == "neck" and parent not in found and point not in ("left_shoulder", "right_shoulder"):
+            parent = "left_shoulder"
+        if parent in found:
+            pairs.append((found[parent], index))
+    # A trunk without a midline is drawn as the frame between shoulders and hips.
+    frame = [("left_shoulder", "right_shoulder")] * ("neck" not in found)
+    frame += [("left_hip", "right_hip")] * ("pelvis" not in found)
+    if frame:
+        frame += [(f"{side}_hip", f"{side}_shoulder") for side in SIDES]
+    return (*pairs, *((found[a], found[b]) for a, b in frame if a in found and b in found))
+
+
+def sides(joints: Joints) -> tuple[str, ...]:
+    """`left`, `right` or `centre` for each joint."""
+    return tuple(next((s for s in SIDES if name.lower().startswith(s)), "centre") for name in standard_names(joints))
+
+
+def mirror_order(joints: Joints) -> list[int]:
+    """For each joint, its counterpart on the other side, or itself."""
+    found = identify(joints)
+    order = list(range(len(joints)))
+    for point, left in found.items():
+        if point.startswith("left_") and (right := found.get(point.replace("left_", "right_"))) is not None:
+            order[left], order[right] = right, left
+    return order

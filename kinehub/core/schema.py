@@ -1,0 +1,111 @@
+"""The Arrow schema of a dataset, and how clips become its rows."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from datasets import Array3D, Array4D
+
+from kinehub.core.batch import offsets_of
+from kinehub.core.clip import SIGNALS, Clip
+from kinehub.core.errors import listed
+
+STRINGS = pa.list_(pa.string())
+REQUIRED = {
+    "id": pa.string(),
+    "label": pa.string(),
+    "subject": pa.string(),
+    "joints": STRINGS,
+    "fps": pa.float64(),
+    "unit": pa.string(),
+    "up": pa.string(),
+    "anchor": pa.string(),
+    "sources": STRINGS,
+    "license": pa.string(),
+    "history": STRINGS,
+}
+OPTIONAL = {
+    "bones": pa.list_(STRINGS),
+    "events": pa.list_(pa.struct({"label": pa.string(), "start": pa.int64(), "end": pa.int64()})),
+    "recording": pa.string(),
+    "start_time": pa.float64(),
+}
+PER_FRAME = ("positions", "confidence", *SIGNALS)
+CLIP_FIELDS = frozenset(field.name for field in fields(Clip)) - {"values", "extra"}
+
+
+def nested_array(values: np.ndarray, offsets: np.ndarray) -> pa.Array:
+    """One row per clip over the flat `values`, which are not copied."""
+    array = pa.array(np.ascontiguousarray(values, np.float32).reshape(-1))
+    for size in reversed(values.shape[1:]):
+        array = pa.ListArray.from_arrays(np.arange(0, len(array) + 1, size, dtype=np.int32), array)
+    array = pa.ListArray.from_arrays(offsets.astype(np.int32), array)
+    if values.ndim == 1:
+        return array
+    feature = {3: Array3D, 4: Array4D}[values.ndim]((None, *values.shape[1:]), "float32")
+    return pa.ExtensionArray.from_storage(feature(), array)
+
+
+def frame_columns(values: np.ndarray, confidence: np.ndarray | None, offsets: np.ndarray) -> dict[str, pa.Array]:
+    """The columns that hold an entry per frame."""
+    arrays = dict(zip(SIGNALS, values.T, strict=True)) if values.ndim == 2 else {"positions": values}
+    if confidence is not None:
+        arrays["confidence"] = confidence
+    return {name: nested_array(array, offsets) for name, array in arrays.items()}
+
+
+def repeated(value: Any, kind: pa.DataType, rows: int) -> pa.Array:
+    return pa.array([value], kind).take(np.zeros(rows, np.int32))
+
+
+def with_columns(table: pa.Table, columns: dict[str, Any]) -> pa.Table:
+    """The table with these columns replaced or added, and without the stale features in its metadata."""
+    return pa.table(dict(zip(table.column_names, table.columns, strict=True)) | columns)
+
+
+def table_of(clips: Sequence[Clip], first_id: int = 0) -> pa.Table:
+    """Rows for the clips. Differing joints become their union, and absent joints and persons NaN."""
+    if not clips:
+        raise ValueError("Expected at least one clip, but got none.")
+    if len(kinds := {clip.values.shape[3:] for clip in clips}) > 1:
+        names = sorted(f"{kind[0]}D skeletons" if kind else "profiles" for kind in kinds)
+        raise ValueError(f"Expected clips of one kind, but got {listed(names)}. Keep them in separate datasets.")
+    joints = tuple(dict.fromkeys(joint for layout in dict.fromkeys(c.joints for c in clips) for joint in layout))
+    offsets = offsets_of(np.array([len(clip.values) for clip in clips]))
+    confidence = None
+    if clips[0].is_profile:
+        values = np.concatenate([clip.values for clip in clips])
+    else:
+        values = _gather(clips, "values", joints, offsets, clips[0].values.shape[3:])
+        if any(clip.confidence is not None for clip in clips):
+            confidence = _gather(clips, "confidence", joints, offsets, ())
+
+    columns = {name: [getattr(clip, name) for clip in clips] for name in REQUIRED | OPTIONAL}
+    columns["id"] = [name or str(first_id + row) for row, name in enumerate(columns["id"])]
+    columns["joints"] = [joints] * len(clips)
+    used = {name: kind for name, kind in OPTIONAL.items() if any(entry or entry == 0 for entry in columns[name])}
+    extras = dict.fromkeys(name for clip in clips for name in clip.extra)
+    return pa.table(
+        {name: pa.array(columns[name], kind) for name, kind in (REQUIRED | used).items()}
+        | frame_columns(values, confidence, offsets)
+        | {name: [clip.extra.get(name) for clip in clips] for name in extras}
+    )
+
+
+def _gather(
+    clips: Sequence[Clip], field: str, joints: tuple[str, ...], offsets: np.ndarray, tail: tuple[int, ...]
+) -> np.ndarray:
+    persons = max(clip.values.shape[1] for clip in clips)
+    result = np.full((offsets[-1], persons, len(joints), *tail), np.nan, np.float32)
+    for clip, start in zip(clips, offsets, strict=False):
+        if len(set(clip.joints)) != clip.values.shape[2]:
+            raise ValueError(
+                f"Expected {clip.values.shape[2]} different joint names for clip {clip.id!r}, "
+                f"but got {listed(clip.joints, 40)}. Give each joint a name of its own."
+            )
+        if (array := getattr(clip, field)) is not None:
+            columns = slice(None) if clip.joints == joints else [joints.index(joint) for joint in clip.joints]
+            result[start : start + len(array), : array.shape[1], columns] = array
+    return result

@@ -1,0 +1,105 @@
+"""The stored form of a dataset: a folder with a manifest, a card, and a Parquet file per split."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from hashlib import sha256
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from datasets import Dataset, DatasetDict, Features, NamedSplit
+from datasets.table import InMemoryTable, MemoryMappedTable, Table
+
+from kinehub.cards.contents import Contents
+from kinehub.cards.dataset import About, dataset_card
+from kinehub.core import schema
+from kinehub.core.clips import Clips
+from kinehub.core.home import cache_folder
+from kinehub.core.progress import progress
+from kinehub.hub.store import check_format, staged
+
+FORMAT_VERSION = 1
+MANIFEST = "kinehub.json"
+_IN_MEMORY_BYTES = 4 << 20  # a smaller file is read directly, and needs no writable cache
+
+
+@dataclass(frozen=True)
+class Manifest:
+    name: str
+    revision: str
+    about: About
+    contents: Contents
+    edition: int = 0  # of the built-in loader that made it
+
+    @classmethod
+    def read(cls, folder: Path) -> "Manifest":
+        if not (folder / MANIFEST).is_file():
+            raise ValueError(f"Expected a stored dataset in {folder}, but it has no {MANIFEST}.")
+        try:
+            fields = json.loads((folder / MANIFEST).read_bytes())
+            check_format(fields.pop("format_version"), FORMAT_VERSION, folder)
+            return cls(**fields | {"about": About(**fields["about"]), "contents": Contents(**fields["contents"])})
+        except (json.JSONDecodeError, KeyError, TypeError) as error:
+            raise ValueError(f"{folder / MANIFEST} is damaged ({error}). Restore it from a copy.") from error
+
+    def card(self) -> str:
+        return dataset_card(self.name, self.about, self.contents, self.revision)
+
+
+def write_dataset(folder: Path, splits: Mapping[str, Clips], manifest: Manifest) -> None:
+    """Write the splits. Rows that name no source name this version from here on."""
+    own, is_origin = [f"{manifest.name}@{manifest.revision}"], False
+    (folder / "data").mkdir()
+    for split, clips in splits.items():
+        writer = None
+        for part in progress(clips.parts(), f"Saving {split}"):
+            table = part.to_table()
+            sources = table["sources"].to_pylist()
+            is_origin |= not all(sources)
+            table = schema.with_columns(table, {"sources": pa.array([s or own for s in sources], schema.STRINGS)})
+            writer = writer or _writer(folder / "data" / f"{split}.parquet", table.schema)
+            writer.write_table(table.cast(writer.schema))
+        if writer:
+            writer.close()
+    manifest = replace(manifest, contents=replace(manifest.contents, sources=manifest.contents.sources + own * is_origin))
+    (folder / MANIFEST).write_text(json.dumps({"format_version": FORMAT_VERSION} | asdict(manifest), indent=1))
+    (folder / "README.md").write_text(manifest.card(), "utf-8")
+
+
+def _writer(path: Path, columns: pa.Schema) -> pq.ParquetWriter:
+    """Splitting the bytes of floats before compressing them makes the frames both smaller and faster to read."""
+    depths = {"positions": 4, "confidence": 3}
+    leaves = [name + ".list.element" * depths.get(name, 1) for name in schema.PER_FRAME if name in columns.names]
+    return pq.ParquetWriter(
+        path, Features.from_arrow_schema(columns).arrow_schema,
+        compression="zstd", use_dictionary=False, use_byte_stream_split=leaves, write_page_checksum=True,
+    )  # fmt: skip
+
+
+def open_split(folder: Path, split: str) -> Dataset:
+    """One split, memory-mapped unless it is small."""
+    path = folder / "data" / f"{split}.parquet"
+    status = path.stat()
+    key = sha256(f"{path.resolve()} {status.st_size} {status.st_mtime_ns}".encode()).hexdigest()[:24]
+    try:
+        table = _table(path, key)
+    except pa.ArrowInvalid as error:
+        raise ValueError(f"{path} is damaged ({error}). Restore it from a copy.") from error
+    return Dataset(table, split=NamedSplit(split), fingerprint=key)
+
+
+def open_dataset(folder: Path) -> DatasetDict:
+    return DatasetDict({split: open_split(folder, split) for split in Manifest.read(folder).contents.splits})
+
+
+def _table(path: Path, key: str) -> Table:
+    with pq.ParquetFile(path, page_checksum_verification=True) as file:
+        if path.stat().st_size < _IN_MEMORY_BYTES:
+            return InMemoryTable(file.read())
+        unpacked = cache_folder("arrow") / f"{key}.arrow"
+        if not unpacked.exists():
+            with staged(unpacked) as partial, pa.ipc.new_stream(str(partial), file.schema_arrow) as writer:
+                for group in progress(range(file.num_row_groups), f"Unpacking {path.stem}"):
+                    writer.write_table(file.read_row_group(group))
+    return MemoryMappedTable.from_file(str(unpacked))

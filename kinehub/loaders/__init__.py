@@ -1,0 +1,1 @@
+"""Datasets by name, and recordings from files."""

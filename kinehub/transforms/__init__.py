@@ -1,0 +1,5 @@
+"""Scikit-learn transformers from clips to clips, and from clips to features."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

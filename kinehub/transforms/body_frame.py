@@ -1,0 +1,111 @@
+"""Removes where a person stands, which way they face and how large they are."""
+
+import numpy as np
+
+from kinehub.core.batch import Batch
+from kinehub.core.errors import unknown
+from kinehub.core.joints import combine, identify, recipe
+from kinehub.core.vocabulary import SIDED, SIDES
+from kinehub.transforms.base import ClipTransform
+
+# Segments that measure a body, each with its usual length as a share of standing height.
+_SEGMENTS = {("hip", "knee"): 0.245, ("knee", "ankle"): 0.246, ("hip", "shoulder"): 0.288,
+             ("shoulder", "elbow"): 0.186, ("elbow", "wrist"): 0.146}  # fmt: skip
+_HEIGHT_PER_RADIUS = 3.3
+
+
+class BodyFrame(ClipTransform):
+    """Express every person of a clip in the frame of the first: x to their right, y ahead, z up.
+
+    `centre` puts the origin at the mean pelvis of the clip (`"clip"`, which keeps travel), at the pelvis of each
+    frame (`"frame"`), or leaves it (None). `heading` turns the clip about the vertical so that hips and shoulders
+    face ahead on average; 2D clips are not turned. `size` divides by standing height, estimated from limb lengths.
+    Where the names tell none of this, the centroid, widest horizontal direction and spread of the points stand in.
+    """
+
+    def __init__(self, centre: str | None = "clip", heading: bool = True, size: bool = True) -> None:
+        self.centre = centre
+        self.heading = heading
+        self.size = size
+
+    def apply(self, batch: Batch) -> Batch:
+        if self.centre not in ("clip", "frame", None):
+            raise unknown("centre", self.centre, ("clip", "frame", None))
+        values, first = batch.positions, batch.positions[:, :1]
+        dims = values.shape[-1]
+        if self.heading and dims == 3 and batch.up is None:
+            raise ValueError("BodyFrame needs the vertical, but the data does not state it. Give up= when loading it.")
+        root = _root(batch, first)
+        origin = batch.mean(root)
+        batch.refuse(np.isnan(origin).any(axis=1), "The first person is NaN throughout in these clips", "Drop them")
+        if self.centre:
+            values = values - (root if self.centre == "frame" else batch.per_frame(origin))[:, None, None]
+        mapping = np.tile(np.eye(dims, dtype=np.float32), (len(batch), 1, 1))
+        if self.heading and dims == 3:
+            angle = _heading(batch, first)
+            mapping[:, 0, 0], mapping[:, 0, 1] = np.cos(angle), -np.sin(angle)
+            mapping[:, 1, 0], mapping[:, 1, 1] = np.sin(angle), np.cos(angle)
+        if self.size:
+            mapping /= _height(batch, first)[:, None, None]
+        if self.size or (self.heading and dims == 3):
+            values = (values.reshape(len(values), -1, dims) @ batch.per_frame(mapping)).reshape(values.shape)
+        anchor = "body" if self.centre == "frame" else batch.anchor
+        return batch.replace(values=values, unit="body" if self.size else batch.unit, anchor=anchor)
+
+
+def _mean(values: np.ndarray, axis: int) -> np.ndarray:
+    """The mean ignoring NaN, without NumPy's warning where all are."""
+    seen = ~np.isnan(values)
+    with np.errstate(invalid="ignore"):
+        return np.where(seen, values, 0).sum(axis) / seen.sum(axis, dtype=np.float32)
+
+
+def _root(batch: Batch, person: np.ndarray) -> np.ndarray:
+    """The pelvis in each frame, or the centroid in clips that never show it."""
+    made = recipe(batch.joints, "pelvis")
+    root = combine(person, made)[:, 0] if made else np.full((len(person), person.shape[-1]), np.nan, np.float32)
+    lost = batch.per_frame(np.isnan(batch.mean(root[:, 0])))
+    root[lost] = _mean(person[lost, 0], axis=1)
+    return root
+
+
+def _heading(batch: Batch, person: np.ndarray) -> np.ndarray:
+    """The angle from the x axis to the person's right."""
+    found = identify(batch.joints)
+    angle = np.full(len(batch), np.nan)
+    for parts in (("hip", "shoulder", "asis"), SIDED):
+        pairs = [[found[f"{s}_{part}"] for s in SIDES] for part in parts if all(f"{s}_{part}" in found for s in SIDES)]
+        if pairs and np.isnan(angle).any():
+            left, right = np.transpose(pairs)
+            across = _mean(batch.mean(person[:, 0, right, :2] - person[:, 0, left, :2]), axis=1)
+            angle = np.where(np.isnan(angle), np.arctan2(across[:, 1], across[:, 0]), angle)
+    if np.isnan(angle).any():
+        ground = person[:, 0, :, 0] + 1j * person[:, 0, :, 1].astype(float)
+        ground -= batch.per_frame(_mean(batch.mean(ground), axis=1))[:, None]
+        widest = np.angle(_mean(batch.mean(ground**2), axis=1)) / 2
+        skew = _mean(batch.mean((ground * batch.per_frame(np.exp(-1j * widest))[:, None]).real ** 3), axis=1)
+        angle = np.where(np.isnan(angle), widest + np.pi * (skew < 0), angle)
+    return angle
+
+
+def _height(batch: Batch, person: np.ndarray) -> np.ndarray:
+    found = identify(batch.joints)
+    segments = [
+        (found[f"{side}_{start}"], found[f"{side}_{end}"], share)
+        for (start, end), share in _SEGMENTS.items()
+        for side in SIDES
+        if {f"{side}_{start}", f"{side}_{end}"} <= found.keys()
+    ]
+    height = np.full(len(batch), np.nan, np.float32)
+    if segments:
+        starts, ends, shares = map(list, zip(*segments, strict=True))
+        vectors = person[:, 0, starts] - person[:, 0, ends]
+        lengths = batch.mean(np.sqrt(np.einsum("fsd,fsd->fs", vectors, vectors)))
+        height = _mean(lengths, axis=1) / _mean(np.where(np.isnan(lengths), np.nan, shares), axis=1)
+    if not (height > 0).all():
+        points = person[:, 0]
+        centre = _mean(points, axis=1) if points.shape[1] > 1 else batch.per_frame(batch.mean(points[:, 0]))
+        radius = np.sqrt(_mean(batch.mean(((points - centre[:, None]) ** 2).sum(-1)), axis=1))
+        height = np.where(height > 0, height, _HEIGHT_PER_RADIUS * radius)
+    batch.refuse(~(height > 0), "These clips have no size, since all their points coincide", "Drop them")
+    return height

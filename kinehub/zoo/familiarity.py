@@ -1,0 +1,81 @@
+"""Tells when a clip is unlike all that a model was trained on, whatever the model.
+
+A clip is described by the posture and the extent of motion of its limbs, and compared with each class by Mahalanobis
+distance. The threshold comes from people who were held out while the classes were described.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kinehub.core.batch import Batch
+from kinehub.core.clips import Clips
+from kinehub.core.folds import deal, groups_of
+from kinehub.core.joints import recipe
+from kinehub.core.runner import map_rows
+from kinehub.core.vocabulary import SKELETONS
+from kinehub.transforms.body_frame import BodyFrame
+from kinehub.transforms.fill_gaps import FillGaps
+from kinehub.transforms.legendre import Legendre
+from kinehub.transforms.to_skeleton import with_joints
+from kinehub.zoo.registry import part
+
+FAMILIAR_SHARE = 0.97  # of held-out people's clips
+_SHRINKAGE = 0.1
+_MOST_CLIPS = 5000
+_MOST_POINTS = 32
+
+
+@part
+@dataclass(frozen=True)
+class Familiarity:
+    centre: np.ndarray
+    whitening: np.ndarray
+    classes: np.ndarray  # the mean of each, whitened
+    threshold: float
+
+    @classmethod
+    def learn(cls, clips: Clips, codes: np.ndarray) -> "Familiarity":
+        rows = np.sort(np.random.default_rng(0).permutation(len(clips))[:_MOST_CLIPS])
+        features, codes = map_rows(_describe, clips[rows], "Describing classes"), codes[rows]
+        fold_of, distances = deal(groups_of(clips[rows])[0], 5), []
+        for held in (fold_of == fold for fold in np.unique(fold_of)):
+            known = held & np.isin(codes, codes[~held])
+            distances.append(cls._of(features[~held], codes[~held], 1.0)._distances(features[known]))
+        found = np.concatenate(distances)
+        return cls._of(features, codes, max(float(np.quantile(found, FAMILIAR_SHARE)), 1e-6) if len(found) else np.inf)
+
+    @classmethod
+    def _of(cls, features: np.ndarray, codes: np.ndarray, threshold: float) -> "Familiarity":
+        seen = np.isfinite(features)
+        centre = np.where(seen, features, 0).sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
+        centred = np.where(seen, features - centre, 0)
+        present, codes = np.unique(codes, return_inverse=True)
+        means = np.stack([centred[codes == code].mean(axis=0) for code in range(len(present))])
+        residuals = centred - means[codes]
+        variances, axes = np.linalg.eigh(residuals.T @ residuals / len(residuals))
+        whitening = axes / np.sqrt(np.maximum(variances, 0) + _SHRINKAGE * variances.mean() + 1e-8)
+        return cls(*(array.astype(np.float32) for array in (centre, whitening, means @ whitening)), threshold)  # type: ignore[call-arg]
+
+    def novelty(self, batch: Batch) -> np.ndarray:
+        return self._distances(_describe(batch)) / self.threshold
+
+    def _distances(self, features: np.ndarray) -> np.ndarray:
+        points = np.nan_to_num(features - self.centre).astype(float) @ self.whitening
+        squares = (points**2).sum(axis=1)[:, None] - 2 * points @ self.classes.T + (self.classes**2).sum(axis=1)
+        return np.sqrt(np.maximum(squares.min(axis=1), 0))
+
+
+def _describe(batch: Batch) -> np.ndarray:
+    if batch.is_profile:
+        batch = FillGaps().apply(batch.replace(values=batch.values[:, :1]))
+        level = np.maximum(batch.mean(np.abs(batch.values)), 1e-9)
+        shape = Legendre(5).apply(batch.replace(values=batch.values / batch.per_frame(level)))
+        return np.column_stack([shape, np.log(level), np.log(batch.lengths / batch.fps)])
+    has_limbs = all(recipe(batch.joints, point) for point in SKELETONS["limbs"])
+    points = SKELETONS["limbs"] if has_limbs else tuple(sorted(batch.joints)[:_MOST_POINTS])
+    batch = FillGaps().apply(with_joints(batch.replace(values=batch.values[:, :1], confidence=None), points))
+    batch = BodyFrame("frame" if len(points) > 2 else "clip", heading=batch.up is not None).apply(batch)
+    values = batch.values.reshape(len(batch.values), -1)
+    posture = batch.mean(values)
+    return np.hstack([posture, np.sqrt(batch.mean((values - batch.per_frame(posture)) ** 2))])
