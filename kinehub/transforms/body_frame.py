@@ -12,6 +12,7 @@ from kinehub.transforms.base import ClipTransform
 _SEGMENTS = {("hip", "knee"): 0.245, ("knee", "ankle"): 0.246, ("hip", "shoulder"): 0.288,
              ("shoulder", "elbow"): 0.186, ("elbow", "wrist"): 0.146}  # fmt: skip
 _HEIGHT_PER_RADIUS = 3.3
+_MOST_TILT = np.radians(35)  # beyond it the person is leaning or lying
 
 
 class BodyFrame(ClipTransform):
@@ -21,19 +22,22 @@ class BodyFrame(ClipTransform):
     frame (`"frame"`), or leaves it (None). `heading` turns the clip about the vertical so that hips and shoulders
     face ahead on average; 2D clips are not turned. `size` divides by standing height, estimated from limb lengths.
     Where the names tell none of this, the centroid, widest horizontal direction and spread of the points stand in.
+    `level` undoes a camera's tilt of up to 35°, taking the body to be upright where it is tallest.
     """
 
-    def __init__(self, centre: str | None = "clip", heading: bool = True, size: bool = True) -> None:
+    def __init__(self, centre: str | None = "clip", heading: bool = True, size: bool = True, level: bool = False) -> None:
         self.centre = centre
         self.heading = heading
         self.size = size
+        self.level = level
 
     def apply(self, batch: Batch) -> Batch:
         if self.centre not in ("clip", "frame", None):
             raise unknown("centre", self.centre, ("clip", "frame", None))
         values, first = batch.positions, batch.positions[:, :1]
         dims = values.shape[-1]
-        if self.heading and dims == 3 and batch.up is None:
+        turns, levels = self.heading and dims == 3, self.level and dims == 3
+        if (turns or levels) and batch.up is None:
             raise ValueError("BodyFrame needs the vertical, but the data does not state it. Give up= when loading it.")
         root = _root(batch, first)
         origin = batch.mean(root)
@@ -41,13 +45,16 @@ class BodyFrame(ClipTransform):
         if self.centre:
             values = values - (root if self.centre == "frame" else batch.per_frame(origin))[:, None, None]
         mapping = np.tile(np.eye(dims, dtype=np.float32), (len(batch), 1, 1))
-        if self.heading and dims == 3:
-            angle = _heading(batch, first)
+        tilt = _levelling(batch, first) if levels else None
+        if turns:
+            angle = _heading(batch, first if tilt is None else first @ batch.per_frame(tilt)[:, None])
             mapping[:, 0, 0], mapping[:, 0, 1] = np.cos(angle), -np.sin(angle)
             mapping[:, 1, 0], mapping[:, 1, 1] = np.sin(angle), np.cos(angle)
+        if tilt is not None:
+            mapping = tilt @ mapping
         if self.size:
             mapping /= _height(batch, first)[:, None, None]
-        if self.size or (self.heading and dims == 3):
+        if self.size or turns or levels:
             values = (values.reshape(len(values), -1, dims) @ batch.per_frame(mapping)).reshape(values.shape)
         anchor = "body" if self.centre == "frame" else batch.anchor
         return batch.replace(values=values, unit="body" if self.size else batch.unit, anchor=anchor)
@@ -67,6 +74,24 @@ def _root(batch: Batch, person: np.ndarray) -> np.ndarray:
     lost = batch.per_frame(np.isnan(batch.mean(root[:, 0])))
     root[lost] = _mean(person[lost, 0], axis=1)
     return root
+
+
+def _levelling(batch: Batch, person: np.ndarray) -> np.ndarray:
+    """For each clip, the least rotation that makes the line from ankles to neck vertical in its tallest frames."""
+    made = [recipe(batch.joints, point) for point in ("neck", "left_ankle", "right_ankle")]
+    up = np.full((len(batch), 3), np.nan, np.float32)
+    if all(made):
+        neck, left, right = (combine(person, parts)[:, 0] for parts in made if parts)
+        body = np.nan_to_num(neck - (left + right) / 2)
+        height = np.linalg.norm(body, axis=1)
+        with np.errstate(invalid="ignore"):
+            weight = (height / batch.per_frame(np.maximum.reduceat(height, batch.offsets[:-1]))) ** 50
+            up = batch.sum(body * weight[:, None])
+            up /= np.linalg.norm(up, axis=1, keepdims=True)
+    x, y, z = np.where(up[:, 2:] > np.cos(_MOST_TILT), up, [0, 0, 1]).T
+    share = 1 / (1 + z)
+    rows = [[1 - x * x * share, -x * y * share, x], [-x * y * share, 1 - y * y * share, y], [-x, -y, z]]
+    return np.array(rows, np.float32).transpose(2, 0, 1)
 
 
 def _heading(batch: Batch, person: np.ndarray) -> np.ndarray:

@@ -1,0 +1,86 @@
+"""Scores a classifier on people that it has not seen."""
+
+import time
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, delayed
+from sklearn.base import clone
+
+from kinehub.analysis.result import Result
+from kinehub.cards.contents import Contents
+from kinehub.core.clips import Clips, Data
+from kinehub.core.folds import PAIR, make_folds, twins
+from kinehub.core.progress import progress
+from kinehub.zoo.model import labels_of
+
+
+def cross_validate(
+    model: Any, data: Data, by: str = "subject", folds: int = 5, *, y: Any = None, random_state: int = 0,
+    n_jobs: int | None = None,
+) -> Result:  # fmt: skip
+    """Train a fresh copy of the model, or of a pipeline, for each fold, and predict the clips that it left out.
+
+    `by` is `subject`, `recording` or `clip`. Data from one person is split by recording.
+    """
+    clips = Clips(data)
+    labels = labels_of(clips, y).astype(str).astype(object)
+    made, classes = make_folds(clips, by, folds, random_state, labels), np.unique(labels)
+    jobs = (delayed(_fold)(clone(model), clips, labels, classes, *split) for split in made.splits)
+    outcomes = progress(Parallel(n_jobs, return_as="generator")(jobs), "Folds", len(made.splits))
+    probabilities, fold_of = np.zeros((len(clips), len(classes)), np.float32), np.zeros(len(clips), int)
+    seconds = np.zeros(2)
+    for fold, (outcome, (_, test)) in enumerate(zip(outcomes, made.splits, strict=True)):
+        probabilities[test], fold_of[test] = outcome[0], fold
+        seconds += outcome[1:]
+    return _result(model, clips, labels, classes, probabilities, fold_of, made.protocol, *seconds / [fold + 1, 1])
+
+
+def evaluate(model: Any, data: Data, *, y: Any = None, protocol: str = "as trained, on the given clips") -> Result:
+    """Predict the clips with a trained model. `protocol` says how they relate to its training data."""
+    clips = Clips(data)
+    labels = labels_of(clips, y).astype(str).astype(object)
+    classes = np.unique([*labels, *map(str, model.classes_)]).astype(object)
+    probabilities, seconds = _predict(model, clips, classes)
+    return _result(model, clips, labels, classes, probabilities, np.zeros(len(clips), int), protocol, None, seconds)
+
+
+def split_protocol(train: Data, test: Data) -> str:
+    """What a given split keeps apart, as found in its clips."""
+    splits = Clips(train), Clips(test)
+    known, new = ({person for s in clips.subjects if s for person in s.split(PAIR)} for clips in splits)
+    people = "people not stated" if not (known and new) else "same people" if known & new else "held-out people"
+    copies = twins(Clips(splits))
+    leaked = np.isin(copies[len(splits[0]) :], copies[: len(splits[0])]).sum()
+    return f"test split, {people}" + (f", {leaked} test clips also in training" if leaked else "")
+
+
+def _fold(
+    model: Any, clips: Clips, labels: np.ndarray, classes: np.ndarray, train: np.ndarray, test: np.ndarray
+) -> tuple[np.ndarray, float, float]:
+    start = time.perf_counter()
+    model.fit(clips[train], labels[train])
+    fitting = time.perf_counter() - start
+    probabilities, predicting = _predict(model, clips[test], classes)
+    return probabilities, fitting, predicting
+
+
+def _predict(model: Any, clips: Clips, classes: np.ndarray) -> tuple[np.ndarray, float]:
+    """Clips × `classes`, and the seconds taken. A model without probabilities gives 1 to its choice."""
+    start, probabilities = time.perf_counter(), np.zeros((len(clips), len(classes)), np.float32)
+    if hasattr(model, "predict_proba"):
+        probabilities[:, np.searchsorted(classes, model.classes_.astype(str))] = model.predict_proba(clips)
+    else:
+        probabilities[np.arange(len(clips)), np.searchsorted(classes, model.predict(clips).astype(str))] = 1
+    return probabilities, time.perf_counter() - start
+
+
+def _result(
+    model: Any, clips: Clips, labels: np.ndarray, classes: np.ndarray, probabilities: np.ndarray, folds: np.ndarray,
+    protocol: str, fit_seconds: float | None, predict_seconds: float,
+) -> Result:  # fmt: skip
+    name, dataset = getattr(model, "architecture", "pipeline"), ", ".join(Contents.of({"": clips}).sources)
+    return Result(
+        name, dataset, protocol, list(classes), clips.ids, clips.subjects, labels, folds, probabilities,
+        fit_seconds, predict_seconds,
+    )  # fmt: skip

@@ -1,0 +1,110 @@
+"""A Gaussian model of each class's Legendre coefficients."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kinehub.core.batch import Batch, offsets_of
+from kinehub.core.clips import Clips
+from kinehub.core.folds import groups_of
+from kinehub.core.joints import bones, mirror_order, sides
+from kinehub.core.runner import map_rows
+from kinehub.transforms import BodyFrame, FillGaps, Legendre
+from kinehub.transforms.base import require_whole
+from kinehub.zoo.generator import Generator, Samples
+from kinehub.zoo.registry import part
+
+_COMPONENTS = 12
+
+
+@part
+@dataclass(frozen=True)
+class Spread:
+    """One class: its mean, and the main directions in which people, and one person's repetitions, differ from it."""
+
+    mean: np.ndarray
+    people: np.ndarray
+    repetitions: np.ndarray
+
+
+class Gaussian(Generator):
+    """A Gaussian model of each class's duration and Legendre coefficients, with one part that differs between people
+    and one between repetitions. Samples face ahead and have rigid bones.
+
+    `one_side` mirrors clips done on the left, since their mean with those done on the right is no real movement.
+    `spread` scales the variation.
+    """
+
+    def __init__(
+        self, degree: int = 10, one_side: bool = True, spread: float = 0.8, joints: str | Sequence[str] | None = None
+    ) -> None:
+        self.degree = degree
+        self.one_side = one_side
+        self.spread = spread
+        self.joints = joints
+
+    def _fit(self, clips: Clips, codes: np.ndarray) -> None:
+        require_whole("degree", self.degree, 0)
+        if clips.is_profile:
+            raise ValueError("The gaussian generator needs skeletons, but got profiles. Use a generator of profiles.")
+        self.fps_ = float(np.median(clips.fps))
+        rows, people = map_rows(self._describe, clips, "Fitting"), groups_of(clips)[0]
+        self.spreads_ = [_spread(rows[codes == code], people[codes == code]) for code in range(len(self.classes_))]
+
+    def _describe(self, batch: Batch) -> np.ndarray:
+        batch = BodyFrame(heading=batch.up is not None, size=False).apply(FillGaps().apply(batch))
+        points = batch.without_gaps("The gaussian generator")
+        if self.one_side:
+            side = np.array([{"left": 1, "right": -1}.get(name, 0) for name in sides(batch.joints)])
+            motion = batch.mean((points - batch.per_frame(batch.mean(points))) ** 2).sum(axis=3)[:, 0]
+            mirrored = points[:, :, mirror_order(batch.joints)] * np.float32([-1, 1, 1][: points.shape[3]])
+            on_left = motion @ side > 0.1 * (motion @ np.abs(side))
+            points = np.where(batch.per_frame(on_left)[:, None, None, None], mirrored, points)
+        offsets = points.copy()
+        for parent, child in self._tree():
+            offsets[:, :, child] -= points[:, :, parent]
+        coefficients = Legendre(self.degree).apply(batch.replace(values=offsets))
+        lengths = batch.mean(np.linalg.norm(offsets, axis=3)).reshape(len(batch), -1)
+        return np.column_stack([np.log(batch.lengths / batch.fps), lengths, coefficients])
+
+    def _sample(self, codes: np.ndarray, styles: np.ndarray, random: np.random.Generator) -> Samples:
+        rows = np.empty((len(codes), len(self.spreads_[0].mean)))
+        for row, (code, style) in enumerate(zip(codes, styles, strict=True)):
+            model = self.spreads_[code]
+            person = np.random.default_rng([style, code]).normal(size=len(model.people)) @ model.people
+            repetition = random.normal(size=len(model.repetitions)) @ model.repetitions
+            rows[row] = model.mean + self.spread * (person + repetition)
+        shape = self.layout_.frame_shape
+        durations, bone_lengths, coefficients = np.split(rows, [1, 1 + shape[0] * shape[1]], axis=1)
+        lengths = np.maximum(np.rint(np.exp(durations[:, 0]) * self.fps_), 2).astype(int)
+        fps = np.full(len(codes), self.fps_)
+        frames = Batch(np.empty((lengths.sum(), *shape)), offsets_of(lengths), fps, codes, (), None, None)
+        points = Legendre(self.degree).invert(coefficients, frames)
+        bone_lengths = frames.per_frame(bone_lengths).reshape(*points.shape[:3], 1)
+        for parent, child in self._tree():
+            length = np.maximum(np.linalg.norm(points[:, :, child], axis=2, keepdims=True), 1e-9)
+            points[:, :, child] = points[:, :, parent] + points[:, :, child] * bone_lengths[:, :, child] / length
+        # Rounding to about a thousandth of the body makes the samples half as large to store.
+        step = 2.0 ** np.floor(np.log2(np.abs(self.spreads_[0].mean[1:]).max() / 400 + 1e-12))
+        return Samples(np.rint(points / step) * step, lengths, fps)
+
+    def _tree(self) -> list[tuple[int, int]]:
+        """Bones that give each joint at most one parent, every parent before its children."""
+        parents = {child: parent for parent, child in reversed(bones(self.layout_.joints, self.layout_.bones))}
+        order = [joint for joint in range(len(self.layout_.joints)) if joint not in parents]
+        for joint in order:
+            order += [child for child, parent in parents.items() if parent == joint]
+        return [(parents[joint], joint) for joint in order if joint in parents]
+
+
+def _spread(rows: np.ndarray, people: np.ndarray) -> Spread:
+    people = np.unique(people, return_inverse=True)[1]
+    means = np.stack([rows[people == person].mean(axis=0) for person in range(people.max() + 1)])
+    mean = means.mean(axis=0)
+    return Spread(mean.astype(np.float32), _directions(means - mean), _directions(rows - means[people]))
+
+
+def _directions(deviations: np.ndarray) -> np.ndarray:
+    _, sizes, directions = np.linalg.svd(deviations / np.sqrt(len(deviations)), full_matrices=False)
+    return (sizes[:, None] * directions)[:_COMPONENTS].astype(np.float32)
