@@ -1,3 +1,4 @@
+from .labelling import label as label
 from .result import Result as Result
 from .result import list_results as list_results
 from .result import load_result as load_result

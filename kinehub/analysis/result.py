@@ -71,7 +71,9 @@ class Result:
         """A row per clip."""
         texts = {"id": self.ids, "subject": self.subjects, "label": self.labels, "predicted": self.predicted}
         numbers = {"confidence": self.probabilities.max(axis=1), "correct": self.correct, "fold": self.folds}
-        return pl.DataFrame({name: pl.Series(list(column), dtype=str) for name, column in texts.items()} | numbers)
+        return pl.DataFrame(
+            {name: pl.Series(list(column), dtype=pl.String) for name, column in texts.items()} | numbers
+        )
 
     @property
     def by_fold(self) -> pl.DataFrame:
@@ -129,7 +131,7 @@ def load_result(name: str | os.PathLike[str]) -> Result:
         table = pl.read_parquet(path, columns=["id", "subject", "label", "fold", "probabilities"], glob=False)
     except (KeyError, pl.exceptions.PolarsError) as error:
         raise ValueError(f"Expected a result that kinehub saved in {path}, but found something else.") from error
-    return Result(**facts, **{key: column.to_numpy() for key, column in zip(_PER_CLIP, table, strict=True)})
+    return Result(**facts | {key: column.to_numpy() for key, column in zip(_PER_CLIP, table, strict=True)})
 
 
 def _path(name: str | os.PathLike[str]) -> Path:

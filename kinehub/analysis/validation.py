@@ -52,7 +52,7 @@ def split_protocol(train: Data, test: Data) -> str:
     people = "people not stated" if not (known and new) else "same people" if known & new else "held-out people"
     copies = twins(Clips(splits))
     leaked = np.isin(copies[len(splits[0]) :], copies[: len(splits[0])]).sum()
-    return f"test split, {people}" + (f", {leaked} test clips also in training" if leaked else "")
+    return people + (f", {leaked} test clips also in training" if leaked else "")
 
 
 def _fold(

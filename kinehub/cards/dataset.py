@@ -29,6 +29,6 @@ def dataset_card(name: str, about: About, contents: Contents | None = None, revi
         "license": terms.hub_license(contents.licenses if contents else ()),
         "task_categories": ["other"],
         "tags": ["kinehub", "human-movement", "timeseries", *["synthetic"] * bool(contents and contents.synthetic)],
-        "configs": files and [{"config_name": "default", "data_files": files}],
+        "configs": [{"config_name": "default", "data_files": files}] if files else None,
     }
     return render("dataset.md", metadata, name=name, about=about, data=contents, revision=revision, terms=terms)

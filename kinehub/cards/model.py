@@ -29,7 +29,7 @@ def model_card(
         "library_name": "kinehub",
         "license": terms.hub_license(training.licenses),
         "tags": ["kinehub", "human-movement", architecture],
-        "model-index": evaluations and [{"name": name, "results": [_result(figure) for figure in evaluations]}],
+        "model-index": [{"name": name, "results": list(map(_result, evaluations))}] if evaluations else None,
     }
     return render(
         "model.md", metadata, name=name, architecture=architecture, summary=summary, settings=settings, joints=joints,

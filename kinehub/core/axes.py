@@ -9,7 +9,7 @@ UNITS = ("m", "px", "body")
 UPS = {3: "z", 2: "-y"}
 
 # Old axis and sign of each new axis. In 3D all are rotations, so left and right are never swapped.
-_TO_UPRIGHT = {
+_TO_UPRIGHT: dict[int, dict[str, tuple[tuple[int, ...], tuple[int, ...]]]] = {
     3: {
         "z": ((0, 1, 2), (1, 1, 1)),
         "-z": ((0, 1, 2), (1, -1, -1)),

@@ -119,7 +119,7 @@ class Batch:
         self.refuse(partial, f"{step} needs clips without gaps, but these have some", "Apply FillGaps() first")
         return np.where(missing, 0, self.values)
 
-    def refuse(self, faulty: np.ndarray, problem: str, remedy: str) -> None:
+    def refuse(self, faulty: np.ndarray | np.bool, problem: str, remedy: str) -> None:
         """Raise an error that names the faulty clips, if there are any."""
         if faulty.any():
             raise ValueError(f"{problem}: {listed(self.ids[faulty])}. {remedy}.")

@@ -19,7 +19,7 @@ from kinehub.core.spool import Spool
 
 BATCH_BYTES = 16 << 20
 
-Data: TypeAlias = "Clips | Clip | Dataset | Mapping[str, Dataset] | Iterable[Any]"
+Data: TypeAlias = Clip | Dataset | Iterable[Any]  # Clips, or a list of any of these, is iterable
 
 
 class Clips:
@@ -75,7 +75,13 @@ class Clips:
         }
         return cls(
             Clip.from_array(
-                array, joints=joints, fps=rates[row], unit=unit, up=up, **{k: v[row] for k, v in texts.items()}, **fields
+                array,
+                joints=joints,
+                fps=rates[row],
+                unit=unit,
+                up=up,
+                **{k: v[row] for k, v in texts.items()},
+                **fields,
             )
             for row, array in enumerate(arrays)
         )

@@ -20,7 +20,7 @@ class Folds:
 def twins(clips: Clips) -> np.ndarray:
     """A number per clip, equal for clips with identical values."""
     digests = [
-        blake2b(np.ascontiguousarray(values), digest_size=16).hexdigest()
+        blake2b(values.tobytes(), digest_size=16).hexdigest()
         for batch in clips.batches()
         for values in np.split(batch.values, batch.offsets[1:-1])
     ]

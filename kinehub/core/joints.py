@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 import numpy as np
 
@@ -85,7 +85,7 @@ def recipes(joints: Joints, wanted: Joints) -> tuple[Recipe, ...]:
 
 def combine(values: np.ndarray, made: Recipe) -> np.ndarray:
     """One point from `values`, whose third axis is the joints."""
-    return sum((values[:, :, index] * weight for index, weight in sorted(made.items())), np.float32(0))  # type: ignore[return-value]
+    return reduce(np.add, (values[:, :, index] * weight for index, weight in sorted(made.items())))
 
 
 def locate(positions: np.ndarray, joints: Joints, name: str) -> np.ndarray:
@@ -137,3 +137,8 @@ def mirror_order(joints: Joints) -> list[int]:
         if point.startswith("left_") and (right := found.get(point.replace("left_", "right_"))) is not None:
             order[left], order[right] = right, left
     return order
+
+
+def mirrored(values: np.ndarray, joints: Joints) -> np.ndarray:
+    """The mirror image across the plane x = 0, with left and right renamed. The last axes are joints × coordinates."""
+    return values[..., mirror_order(joints), :] * np.array([-1, 1, 1], np.float32)[: values.shape[-1]]

@@ -62,7 +62,9 @@ def write_dataset(folder: Path, splits: Mapping[str, Clips], manifest: Manifest)
             writer.write_table(table.cast(writer.schema))
         if writer:
             writer.close()
-    manifest = replace(manifest, contents=replace(manifest.contents, sources=manifest.contents.sources + own * is_origin))
+    manifest = replace(
+        manifest, contents=replace(manifest.contents, sources=manifest.contents.sources + own * is_origin)
+    )
     (folder / MANIFEST).write_text(json.dumps({"format_version": FORMAT_VERSION} | asdict(manifest), indent=1))
     (folder / "README.md").write_text(manifest.card(), "utf-8")
 

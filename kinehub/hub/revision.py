@@ -21,7 +21,7 @@ def revision_of(splits: Mapping[str, Clips]) -> str:
         for part in progress(clips.parts(), f"Hashing {split}"):
             batch, facts = part.batch(), part.facts().drop_columns("sources").to_pydict()
             for name, entries in (facts | {"\0frames": batch.lengths.tolist()}).items():
-                columns[name].update(json.dumps(entries, separators=",:", default=str)[1:-1].encode() + b",")
+                columns[name].update(json.dumps(entries, separators=(",", ":"), default=str)[1:-1].encode() + b",")
             for name, array in {"\0values": batch.values, "\0confidence": batch.confidence}.items():
                 if array is not None:
                     columns[name].update(np.where(np.isnan(array), np.float32("nan"), array).astype("<f4").ravel())

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from datasets import IterableDatasetDict
 
 from kinehub.cards.contents import Contents
@@ -14,7 +15,7 @@ from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import unknown
 from kinehub.hub.dataset_files import Manifest, open_dataset, open_split, write_dataset
 from kinehub.hub.revision import revision_of
-from kinehub.hub.store import DATASETS, check_name
+from kinehub.hub.store import DATASETS, check_name, staged
 from kinehub.loaders.catalogue import BUILTINS, EMBEDDED, builtin, embedded_names
 
 PathLike = str | os.PathLike[str]
@@ -37,7 +38,9 @@ def load_dataset(
     folder = dataset_folder(name, config, revision, source)
     if split is None:
         data = open_dataset(folder)
-        return IterableDatasetDict({key: rows.to_iterable_dataset() for key, rows in data.items()}) if streaming else data
+        return (
+            IterableDatasetDict({key: rows.to_iterable_dataset() for key, rows in data.items()}) if streaming else data
+        )
     if split not in (splits := Manifest.read(folder).contents.splits):
         raise unknown("split", split, splits)
     return open_split(folder, split).to_iterable_dataset() if streaming else open_split(folder, split)
@@ -53,6 +56,25 @@ def save_dataset(data: Data, name: str, about: About | None = None) -> str:
     if _is_reserved(check_name(name, "dataset")):
         raise ValueError(f"{name!r} names a built-in dataset. Choose another name.")
     return _publish(name, splits_of(data), about or About()).name
+
+
+def export_dataset(data: Data, folder: PathLike, about: About | None = None) -> str:
+    """Write a dataset into a new folder outside the store, and return its revision."""
+    folder, splits = Path(folder).expanduser().resolve(), splits_of(data)
+    if folder.exists():
+        raise FileExistsError(f"{folder} exists already. Choose a new folder.")
+    manifest = Manifest(folder.name, revision_of(splits), about or About(), Contents.of(splits))
+    with staged(folder) as partial:
+        partial.mkdir()
+        write_dataset(partial, splits, manifest)
+    return manifest.revision
+
+
+def split_by_parity(data: Data) -> dict[str, Clips]:
+    """Every second subject, in order of appearance, as `test`. With fewer than two, all is `train`."""
+    clips = Clips(data)
+    held = np.isin(clips.subjects, list(dict.fromkeys(clips.subjects))[1::2])
+    return {"train": clips[~held], "test": clips[held]} if held.any() else {"train": clips}
 
 
 def splits_of(data: Data) -> dict[str, Clips]:

@@ -1,0 +1,2 @@
+from .accuracy import confusion as confusion
+from .animation import skeleton as skeleton

@@ -12,7 +12,7 @@ from kinehub.core.clips import Clips, Data
 from kinehub.core.runner import map_clips, map_rows
 
 
-class Transform(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+class Transform(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     learns = False
 
     def fit(self, data: Data, y: Any = None) -> Self:
@@ -38,7 +38,7 @@ class Transform(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
         return tags
 
 
-class ClipTransform(Transform, auto_wrap_output_keys=None):
+class ClipTransform(Transform, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Clips to clips."""
 
     def apply(self, batch: Batch) -> Batch:

@@ -25,7 +25,9 @@ class BodyFrame(ClipTransform):
     `level` undoes a camera's tilt of up to 35°, taking the body to be upright where it is tallest.
     """
 
-    def __init__(self, centre: str | None = "clip", heading: bool = True, size: bool = True, level: bool = False) -> None:
+    def __init__(
+        self, centre: str | None = "clip", heading: bool = True, size: bool = True, level: bool = False
+    ) -> None:
         self.centre = centre
         self.heading = heading
         self.size = size

@@ -1,5 +1,5 @@
-from .classifiers.pipeline import from_pipeline as from_pipeline
 from .catalogue import create as create
 from .catalogue import list_architectures as list_architectures
 from .catalogue import list_models as list_models
 from .catalogue import load as load
+from .classifiers.pipeline import from_pipeline as from_pipeline

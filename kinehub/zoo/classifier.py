@@ -64,3 +64,9 @@ class Classifier(ClassifierMixin, Model):
 
     def _map(self, function: Callable[[Batch], np.ndarray], data: Data, description: str) -> np.ndarray:
         return map_rows(lambda batch: function(self._conform(batch)), Clips(data), description)
+
+
+def require_classifier(model: Any) -> Classifier:
+    if not isinstance(model, Classifier):
+        raise ValueError(f"Expected a classifier, but {model.architecture} is not one. Choose one such as quick.")
+    return model

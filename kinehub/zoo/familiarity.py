@@ -1,7 +1,7 @@
 """Tells when a clip is unlike all that a model was trained on, whatever the model.
 
-A clip is described by the posture and the extent of motion of its limbs, and compared with each class by Mahalanobis
-distance. The threshold comes from people who were held out while the classes were described.
+A clip is described by the mean, spread and speed of its limbs' directions. It and its mirror image are compared with
+each class by Mahalanobis distance. The threshold comes from people held out while the classes were described.
 """
 
 from dataclasses import dataclass
@@ -11,19 +11,27 @@ import numpy as np
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
 from kinehub.core.folds import deal, groups_of
-from kinehub.core.joints import recipe
+from kinehub.core.joints import mirrored, recipe
 from kinehub.core.runner import map_rows
 from kinehub.core.vocabulary import SKELETONS
 from kinehub.transforms.body_frame import BodyFrame
 from kinehub.transforms.fill_gaps import FillGaps
 from kinehub.transforms.legendre import Legendre
+from kinehub.transforms.resample import Resample
 from kinehub.transforms.to_skeleton import with_joints
 from kinehub.zoo.registry import part
 
-FAMILIAR_SHARE = 0.97  # of held-out people's clips
-_SHRINKAGE = 0.1
+FAMILIAR_SHARE = 0.95  # of held-out people's clips
+_SHRINKAGE = 1.0
 _MOST_CLIPS = 5000
 _MOST_POINTS = 32
+_LIMBS = SKELETONS["limbs"]
+_STARTS, _ENDS = np.array([
+    (0, 1), (1, 2), (3, 4), (4, 5), (6, 7), (7, 8), (9, 10), (10, 11),  # arms and legs
+    (0, 6), (3, 9), (3, 0), (9, 6),  # the frame of the trunk
+]).T  # fmt: skip
+_PACE_FPS = 6  # low enough to leave out a sensor's jitter
+_PACE_WEIGHT = 5
 
 
 @part
@@ -41,9 +49,11 @@ class Familiarity:
         fold_of, distances = deal(groups_of(clips[rows])[0], 5), []
         for held in (fold_of == fold for fold in np.unique(fold_of)):
             known = held & np.isin(codes, codes[~held])
-            distances.append(cls._of(features[~held], codes[~held], 1.0)._distances(features[known]))
-        found = np.concatenate(distances)
-        return cls._of(features, codes, max(float(np.quantile(found, FAMILIAR_SHARE)), 1e-6) if len(found) else np.inf)
+            if known.any():
+                distances.append(cls._of(features[~held, 0], codes[~held], 1.0)._distances(features[known]))
+        found = np.concatenate([[], *distances])
+        threshold = max(float(np.quantile(found, FAMILIAR_SHARE)), 1e-6) if len(found) else np.inf
+        return cls._of(features[:, 0], codes, threshold)
 
     @classmethod
     def _of(cls, features: np.ndarray, codes: np.ndarray, threshold: float) -> "Familiarity":
@@ -62,20 +72,29 @@ class Familiarity:
 
     def _distances(self, features: np.ndarray) -> np.ndarray:
         points = np.nan_to_num(features - self.centre).astype(float) @ self.whitening
-        squares = (points**2).sum(axis=1)[:, None] - 2 * points @ self.classes.T + (self.classes**2).sum(axis=1)
-        return np.sqrt(np.maximum(squares.min(axis=1), 0))
+        squares = (points**2).sum(axis=2, keepdims=True) - 2 * points @ self.classes.T + (self.classes**2).sum(axis=1)
+        return np.sqrt(np.maximum(squares.min(axis=(1, 2)), 0))
 
 
 def _describe(batch: Batch) -> np.ndarray:
+    """Clips × views × features. Where the limbs are known, the second view is the mirror image."""
     if batch.is_profile:
         batch = FillGaps().apply(batch.replace(values=batch.values[:, :1]))
         level = np.maximum(batch.mean(np.abs(batch.values)), 1e-9)
         shape = Legendre(5).apply(batch.replace(values=batch.values / batch.per_frame(level)))
-        return np.column_stack([shape, np.log(level), np.log(batch.lengths / batch.fps)])
-    has_limbs = all(recipe(batch.joints, point) for point in SKELETONS["limbs"])
-    points = SKELETONS["limbs"] if has_limbs else tuple(sorted(batch.joints)[:_MOST_POINTS])
+        return np.column_stack([shape, np.log(level), np.log(batch.lengths / batch.fps)])[:, None]
+    has_limbs, upright = all(recipe(batch.joints, point) for point in _LIMBS), batch.up is not None
+    points = _LIMBS if has_limbs else tuple(sorted(batch.joints)[:_MOST_POINTS])
     batch = FillGaps().apply(with_joints(batch.replace(values=batch.values[:, :1], confidence=None), points))
-    batch = BodyFrame("frame" if len(points) > 2 else "clip", heading=batch.up is not None).apply(batch)
-    values = batch.values.reshape(len(batch.values), -1)
-    posture = batch.mean(values)
-    return np.hstack([posture, np.sqrt(batch.mean((values - batch.per_frame(posture)) ** 2))])
+    batch = BodyFrame("frame" if len(points) > 2 else "clip", heading=upright, level=upright).apply(batch)
+    views = batch.values
+    if has_limbs:
+        views = np.concatenate([views, mirrored(views, _LIMBS)], axis=1)
+        views = views[:, :, _ENDS] - views[:, :, _STARTS]
+        views /= np.maximum(np.linalg.norm(views, axis=3, keepdims=True), 1e-6)
+    posture = batch.mean(views)
+    spread = np.sqrt(batch.mean((views - batch.per_frame(posture)) ** 2))
+    slow = Resample(fps=_PACE_FPS).apply(batch.replace(values=views))
+    steps = np.linalg.norm(np.diff(slow.values, axis=0, prepend=slow.values[:1]), axis=3, keepdims=True)
+    steps[slow.offsets[:-1]] = 0
+    return np.concatenate([posture, spread, _PACE_WEIGHT * slow.mean(steps)], axis=3).reshape(*posture.shape[:2], -1)

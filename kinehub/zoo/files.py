@@ -76,10 +76,10 @@ def stored_settings(estimator: BaseEstimator) -> dict[str, Any]:
     if type(estimator).__name__ in SKLEARN.keys() - {"Pipeline"}:
         defaults = type(estimator)().get_params(deep=False)
         settings = {name: value for name, value in settings.items() if repr(value) != repr(defaults[name])}
-    return {name: value for name, value in settings.items() if name not in _LOCAL_SETTINGS}
+    return {name: value for name, value in settings.items() if name not in LOCAL_SETTINGS}
 
 
-_LOCAL_SETTINGS = ("checkpoint", "device", "memory")
+LOCAL_SETTINGS = ("checkpoint", "device", "memory")
 
 
 def _is_learned(name: str) -> bool:
@@ -94,7 +94,7 @@ def _decode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         case list():
             return [_decode(entry, arrays) for entry in value]
         case {"class": name, "settings": settings}:
-            instance = class_named(name)(**{k: v for k, v in each(settings).items() if k not in _LOCAL_SETTINGS})
+            instance = class_named(name)(**{k: v for k, v in each(settings).items() if k not in LOCAL_SETTINGS})
             vars(instance).update({k: v for k, v in each(value.get("state", {})).items() if _is_learned(k)})
             return instance
         case {"array": key}:

@@ -54,7 +54,9 @@ class Forest:
         inner, nodes = self.feature >= 0, np.arange(count)
         ranges = [(self.roots, 0, count), (self.feature, -1, self.width), (self.left[~inner], 0, len(self.shares))]
         ranges += [(children[inner], nodes[inner] + 1, count) for children in (self.left, self.right)]  # type: ignore[misc]
-        if not all(values.dtype.kind == "i" and ((low <= values) & (values < high)).all() for values, low, high in ranges):
+        if not all(
+            values.dtype.kind == "i" and ((low <= values) & (values < high)).all() for values, low, high in ranges
+        ):
             raise ValueError("The forest is damaged: it has tree indices out of range.")
 
     @classmethod

@@ -42,9 +42,7 @@ class Generator(Model):
         self._fit(clips, self._learn_classes(clips, y))
         return self
 
-    def sample(
-        self, n: int, label: Any = None, random_state: int | None = None, people: int | None = None
-    ) -> Dataset:
+    def sample(self, n: int, label: Any = None, random_state: int | None = None, people: int | None = None) -> Dataset:
         """`n` synthetic clips: of one `label`, of a label each, or of all labels in turn.
 
         With `people`, the clips are shared out among that many synthetic subjects.
@@ -93,3 +91,9 @@ class Generator(Model):
             layout.joints, layout.unit, layout.up, layout.anchor, layout.bones,
         )  # fmt: skip
         return rows_of(batch, facts, f"{SYNTHETIC}: sampled from {self.architecture}")
+
+
+def require_generator(model: Any) -> Generator:
+    if not isinstance(model, Generator):
+        raise ValueError(f"Expected a generator, but {model.architecture} is not one. Choose one such as gaussian.")
+    return model

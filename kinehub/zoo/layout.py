@@ -62,8 +62,8 @@ class Layout:
 
 
 def always_shown(clips: Clips) -> tuple[str, ...]:
-    shown = map_rows(_shown, clips, "Checking clips").all(axis=0)
-    return () if clips.is_profile else tuple(joint for joint, seen in zip(clips.joints, shown, strict=True) if seen)
+    shown = np.flatnonzero(map_rows(_shown, clips, "Checking clips").all(axis=0))
+    return () if clips.is_profile else tuple(clips.joints[index] for index in shown)
 
 
 def _shown(batch: Batch) -> np.ndarray:

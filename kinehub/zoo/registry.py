@@ -52,7 +52,7 @@ def architecture(name: str) -> Any:
 def class_named(name: str) -> Any:
     if name in _PARTS:
         return _PARTS[name]
-    if name in transforms.__all__:
+    if name in dir(transforms):
         return getattr(transforms, name)
     return resolve_name(SKLEARN[name]) if name in SKLEARN else architecture(name)
 
@@ -62,7 +62,7 @@ def name_of(cls: type) -> str:
     for name, entry in ARCHITECTURES.items():
         if entry in (cls, location):
             return name
-    if cls.__name__ in (*_PARTS, *transforms.__all__, *SKLEARN) and class_named(cls.__name__) is cls:
+    if cls.__name__ in (*_PARTS, *dir(transforms), *SKLEARN) and class_named(cls.__name__) is cls:
         return cls.__name__
     raise ValueError(
         f"A model that holds a {cls.__name__} cannot be stored without pickle. "

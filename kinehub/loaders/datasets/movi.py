@@ -57,7 +57,7 @@ MOVI = Builtin(
         'Farahmandi and Blohm, "Classifying daily activities needs posture, reconstructing them needs motion"; '
         'Ghorbani et al., "MoVi: A large multi-purpose human motion and video dataset", PLOS ONE 2021',
         "https://doi.org/10.5281/zenodo.20707925",
-        "MoVi has its own licence agreement, reported to allow non-commercial research. The deposit's terms are unseen.",
+        "MoVi has its own licence agreement, reported to allow non-commercial research. The deposit's are unseen.",
         limits=(
             "The deposit itself has not been seen. Its layout is known only from what the authors' code reads and "
             "writes, the loader was tried only on files made to that layout, and no digest is checked.",

@@ -53,7 +53,7 @@ def _ntu(classes: int, citation: str, config: str, protocol: str, field: str, tr
             "people is the customary one and has not been compared with the paper's.",
             "Files without any body are left out, as are those in the makers' list of missing skeletons if it lies "
             "beside them.",
-            "Brief and furniture-shaped bodies are removed. The body that moves most is first; an absent second is NaN.",
+            "Brief and furniture-shaped bodies are removed. The one that moves most is first; an absent second is NaN.",
         ),
     )
     by_person = partial(_read, classes, "person", _TRAINING_PEOPLE.__contains__)

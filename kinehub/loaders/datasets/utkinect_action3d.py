@@ -78,7 +78,9 @@ def _recordings(files: Files) -> Iterator[tuple[str, Clip]]:
     """Each recording keeps its number of frames and its duration, like the clips."""
     for split, track, ticks, spans in _tracks(files, corrected=True):
         even = np.linspace(ticks[0], ticks[-1], len(ticks))
-        events = [Event(action, int(even.searchsorted(a)), int(even.searchsorted(b, "right"))) for action, a, b in spans]
+        events = [
+            Event(action, int(even.searchsorted(a)), int(even.searchsorted(b, "right"))) for action, a, b in spans
+        ]
         clip = replace(
             track, values=_at(track.values, ticks, even), fps=_TICKS_PER_SECOND / (even[1] - even[0]),
             events=tuple(sorted(events, key=lambda event: event.start)),
@@ -107,7 +109,9 @@ UTKINECT_ACTION3D = Builtin(
     {
         "clips": Config(f"One clip per action. {EVEN_SUBJECTS}", _clips),
         "recordings": Config(f"Whole recordings, with each action as an event. {EVEN_SUBJECTS}", _recordings),
-        "original-labels": Config(f"Clips at the makers' boundaries. {EVEN_SUBJECTS}", partial(_clips, corrected=False)),
+        "original-labels": Config(
+            f"Clips at the makers' boundaries. {EVEN_SUBJECTS}", partial(_clips, corrected=False)
+        ),
     },
     "64504f91e2fd8d25e862b5f2ec9656d2ee2626b1317f4299c9717d4f234abb83",
     (github_archive("JeslieHCI/UTKinect_3", "590aede4d94d2f2f90b633bb4cefb5a50bb2996d"),),

@@ -29,7 +29,7 @@ def parse_bodies(content: bytes, name: str) -> np.ndarray:
         bodies[*np.array(seen, int).reshape(-1, 2).T] = points.reshape(len(seen), _JOINTS, 3)
     except (IndexError, ValueError) as error:
         raise ValueError(
-            f"{name} is cut off or is no NTU skeleton file: reading stopped at line {min(at + 1, len(lines))} ({error})."
+            f"{name} is cut off or no NTU skeleton file: reading stopped at line {min(at + 1, len(lines))} ({error})."
         ) from error
     return np.where(bodies.any(axis=-1, keepdims=True), bodies, np.nan)
 

@@ -24,4 +24,6 @@ class PostureForest(PipelineBased):
         from sklearn.pipeline import make_pipeline
 
         forest = RandomForestClassifier(self.trees, random_state=self.random_state)
-        return make_pipeline(ToSkeleton(sorted(self.layout_.joints)), FillGaps(), BodyFrame("frame"), Legendre(0), forest)
+        return make_pipeline(
+            ToSkeleton(sorted(self.layout_.joints)), FillGaps(), BodyFrame("frame"), Legendre(0), forest
+        )

@@ -8,7 +8,7 @@ import numpy as np
 from kinehub.core.batch import Batch, offsets_of
 from kinehub.core.clips import Clips
 from kinehub.core.folds import groups_of
-from kinehub.core.joints import bones, mirror_order, sides
+from kinehub.core.joints import bones, mirrored, sides
 from kinehub.core.runner import map_rows
 from kinehub.transforms import BodyFrame, FillGaps, Legendre
 from kinehub.transforms.base import require_whole
@@ -58,9 +58,8 @@ class Gaussian(Generator):
         if self.one_side:
             side = np.array([{"left": 1, "right": -1}.get(name, 0) for name in sides(batch.joints)])
             motion = batch.mean((points - batch.per_frame(batch.mean(points))) ** 2).sum(axis=3)[:, 0]
-            mirrored = points[:, :, mirror_order(batch.joints)] * np.float32([-1, 1, 1][: points.shape[3]])
             on_left = motion @ side > 0.1 * (motion @ np.abs(side))
-            points = np.where(batch.per_frame(on_left)[:, None, None, None], mirrored, points)
+            points = np.where(batch.per_frame(on_left)[:, None, None, None], mirrored(points, batch.joints), points)
         offsets = points.copy()
         for parent, child in self._tree():
             offsets[:, :, child] -= points[:, :, parent]

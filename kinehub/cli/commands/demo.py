@@ -1,0 +1,17 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kinehub.cli.app import app, print_table
+
+
+@app.command()
+def demo(out: Annotated[Path, typer.Option(help="The page to write.")] = Path("kinehub-demo.html")) -> None:
+    """Classify the embedded clips with a shipped model, and write a page."""
+    from kinehub.reports import demo
+
+    result, path = demo.demo(out)
+    print_table(result.by_class.select("label", "clips", "recall").to_dicts())
+    typer.echo(f"\n{demo.MODEL} labels {result.correct.sum()} of {len(result.ids)} synthetic clips correctly.")
+    typer.echo(f"Open {path} to watch them.")

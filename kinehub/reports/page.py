@@ -1,0 +1,66 @@
+"""A self-contained HTML page of text, tables and figures."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import plotly.graph_objects as go
+import polars as pl
+from jinja2 import Environment, PackageLoader
+from plotly.offline import get_plotlyjs
+
+from kinehub.core.tables import write_csv
+from kinehub.hub.store import staged
+
+
+class Page:
+    """Add blocks in reading order, then `write`. All text is escaped."""
+
+    def __init__(self, title: str, lead: str = "") -> None:
+        self.title, self.lead = title, lead
+        self.blocks: list[tuple[str, Any]] = []
+        self.tables: dict[str, pl.DataFrame] = {}
+
+    def section(self, heading: str, text: str = "") -> None:
+        self.blocks += [("heading", heading), ("text", text)]
+
+    def text(self, text: str) -> None:
+        self.blocks.append(("text", text))
+
+    def code(self, code: str) -> None:
+        self.blocks.append(("code", code))
+
+    def headlines(self, figures: Mapping[str, str]) -> None:
+        """Large numbers, each under its caption."""
+        self.blocks.append(("headlines", figures))
+
+    def figures(self, *figures: go.Figure) -> None:
+        """Figures in a row, which wraps on a narrow screen."""
+        config = {"displaylogo": False, "responsive": True}
+        options = {"full_html": False, "include_plotlyjs": False, "auto_play": False, "validate": False}
+        self.blocks.append(("figures", [figure.to_html(config, **options) for figure in figures]))
+
+    def table(self, table: pl.DataFrame, name: str | None = None) -> None:
+        """A table. With a `name`, it is also written beside the page as `<page>-<name>.csv`."""
+        rows = [[(_cell(value), isinstance(value, int | float)) for value in row] for row in table.iter_rows()]
+        columns = [(column.replace("_", " "), kind.is_numeric()) for column, kind in table.schema.items()]
+        self.blocks.append(("table", {"columns": columns, "rows": rows}))
+        if name:
+            self.tables[re.sub(r"\W+", "-", name)] = table
+
+    def write(self, path: str | os.PathLike[str]) -> Path:
+        path = Path(path).expanduser().resolve()
+        template = Environment(loader=PackageLoader("kinehub.reports"), autoescape=True).get_template("page.html")
+        with staged(path) as partial:
+            partial.write_text(template.render(page=self, plotly=get_plotlyjs()), "utf-8")
+        for name, table in self.tables.items():
+            write_csv(table, path.with_name(f"{path.stem}-{name}.csv"))
+        return path
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return "–" if value != value else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:#.3g}".rstrip(".")
+    return "–" if value is None else str(value)

@@ -1,0 +1,67 @@
+"""The state of a training run between epochs, in one safetensors file."""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from kinehub.hub.store import staged
+
+
+@dataclass
+class Standing:
+    losses: list[float]  # one per finished epoch
+    average: dict[str, Tensor]
+    best: dict[str, Tensor]
+
+
+class Checkpoint:
+    """`run` and `settings` identify the run, so that another one's file is never resumed or overwritten."""
+
+    def __init__(
+        self, path: str | os.PathLike[str], module: nn.Module, optimizers: Sequence[torch.optim.Optimizer],
+        run: Sequence[Tensor], settings: object,
+    ) -> None:  # fmt: skip
+        self.path, self.module, self.optimizers = Path(path).expanduser().resolve(), module, optimizers
+        values = safetensors.torch.save({str(index): _plain(tensor) for index, tensor in enumerate(run)})
+        self.run = sha256(values + repr(settings).encode()).hexdigest()
+
+    def write(self, standing: Standing) -> None:
+        groups = {"weights": self.module.state_dict(), "average": standing.average, "best": standing.best}
+        for number, optimizer in enumerate(self.optimizers):
+            groups |= {f"{number}.{index}": state for index, state in optimizer.state_dict()["state"].items()}
+        tensors = {f"{group}/{name}": _plain(t) for group, named in groups.items() for name, t in named.items()}
+        with staged(self.path) as partial:
+            safetensors.torch.save_file(tensors, partial, {"run": self.run, "losses": json.dumps(standing.losses)})
+
+    def resume(self) -> Standing | None:
+        """Restore the module and the optimisers, if the file exists."""
+        if not self.path.exists():
+            return None
+        stranger = ValueError(f"{self.path} is no checkpoint of this data and these settings. Choose another file.")
+        groups: dict[str, dict[str, Tensor]] = {}
+        try:
+            with safetensors.safe_open(self.path, "pt", str(next(self.module.parameters()).device)) as file:
+                facts, keys = file.metadata() or {}, file.keys()
+                if facts.get("run") != self.run:
+                    raise stranger
+                for key in keys:
+                    group, _, name = key.partition("/")
+                    groups.setdefault(group, {})[name] = file.get_tensor(key).clone()
+        except safetensors.SafetensorError as error:
+            raise stranger from error
+        self.module.load_state_dict(groups["weights"])
+        for number, optimizer in enumerate(self.optimizers):
+            state = {int(key.split(".")[1]): named for key, named in groups.items() if key.startswith(f"{number}.")}
+            optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
+        return Standing(json.loads(facts["losses"]), groups.get("average", {}), groups.get("best", {}))
+
+
+def _plain(tensor: Tensor) -> Tensor:
+    return tensor.detach().to("cpu", copy=True).contiguous()

@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+import torch
+
+from kinehub.training.loop import Objective, train, warm_cosine
+
+RANDOM = np.random.default_rng(0)
+INPUTS = RANDOM.normal(size=(64, 3)).astype("f")
+TARGETS = (INPUTS @ [1, -2, 0.5] + 3).astype("f")
+
+
+def fitted(stop_after=None, dropout=0.2, targets=TARGETS, rate=0.05, **options):
+    torch.manual_seed(0)
+    module, calls = torch.nn.Sequential(torch.nn.Dropout(dropout), torch.nn.Linear(3, 1)), []
+
+    def loss(inputs, wanted):
+        calls.append(None)
+        if len(calls) == stop_after:
+            raise KeyboardInterrupt
+        return ((module(inputs)[:, 0] - wanted) ** 2).mean()
+
+    options = {"epochs": 12, "batch_size": 16} | options
+    objective = Objective(loss, torch.optim.Adam(module.parameters(), rate), warm_cosine(options["epochs"]))
+    losses = train(module, [objective], lambda rows: (INPUTS[rows], targets[rows]), np.arange(48), **options)
+    return torch.cat([weight.flatten() for weight in module.parameters()]).detach().numpy(), losses
+
+
+def test_finds_the_coefficients_of_a_line():
+    np.testing.assert_allclose(fitted(dropout=0, epochs=150, rate=0.2)[0], [1, -2, 0.5, 3], atol=0.01)
+
+
+def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path):
+    options = {"held_out": np.arange(48, 64), "average": 0.9}
+    with pytest.raises(KeyboardInterrupt):
+        fitted(stop_after=23, checkpoint=tmp_path / "run", **options)
+    resumed, unbroken = fitted(stop_after=40, checkpoint=tmp_path / "run", **options), fitted(**options)
+    np.testing.assert_array_equal(resumed[0], unbroken[0])
+    assert resumed[1] == unbroken[1]
+
+
+def test_refuses_the_checkpoint_of_another_run(tmp_path):
+    fitted(checkpoint=tmp_path / "run")
+    with pytest.raises(ValueError, match="no checkpoint of this data"):
+        fitted(checkpoint=tmp_path / "run", targets=TARGETS + 1)
+
+
+def test_stops_early_and_keeps_the_best_weights():
+    targets = np.where(np.arange(64) < 48, TARGETS, -TARGETS)
+    weights, losses = fitted(targets=targets, held_out=np.arange(48, 64), patience=3, epochs=50)
+    assert len(losses) == np.argmin(losses) + 4
+    assert np.mean((INPUTS[48:] @ weights[:3] + weights[3] - targets[48:]) ** 2) == pytest.approx(min(losses), 1e-4)
+
+
+def test_divergence_is_an_error():
+    with pytest.raises(ValueError, match="diverged"):
+        fitted(targets=TARGETS * np.inf)
