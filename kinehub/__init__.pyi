@@ -1,4 +1,5 @@
 from . import analysis as analysis
+from . import perception as perception
 from . import plots as plots
 from . import transforms as transforms
 from . import zoo as zoo
@@ -7,3 +8,6 @@ from .core.clips import Clips as Clips
 from .loaders.load import list_datasets as list_datasets
 from .loaders.load import load_dataset as load_dataset
 from .loaders.load import save_dataset as save_dataset
+from .loaders.push import push_dataset as push_dataset
+from .loaders.recordings import read as read
+from .loaders.recordings import write as write

@@ -1,3 +1,5 @@
+from .angles import joint_angles as joint_angles
+from .jumps import flights as flights
 from .labelling import label as label
 from .result import Result as Result
 from .result import list_results as list_results

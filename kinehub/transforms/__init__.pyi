@@ -1,7 +1,12 @@
+from .autoencoder import Autoencoder as Autoencoder
 from .body_frame import BodyFrame as BodyFrame
 from .fill_gaps import FillGaps as FillGaps
 from .legendre import Legendre as Legendre
+from .profile import Profile as Profile
 from .resample import Resample as Resample
+from .segment import Segment as Segment
 from .select_joints import SelectJoints as SelectJoints
 from .smooth import Smooth as Smooth
+from .taylor import Taylor as Taylor
+from .tmp import TMP as TMP
 from .to_skeleton import ToSkeleton as ToSkeleton

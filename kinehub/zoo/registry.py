@@ -12,8 +12,26 @@ T = TypeVar("T", bound=type)
 ARCHITECTURES: dict[str, str | type] = {
     "quick": "classifiers.quick:Quick",
     "posture-forest": "classifiers.posture_forest:PostureForest",
+    "legendre-forest": "classifiers.feature_heads:LegendreForest",
+    "tmp-forest": "classifiers.feature_heads:TMPForest",
+    "autoencoder-forest": "classifiers.feature_heads:AutoencoderForest",
+    "hybrid": "classifiers.hybrid:Hybrid",
+    "st-gcn": "classifiers.st_gcn:STGCN",
+    "hyperformer": "classifiers.hyperformer:Hyperformer",
+    "arima": "classifiers.arima:Arima",
+    "lstm": "classifiers.profile_networks:LSTM",
+    "gru": "classifiers.profile_networks:GRU",
+    "cnn": "classifiers.profile_networks:CNN",
     "pipeline": "classifiers.pipeline:PipelineClassifier",
     "gaussian": "generators.gaussian:Gaussian",
+    "tmp": "generators.tmp:TMPGenerator",
+    "cvae": "generators.cvae:CVAE",
+    "cgan": "generators.gan:CGAN",
+    "cwgan": "generators.gan:CWGAN",
+    "cvq-vae": "generators.cvq_vae:CVQVAE",
+    "flow": "generators.flow:Flow",
+    "pca-ridge": "regressors.pca_ridge:PCARidge",
+    "rrae": "regressors.rrae:RRAE",
 }
 
 # Estimators whose settings can be stored. What they have learned is stored as `frozen` makes it.
