@@ -135,7 +135,7 @@ def _facts(table: pa.Table, class_names: list[str] | None) -> pa.Table:
         columns["label"] = pa.array(class_names).take(pc.if_else(pc.less(codes, 0), None, codes))
     if "id" not in columns:
         columns["id"] = pa.array(np.arange(len(table)))
-    for name, kind in (schema.REQUIRED | schema.OPTIONAL).items():
+    for name, kind in (schema.REQUIRED | schema.OPTIONAL | schema.EXTRA).items():
         if name in columns:
             columns[name] = columns[name] if columns[name].type == kind else columns[name].cast(kind)
             if name in _DEFAULTS and columns[name].null_count:

@@ -32,6 +32,10 @@ OPTIONAL = {
     "recording": pa.string(),
     "start_time": pa.float64(),
 }
+_VIDEO = {"view": pa.string(), "sha256": pa.string(), "fps": pa.float64(), "offset": pa.float64()}
+STORED_VIDEOS = pa.list_(pa.struct(_VIDEO))
+VIDEOS = pa.list_(pa.struct(_VIDEO | {"path": pa.string()}))  # see core.videos.Video
+EXTRA = {"videos": VIDEOS}  # known columns that a clip keeps in `extra`
 PER_FRAME = ("positions", "confidence", *SIGNALS)
 CLIP_FIELDS = frozenset(field.name for field in fields(Clip)) - {"values", "extra"}
 
@@ -90,7 +94,7 @@ def table_of(clips: Sequence[Clip], first_id: int = 0) -> pa.Table:
     return pa.table(
         {name: pa.array(columns[name], kind) for name, kind in (REQUIRED | used).items()}
         | frame_columns(values, confidence, offsets)
-        | {name: [clip.extra.get(name) for clip in clips] for name in extras}
+        | {name: pa.array([clip.extra.get(name) for clip in clips], EXTRA.get(name)) for name in extras}
     )
 
 

@@ -1,4 +1,4 @@
-"""The stored form of a dataset: a folder with a manifest, a card, and a Parquet file per split."""
+"""The stored form of a dataset: a folder with a manifest, a card, a Parquet file per split, and any videos."""
 
 import json
 from collections.abc import Mapping
@@ -18,6 +18,7 @@ from kinehub.core.clips import Clips
 from kinehub.core.home import cache_folder
 from kinehub.core.progress import progress
 from kinehub.hub.store import check_format, staged
+from kinehub.hub.video_files import store_videos, with_paths
 
 FORMAT_VERSION = 1
 MANIFEST = "kinehub.json"
@@ -54,7 +55,7 @@ def write_dataset(folder: Path, splits: Mapping[str, Clips], manifest: Manifest)
     for split, clips in splits.items():
         writer = None
         for part in progress(clips.parts(), f"Saving {split}"):
-            table = part.to_table()
+            table = store_videos(part.to_table(), folder)
             sources = table["sources"].to_pylist()
             is_origin |= not all(sources)
             table = schema.with_columns(table, {"sources": pa.array([s or own for s in sources], schema.STRINGS)})
@@ -88,7 +89,7 @@ def open_split(folder: Path, split: str) -> Dataset:
         table = _table(path, key)
     except pa.ArrowInvalid as error:
         raise ValueError(f"{path} is damaged ({error}). Restore it from a copy.") from error
-    return Dataset(table, split=NamedSplit(split), fingerprint=key)
+    return Dataset(with_paths(table, folder), split=NamedSplit(split), fingerprint=key)
 
 
 def open_dataset(folder: Path) -> DatasetDict:

@@ -1,0 +1,37 @@
+"""The videos that show a clip."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kinehub.core.clip import Clip
+
+
+class Video(NamedTuple):
+    """An entry of the column `videos`. Time `t` of the recording is frame `offset + t * fps` of the video.
+
+    A clip begins at its `start_time` in the recording, so cutting or resampling it leaves the entry true. `path` is
+    where the file lies on this machine: it is set when a dataset is opened, and is never stored or hashed.
+    """
+
+    view: str
+    sha256: str
+    fps: float
+    offset: float
+    path: str | None = None
+
+    def frame_at(self, times: np.ndarray) -> np.ndarray:
+        return self.offset + times * self.fps
+
+    def time_of(self, frames: np.ndarray) -> np.ndarray:
+        return (frames - self.offset) / self.fps
+
+
+def videos_of(clip: Clip) -> dict[str, Video]:
+    """The clip's videos by view."""
+    return {entry["view"]: Video(**entry) for entry in clip.extra.get("videos") or ()}
+
+
+def times_of(clip: Clip) -> np.ndarray:
+    """The time of each frame in its recording, in seconds."""
+    return (clip.start_time or 0.0) + np.arange(len(clip.values)) / clip.fps

@@ -1,0 +1,66 @@
+"""A dataset's videos: files in its folder `videos`, named by digest."""
+
+import hashlib
+import re
+import shutil
+from pathlib import Path
+
+import pyarrow as pa
+from datasets.table import Table
+
+from kinehub.core import schema
+from kinehub.core.videos import Video
+
+FOLDER = "videos"
+
+
+def digest_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def file_of(video: Video) -> Path:
+    if video.path is None or not Path(video.path).is_file():
+        where = f"at {video.path}" if video.path else f"in the dataset's folder {FOLDER!r}"
+        raise FileNotFoundError(
+            f"Expected the video of the view {video.view!r} ({video.sha256[:12]}) {where}, but it is not there. "
+            "Restore it, or load or import the whole dataset again."
+        )
+    return Path(video.path)
+
+
+def without_paths(table: pa.Table) -> pa.Table:
+    """The rows as they are stored and hashed."""
+    if "videos" not in table.column_names:
+        return table
+    return schema.with_columns(table, {"videos": table["videos"].cast(schema.STORED_VIDEOS)})
+
+
+def store_videos(table: pa.Table, folder: Path) -> pa.Table:
+    """Copy the rows' videos into a dataset's folder, and return the rows to store."""
+    rows = table["videos"].to_pylist() if "videos" in table.column_names else []
+    stored = _files(folder)
+    for video in (Video(**entry) for row in rows for entry in row or ()):
+        if video.sha256 not in stored:
+            source = file_of(video)
+            if digest_of(source) != video.sha256:
+                raise ValueError(f"{source} has changed since it was paired with its markers. Import it again.")
+            suffix = source.suffix.lower() if re.fullmatch(r"\.\w{1,5}", source.suffix, re.A) else ""
+            (folder / FOLDER).mkdir(exist_ok=True)
+            stored[video.sha256] = str(shutil.copyfile(source, folder / FOLDER / f"{video.sha256}{suffix}"))
+    return without_paths(table)
+
+
+def with_paths(table: Table, folder: Path) -> Table:
+    """Stored rows, pointing at the videos in the dataset's folder and nowhere else."""
+    if "videos" not in table.column_names:
+        return table
+    files = _files(folder)
+    rows = [
+        [entry | {"path": files.get(entry["sha256"])} for entry in row or ()] for row in table["videos"].to_pylist()
+    ]
+    return table.set_column(table.column_names.index("videos"), "videos", pa.array(rows, schema.VIDEOS))
+
+
+def _files(folder: Path) -> dict[str, str]:
+    return {path.stem: str(path.absolute()) for path in (folder / FOLDER).glob("*")}
