@@ -1,0 +1,76 @@
+"""Hip, knee and trunk angles of any 3D clip."""
+
+import numpy as np
+import polars as pl
+
+from kinehub.analysis.landmarks import OUTWARDS, Landmarks, dot, first_shown, is_shown, length, one_clip, unit
+from kinehub.core.clips import Data
+from kinehub.core.errors import listed, unknown
+from kinehub.core.videos import times_of
+from kinehub.core.vocabulary import SIDES
+
+PLANES = ("sagittal", "frontal", "transverse")
+_UP = np.array([0.0, 0.0, 1.0])
+_ACROSS = {"x": np.array([0.0, -1.0, 0.0]), "y": np.array([1.0, 0.0, 0.0])}  # the right of one who faces that way
+
+
+def joint_angles(clip: Data, planes: str = "body", forward: str = "x", person: int = 0) -> pl.DataFrame:
+    """A row per frame: `time` in seconds, and angles in degrees, which are null where a point is missing.
+
+    For each side, `{side}_hip_flexion`, `{side}_knee_flexion` and the thigh–shank angle `{side}_knee_{plane}`; and
+    `trunk_{plane}`, for the sagittal, frontal and transverse plane. Angles whose points the clip lacks have no column.
+
+    With `planes="body"` the planes turn with the pelvis about the vertical, and angles are signed: flexion, valgus,
+    the shank pointing outside the thigh, and the trunk leaning ahead, leaning right and turning left are positive.
+    With `planes="lab"` they are the laboratory's, in which the person faces along `forward`, and the projected angles
+    are unsigned, as in Cesar et al. Flexion is the same in both.
+    """
+    if planes not in ("body", "lab"):
+        raise unknown("planes", planes, ("body", "lab"))
+    if forward not in _ACROSS:
+        raise unknown("forward axis", forward, _ACROSS)
+    points = Landmarks(one_clip(clip), person)
+    hips, (pelvis_right, _, pelvis_up) = points.hips(), points.pelvis_axes()
+    across = unit(first_shown(pelvis_right, hips["right"] - hips["left"]))
+    trunk = points["neck"] - (hips["left"] + hips["right"]) / 2
+    right = unit(across * [1, 1, 0]) if planes == "body" else _ACROSS[forward]
+    ahead = np.cross(_UP, right)
+
+    flexions, projected = {}, {}
+    for side in SIDES:
+        knee = points.centre(side, "knee")
+        thigh, shank = knee - hips[side], points.centre(side, "ankle") - knee
+        flexions[f"{side}_hip_flexion"] = _turn(-first_shown(pelvis_up, trunk, _UP), thigh, across)
+        flexions[f"{side}_knee_flexion"] = _knee_flexion(thigh, shank, across)
+        normals = (-right, -OUTWARDS[side] * ahead, -OUTWARDS[side] * _UP)
+        for plane, normal in zip(PLANES, normals, strict=True):
+            projected[f"{side}_knee_{plane}"] = _turn(thigh, shank, normal)
+    projected["trunk_sagittal"] = _turn(_UP, trunk, -right)
+    projected["trunk_frontal"] = _turn(_UP, trunk, ahead)
+    projected["trunk_transverse"] = _turn(across, points["right_shoulder"] - points["left_shoulder"], _UP)
+
+    angles = flexions | {name: angle if planes == "body" else np.abs(angle) for name, angle in projected.items()}
+    if not (shown := {name: angle for name, angle in angles.items() if is_shown(angle)}):
+        raise ValueError(
+            "Expected both hips (or pelvis markers), with knees and ankles or with shoulders, but clip "
+            f"{points.clip.id!r} shows none of these sets among {listed(points.clip.joints, 30)}. "
+            "If they are there under other names, rename them."
+        )
+    return pl.DataFrame({"time": times_of(points.clip)} | shown, nan_to_null=True)
+
+
+def _turn(start: np.ndarray, end: np.ndarray, normal: np.ndarray) -> np.ndarray:
+    """The degrees from one vector to another, anticlockwise in the plane with this unit normal."""
+    sine, cosine = dot(np.cross(start, end), normal), dot(start, end) - dot(start, normal) * dot(end, normal)
+    return np.degrees(np.arctan2(sine, cosine))
+
+
+def _knee_flexion(thigh: np.ndarray, shank: np.ndarray, across: np.ndarray) -> np.ndarray:
+    """The turn about the knee's hinge, which is square to the thigh and follows the pelvis while the leg is straight.
+
+    The more the knee is bent, the more the plane of the leg itself gives the hinge, so splayed knees read rightly.
+    """
+    thigh, shank = unit(thigh), unit(shank)
+    assumed, bend = unit(across - dot(across, thigh)[:, None] * thigh), np.cross(shank, thigh)
+    weight = length(bend)[:, None] ** 2
+    return _turn(shank, thigh, unit((1 - weight) * assumed + np.sqrt(weight) * bend))
