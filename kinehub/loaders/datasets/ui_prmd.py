@@ -13,7 +13,9 @@ from kinehub.core.kinematics import forward_kinematics, rotations
 from kinehub.core.vocabulary import sided
 from kinehub.hub.download import github_archive
 from kinehub.loaders.builtin import EVEN_SUBJECTS, Builtin, Config, by_parity
+from kinehub.loaders.datasets.tracks import split_profiles
 from kinehub.loaders.sources import Files
+from kinehub.transforms.smooth import Smooth
 
 _JOINTS = (
     "waist", "spine", "chest", "neck", "head", "head_tip",
@@ -52,6 +54,11 @@ def _correct(files: Files) -> Iterator[tuple[str, Clip]]:
     return ((split, clip) for split, clip in _movements(files) if clip.extra["correct"])
 
 
+def _wrist(files: Files) -> Iterator[tuple[str, Clip]]:
+    arm_exercises = (clip for _, clip in _correctness(files) if "shoulder" in clip.extra["movement"])
+    return split_profiles(Smooth().transform(arm_exercises), "wrist")
+
+
 UI_PRMD = Builtin(
     About(
         "UI-PRMD",
@@ -73,6 +80,11 @@ UI_PRMD = Builtin(
         "movement": Config(f"All repetitions, labelled by exercise. {EVEN_SUBJECTS}", _movements),
         "correctness": Config(f"All repetitions, labelled correct or incorrect. {EVEN_SUBJECTS}", _correctness),
         "correct": Config(f"Only the correct repetitions, labelled by exercise. {EVEN_SUBJECTS}", _correct),
+        "wrist": Config(
+            "Speed, acceleration and jerk of the moving wrist in the four shoulder exercises, low-passed at 6 Hz and "
+            f"labelled correct or incorrect, which is a matter of form and not of affect. {EVEN_SUBJECTS}",
+            _wrist,
+        ),
     },
     "8caea8bba726b5c7784f2cddd8b0e3dbb6344e4014b2d83dcd9362997ad9f12c",
     (github_archive("niemasd/UI-PRMD-Analysis", "2c5bf130697b4dd7c6aafc1e75f5cb4b60f651c3"),),
