@@ -1,17 +1,17 @@
 """Scores a classifier on people that it has not seen."""
 
 import time
+from functools import partial
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
 from sklearn.base import clone
 
 from kinehub.analysis.result import Result
 from kinehub.cards.contents import Contents
 from kinehub.core.clips import Clips, Data
 from kinehub.core.folds import PAIR, make_folds, twins
-from kinehub.core.progress import progress
+from kinehub.core.workers import run_all
 from kinehub.zoo.model import labels_of
 
 
@@ -26,8 +26,7 @@ def cross_validate(
     clips = Clips(data)
     labels = labels_of(clips, y).astype(str).astype(object)
     made, classes = make_folds(clips, by, folds, random_state, labels), np.unique(labels)
-    jobs = (delayed(_fold)(clone(model), clips, labels, classes, *split) for split in made.splits)
-    outcomes = progress(Parallel(n_jobs, return_as="generator")(jobs), "Folds", len(made.splits))
+    outcomes = run_all(partial(_fold, clone(model), clips, labels, classes), made.splits, "Folds", n_jobs)
     probabilities, fold_of = np.zeros((len(clips), len(classes)), np.float32), np.zeros(len(clips), int)
     seconds = np.zeros(2)
     for fold, (outcome, (_, test)) in enumerate(zip(outcomes, made.splits, strict=True)):
@@ -56,9 +55,9 @@ def split_protocol(train: Data, test: Data) -> str:
 
 
 def _fold(
-    model: Any, clips: Clips, labels: np.ndarray, classes: np.ndarray, train: np.ndarray, test: np.ndarray
+    model: Any, clips: Clips, labels: np.ndarray, classes: np.ndarray, split: tuple[np.ndarray, np.ndarray]
 ) -> tuple[np.ndarray, float, float]:
-    start = time.perf_counter()
+    (train, test), model, start = split, clone(model), time.perf_counter()
     model.fit(clips[train], labels[train])
     fitting = time.perf_counter() - start
     probabilities, predicting = _predict(model, clips[test], classes)

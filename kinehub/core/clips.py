@@ -8,6 +8,7 @@ from uuid import uuid4
 import numpy as np
 import pyarrow as pa
 from datasets import ClassLabel, Dataset, IterableDataset
+from datasets.table import list_table_cache_files
 from numpy.typing import ArrayLike
 
 from kinehub.core import schema
@@ -119,6 +120,13 @@ class Clips:
 
     def __iter__(self) -> Iterator[Clip]:
         return map(self._table.clip, self._rows.tolist())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A memory-mapped table travels as its path, and one in memory as the selected rows alone."""
+        source = self._table._arguments[0]
+        if not list_table_cache_files(source) and 0 < len(self) < len(source):
+            return Clips.from_tables, ([part.to_table() for part in self.parts()],)
+        return Clips._of, (self._table, self._rows)
 
     def __repr__(self) -> str:
         kind = "profiles" if self.is_profile else f"clips of frames × {' × '.join(map(str, self.frame_shape))}"

@@ -1,7 +1,4 @@
-"""The one runner that maps a function over the batches of a dataset.
-
-It runs in this process unless `joblib.parallel_config` names more jobs or another backend.
-"""
+"""The one runner that maps a function over the batches of a dataset."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -9,22 +6,18 @@ from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
-from joblib import Parallel, delayed
 
 from kinehub.core import schema
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
-from kinehub.core.progress import progress
+from kinehub.core.workers import run_all
 
 T = TypeVar("T")
 
 
 def map_parts(function: Callable[[Clips], T], clips: Clips, description: str) -> Iterable[T]:
     """The function's result for each part of the clips, in order."""
-    parts = clips.parts()
-    if len(parts) == 1:
-        return [function(parts[0])]
-    return progress(Parallel(return_as="generator")(map(delayed(function), parts)), description, len(parts))
+    return run_all(function, clips.parts(), description)
 
 
 def map_batches(function: Callable[[Batch], T], clips: Clips, description: str) -> Iterable[T]:

@@ -1,0 +1,78 @@
+"""Where independent jobs run: in this process, on several cores, or on a Dask cluster."""
+
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any, TypeVar
+
+from joblib import Parallel, delayed, parallel_config
+
+from kinehub.core.progress import progress
+
+T = TypeVar("T")
+_JOBS_PER_THREAD = 3  # submitted ahead, which bounds the results that wait in memory
+
+
+@contextmanager
+def parallel(n_jobs: int | None = None, cluster: str | None = None) -> Iterator[None]:
+    """Inside the block, spread work over `n_jobs` processes (-1 for all cores), or over the Dask scheduler at the
+    address `cluster`. An active Dask `Client` is used without this.
+    """
+    with ExitStack() as stack:
+        if cluster is not None:
+            try:
+                from distributed import Client
+            except ImportError as error:
+                raise OSError("A cluster needs Dask. Install it with: pip install 'kinehub[cluster]'") from error
+            stack.enter_context(Client(cluster, timeout=10))
+        stack.enter_context(parallel_config(n_jobs=n_jobs))
+        yield
+
+
+def run_all(
+    function: Callable[[Any], T], items: Sequence[Any], description: str, n_jobs: int | None = None
+) -> Iterable[T]:
+    """The function's result for each item, in order, with progress."""
+    if len(items) == 1:
+        return [function(items[0])]
+    if client := _active_client():
+        return progress(_on_cluster(client, function, items), description, len(items))
+    return progress(Parallel(n_jobs, return_as="generator")(map(delayed(function), items)), description, len(items))
+
+
+def _active_client() -> Any:
+    """None inside a worker too, so that a job does not wait for jobs of its own."""
+    if "distributed" not in sys.modules:
+        return None
+    from distributed import default_client
+    from distributed.worker import thread_state
+
+    try:
+        return None if hasattr(thread_state, "key") else default_client()
+    except ValueError:
+        return None
+
+
+def _on_cluster(client: Any, function: Callable[[Any], T], items: Sequence[Any]) -> Iterator[T]:
+    from distributed.protocol.pickle import dumps
+
+    ahead = _JOBS_PER_THREAD * max(sum(client.nthreads().values()), 1)
+    job = client.submit(_loaded, dumps(function), pure=False)  # sent once, and made again if a worker dies
+    waiting: deque[Any] = deque()
+    for item in items:
+        waiting.append(client.submit(_call, job, dumps(item), pure=False))
+        if len(waiting) > ahead:
+            yield waiting.popleft().result()
+    while waiting:
+        yield waiting.popleft().result()
+
+
+def _loaded(pickled: bytes) -> Any:
+    from distributed.protocol.pickle import loads
+
+    return loads(pickled)
+
+
+def _call(function: Callable[[Any], T], item: bytes) -> T:
+    return function(_loaded(item))
