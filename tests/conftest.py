@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+os.environ["HF_HUB_OFFLINE"] = "1"  # a mistyped folder such as "a/b" is a name on the Hub
+
 from kinehub import Clips, load_dataset
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)

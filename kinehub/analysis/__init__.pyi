@@ -6,3 +6,6 @@ from .result import list_results as list_results
 from .result import load_result as load_result
 from .validation import cross_validate as cross_validate
 from .validation import evaluate as evaluate
+from .versions import difference as difference
+from .versions import lineage as lineage
+from .versions import remove_version as remove_version

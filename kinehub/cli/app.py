@@ -16,8 +16,10 @@ app = typer.Typer(
 report = typer.Typer(help="Run a paper's analysis on your data, and write it as a page.", no_args_is_help=True)
 app.add_typer(report, name="report")
 
-DatasetName = Annotated[str, typer.Argument(metavar="DATASET", help="A name, NAME.CONFIG, NAME@REVISION or a folder.")]
-ModelName = Annotated[str, typer.Argument(metavar="MODEL", help="A name from 'kinehub list', or a model's folder.")]
+DatasetName = Annotated[
+    str, typer.Argument(metavar="DATASET", help="NAME[.CONFIG][@REVISION], a folder, or OWNER/NAME on the Hub.")
+]
+ModelName = Annotated[str, typer.Argument(metavar="MODEL", help="NAME[@REVISION], a folder, or OWNER/NAME on the Hub.")]
 Source = Annotated[Path | None, typer.Option(help="A folder or archive of the makers' files, in place of a download.")]
 Split = Annotated[str | None, typer.Option(help="A split of the dataset, or 'all'.")]
 Settings = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setting; may be repeated.")]
@@ -33,8 +35,7 @@ def name_and_revision(name: str) -> tuple[str, str | None]:
 def open_splits(name: str, source: Path | None = None) -> dict[str, "Clips"]:
     from kinehub.loaders.load import load_dataset, splits_of
 
-    name, revision = name_and_revision(name)
-    return splits_of(load_dataset(name, revision=revision, source=source))
+    return splits_of(load_dataset(name, source=source))
 
 
 def choose_split(splits: dict[str, "Clips"], split: str | None, usual: str = "all") -> "Clips":
@@ -51,7 +52,7 @@ def choose_split(splits: dict[str, "Clips"], split: str | None, usual: str = "al
 def open_model(name: str) -> Any:
     from kinehub import zoo
 
-    return zoo.load(*name_and_revision(name))
+    return zoo.load(name)
 
 
 def parse_settings(settings: list[str] | None) -> dict[str, Any]:

@@ -109,7 +109,7 @@ class Batch:
 
     def without_gaps(self, step: str) -> np.ndarray:
         """The values with zero for points that a clip never shows. Any other gap is refused in the name of `step`."""
-        missing = np.isnan(self.values)
+        missing = ~np.isfinite(self.values)
         if not missing.any():
             return self.values
         counts = self.sum(missing).reshape(len(self), -1)

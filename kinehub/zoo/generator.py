@@ -79,7 +79,8 @@ class Generator(Model):
             "subject": [None] * count if persons is None else [f"synthetic-{person + 1:02}" for person in persons],
             "fps": np.ones(count),
             "sources": [self.training_.sources] * count,
-            "license": [licenses[0] if len(licenses) == 1 else None] * count,
+            "license": ["; ".join(name or "unknown" for name in licenses) if len(licenses) > 1 else licenses[0]]
+            * count,
             "history": [[]] * count,
         }
         return pa.table({name: pa.array(column, schema.REQUIRED[name]) for name, column in columns.items()})
