@@ -6,7 +6,7 @@ from typing import Any
 
 from kinehub.cards import terms
 from kinehub.cards.contents import Contents
-from kinehub.cards.text import render
+from kinehub.cards.text import REPO_ID, render
 
 
 @dataclass(frozen=True)
@@ -23,17 +23,24 @@ class Evaluation:
 def model_card(
     name: str, architecture: str, summary: str, settings: dict[str, Any], joints: Sequence[str],
     training: Contents, evaluations: Sequence[Evaluation], command: str, limits: Sequence[str],
+    dataset: str = "", parent: str = "", license: str | None = None,
 ) -> str:  # fmt: skip
-    """The card in Markdown."""
+    """The card in Markdown. `dataset` and `parent` are what it was trained on and started from, as name@revision."""
+    origins = dict.fromkeys(origin.partition("@")[0] for origin in (dataset, *training.sources))
+    base = parent.partition("@")[0]
     metadata = {
         "library_name": "kinehub",
-        "license": terms.hub_license(training.licenses),
+        "license": terms.hub_license([license] if license else training.licenses),
         "tags": ["kinehub", "human-movement", architecture],
+        "datasets": [name for name in origins if REPO_ID.fullmatch(name if "/" in name else f"_/{name}")],
+        "base_model": base if REPO_ID.fullmatch(base) else None,
         "model-index": [{"name": name, "results": list(map(_result, evaluations))}] if evaluations else None,
     }
     return render(
         "model.md", metadata, name=name, architecture=architecture, summary=summary, settings=settings, joints=joints,
         data=training, evaluations=evaluations, command=command, limits=limits, terms=terms,
+        dataset=dataset, parent=parent, license=license,
+        arguments="".join(f", {key}={value!r}" for key, value in settings.items()),
     )  # fmt: skip
 
 

@@ -7,6 +7,9 @@ from typing import Any
 import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+_PART = r"(?![\w.-]*(?:\.\.|--))\w(?:[\w.-]{0,94}\w)?"
+REPO_ID = re.compile(f"{_PART}/{_PART}", re.A)
+
 
 def literal(value: object) -> str:
     """Markdown that shows the value as it is, on one line."""
@@ -35,3 +38,8 @@ def render(template: str, metadata: dict[str, Any], **facts: Any) -> str:
 def body(card: str) -> str:
     """A card without its front matter."""
     return card.split("\n---\n", 1)[-1].strip()
+
+
+def printable(line: str) -> str:
+    """The line without anything that would steer a terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in line)

@@ -7,15 +7,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from datasets import IterableDatasetDict
+from datasets import DatasetDict, IterableDatasetDict, NamedSplit
 
 from kinehub.cards.contents import Contents
 from kinehub.cards.dataset import About, dataset_card
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import unknown
-from kinehub.hub.dataset_files import Manifest, open_dataset, open_split, write_dataset
+from kinehub.hub.dataset_files import MANIFEST, Manifest, open_split, write_dataset
+from kinehub.hub.remote import Repo, is_repo_id
 from kinehub.hub.revision import revision_of
-from kinehub.hub.store import DATASETS, check_name, staged
+from kinehub.hub.store import DATASETS, check_name, name_and_revision, require_inside, staged
+from kinehub.hub.video_files import FOLDER as VIDEOS
 from kinehub.loaders.catalogue import BUILTINS, EMBEDDED, builtin, embedded_names
 
 PathLike = str | os.PathLike[str]
@@ -32,28 +34,37 @@ def load_dataset(
 ) -> Any:
     """A `DatasetDict`, or the `Dataset` of one `split`.
 
-    `name` is a built-in name, a saved name or a folder; `"name.config"` is short for a name and a config. `source`
-    is a folder or archive of the makers' files. `revision` picks a stored version instead of the latest.
+    `name` is a built-in name, a saved name, a folder, or `owner/name` on the Hugging Face Hub; `"name.config"` is
+    short for a name and a config. `source` is a folder or archive of the makers' files. `revision` picks a version
+    instead of the latest. With `streaming`, rows come one by one, and from the Hub only as they are needed.
     """
-    folder = dataset_folder(name, config, revision, source)
-    if split is None:
-        data = open_dataset(folder)
-        return (
-            IterableDatasetDict({key: rows.to_iterable_dataset() for key, rows in data.items()}) if streaming else data
-        )
-    if split not in (splits := Manifest.read(folder).contents.splits):
-        raise unknown("split", split, splits)
-    return open_split(folder, split).to_iterable_dataset() if streaming else open_split(folder, split)
+    folder, repo = _locate(name, config, revision, source)
+    known = _splits_in(folder)
+    if split not in (None, *known):
+        raise unknown("split", split, known)
+    files = {key: f"data/{key}.parquet" for key in (known if split is None else [split])}
+    if repo and not streaming:
+        repo.fetch(folder, *files.values(), f"{VIDEOS}/*")
+
+    def opened(key: str) -> Any:
+        if repo and streaming and not (folder / files[key]).exists():
+            return repo.stream(folder, files[key], NamedSplit(key))
+        require_inside(folder, folder / files[key])
+        return open_split(folder, key).to_iterable_dataset() if streaming else open_split(folder, key)
+
+    if split is not None:
+        return opened(split)
+    return (IterableDatasetDict if streaming else DatasetDict)({key: opened(key) for key in files})
 
 
 def list_datasets() -> list[str]:
     """The embedded, built-in and saved names."""
-    return [*embedded_names(), *BUILTINS, *(name for name in DATASETS.names() if not _is_reserved(name))]
+    return [*embedded_names(), *BUILTINS, *(name for name in DATASETS.names() if not is_reserved(name))]
 
 
 def save_dataset(data: Data, name: str, about: About | None = None) -> str:
     """Store a new immutable version and return its revision. Data without splits becomes the split `train`."""
-    if _is_reserved(check_name(name, "dataset")):
+    if is_reserved(check_name(name, "dataset")):
         raise ValueError(f"{name!r} names a built-in dataset. Choose another name.")
     return _publish(name, splits_of(data), about or About()).name
 
@@ -79,43 +90,78 @@ def split_by_parity(data: Data) -> dict[str, Clips]:
 
 def splits_of(data: Data) -> dict[str, Clips]:
     splits = data if isinstance(data, Mapping) else {"train": data}
-    if not splits or not all(isinstance(split, str) and re.fullmatch(r"\w{1,64}", split, re.A) for split in splits):
-        raise ValueError(f"Expected splits named with letters, digits and '_', but got {list(splits)}.")
-    return {str(split): Clips(rows) for split, rows in splits.items()}
+    return {str(split): Clips(splits[split]) for split in _checked_splits(list(splits))}
 
 
 def dataset_folder(
     name: PathLike, config: str | None = None, revision: str | None = None, source: PathLike | None = None
 ) -> Path:
-    """The folder of a stored version. A built-in dataset is made on first use."""
-    if isinstance(name, str) and name.partition(".")[0] in BUILTINS:
-        return _builtin_folder(*_with_config(name, config), revision, source)
-    if isinstance(name, str) and name in embedded_names():
-        folder = EMBEDDED / name
-    elif isinstance(name, str) and DATASETS.versions(name):
-        folder = DATASETS.folder(name, revision)
-    elif Path(name).expanduser().is_dir():
-        folder = Path(name).expanduser()
-    else:
+    """The folder of a stored version. A built-in dataset is made on first use, and one on the Hub is fetched."""
+    folder, repo = _locate(name, config, revision, source)
+    if repo:
+        repo.fetch(folder, *(f"data/{split}.parquet" for split in _splits_in(folder)), f"{VIDEOS}/*")
+    return folder
+
+
+def dataset_manifest(name: PathLike, revision: str | None = None) -> Manifest:
+    """What a version holds. From the Hub, only this is fetched."""
+    return Manifest.read(_locate(name, None, revision, None)[0])
+
+
+def _locate(
+    name: PathLike, config: str | None, revision: str | None, source: PathLike | None
+) -> tuple[Path, Repo | None]:
+    """A folder with the manifest, and the repository that has the rest, if it is on the Hub."""
+    if revision is None and isinstance(name, str):
+        name, revision = name_and_revision(name)
+    if _is_builtin(name):
+        return _builtin_folder(*_with_config(str(name), config), revision, source), None
+    is_named = isinstance(name, str) and (name in embedded_names() or DATASETS.versions(name))
+    if not (is_named or is_repo_id(name) or Path(name).expanduser().is_dir()):
         raise unknown("dataset", os.fspath(name), list_datasets())
     if config is not None or source is not None:
         raise ValueError(f"Only the public datasets take a config or a source, and {name} is not one. Leave it out.")
+    if is_repo_id(name):
+        return (repo := Repo("dataset", str(name), MANIFEST)).fetch_index(revision), repo
+    if is_named and name not in embedded_names():
+        return DATASETS.folder(str(name), revision), None
+    folder = EMBEDDED / name if is_named else Path(name).expanduser()
     if revision is not None and not (found := Manifest.read(folder).revision).startswith(revision):
         raise unknown(f"revision of {name}", revision, [found])
-    return folder
+    return folder, None
+
+
+def _splits_in(folder: Path) -> list[str]:
+    return _checked_splits(list(Manifest.read(folder).contents.splits))
+
+
+def _checked_splits(names: list[Any]) -> list[str]:
+    """A split's name becomes that of a file."""
+    if not names or not all(isinstance(split, str) and re.fullmatch(r"\w{1,64}", split, re.A) for split in names):
+        raise ValueError(f"Expected splits named with letters, digits and '_', but got {names}.")
+    return names
 
 
 def describe_dataset(name: str, config: str | None = None, revision: str | None = None) -> str:
     """The card of a dataset, without fetching it."""
-    if name.partition(".")[0] in BUILTINS and revision is None:
+    if revision is None and not is_fetched(name, config):
         base, config, stored = _with_config(name, config)
-        if not DATASETS.versions(stored):
-            return dataset_card(stored, builtin(base).describe(config))
-    return Manifest.read(dataset_folder(name, config, revision)).card()
+        return dataset_card(stored, builtin(base).describe(config))
+    return Manifest.read(_locate(name, config, revision, None)[0]).card()
 
 
-def _is_reserved(name: str) -> bool:
-    return name.partition(".")[0] in BUILTINS or name in embedded_names()
+def is_fetched(name: str, config: str | None = None) -> bool:
+    """False for a public dataset that has not been used yet."""
+    return not _is_builtin(name) or bool(DATASETS.versions(_with_config(name, config)[2]))
+
+
+def _is_builtin(name: PathLike) -> bool:
+    return isinstance(name, str) and name.partition(".")[0] in BUILTINS and "/" not in name
+
+
+def is_reserved(name: str) -> bool:
+    """Whether the name is that of a dataset that kinehub brings."""
+    return _is_builtin(name) or name in embedded_names()
 
 
 def _with_config(name: str, config: str | None) -> tuple[str, str, str]:

@@ -1,13 +1,16 @@
-"""Creates, loads and lists models by name."""
+"""Creates, loads, saves and lists models by name."""
 
 import os
 from pathlib import Path
 from typing import Any
 
 from kinehub.core.errors import unknown
+from kinehub.hub.remote import Repo, is_repo_id
+from kinehub.hub.store import MODELS, check_name, name_and_revision
 from kinehub.zoo import registry
-from kinehub.zoo.files import CONFIG, read_model
+from kinehub.zoo.files import CARD, CONFIG, WEIGHTS, model_files, read_config, read_model, revision_of_model
 from kinehub.zoo.model import Model
+from kinehub.zoo.trial import try_out
 
 SHIPPED = Path(__file__).parent / "weights"
 
@@ -20,28 +23,80 @@ def create(architecture: str, **settings: Any) -> Any:
     return model.set_params(**settings)
 
 
-def load(name: str | os.PathLike[str], revision: str | None = None) -> Any:
-    """A trained model, from the name of shipped weights or from a folder."""
-    model = read_model(model_folder(name, revision))
+def load(name: str | os.PathLike[str], revision: str | None = None, *, check: bool = True) -> Any:
+    """A trained model: shipped weights, a saved name, a folder, or `owner/name` on the Hugging Face Hub.
+
+    Any but shipped weights are first tried on a made-up clip. `check=False` skips that, for a model that you trust.
+    """
+    folder = model_folder(name, revision)
+    check = check and folder.parent != SHIPPED
+    model = read_model(folder, check)
     if not isinstance(model, Model):
         raise ValueError(f"Expected a model in {name}, but found a {type(model).__name__}.")
+    if check:
+        try:
+            try_out(model, (folder / WEIGHTS).stat().st_size)
+        except ValueError as error:
+            raise ValueError(f"{name} is refused, since {error}. Save it again, or ask its author.") from error
     return model
 
 
+def save(model: Model, name: str) -> str:
+    """Store a new immutable version of a trained model, and return its revision."""
+    card = model.card(check_model_name(name)).encode()
+    files = model_files(model) | {CARD: card}
+
+    def write(folder: Path) -> None:
+        for file, content in files.items():
+            (folder / file).write_bytes(content)
+
+    return MODELS.publish(name, revision_of_model(files[CONFIG]), write).name
+
+
+def check_model_name(name: str) -> str:
+    if check_name(name, "model") in (*_shipped(), *registry.ARCHITECTURES):
+        raise ValueError(f"{name!r} names shipped weights or an architecture. Choose another name.")
+    return name
+
+
 def model_folder(name: str | os.PathLike[str], revision: str | None = None) -> Path:
-    folder = SHIPPED / name if name in list_models() else Path(name).expanduser()
+    """The folder of a version, fetched if it is on the Hub."""
+    if revision is None and isinstance(name, str):
+        name, revision = name_and_revision(name)
+    if is_repo_id(name):
+        repo = Repo("model", str(name), CONFIG)
+        read_config((folder := repo.fetch_index(revision)) / CONFIG)  # before weights of any size are fetched
+        repo.fetch(folder, WEIGHTS)
+        return folder
+    if isinstance(name, str) and name not in _shipped() and MODELS.versions(name):
+        return MODELS.folder(name, revision)
+    folder = SHIPPED / name if name in _shipped() else Path(name).expanduser()
     if not folder.is_dir():
         if name in registry.ARCHITECTURES:
             raise ValueError(f"{name!r} is an architecture, not trained weights. Use zoo.create({name!r}) and fit it.")
         raise unknown("model", os.fspath(name), list_models())
-    if revision is not None:
-        raise ValueError(f"{name} has one version only. Leave out the revision.")
+    if revision is not None and not (found := _revision(folder)).startswith(revision):
+        raise unknown(f"revision of {name}", revision, [found])
     return folder
 
 
+def pinned_name(name: str | os.PathLike[str], revision: str | None = None) -> str:
+    """`name@revision` of the weights that `load` would give. Of a folder's path, only the last part is kept."""
+    folder, base = model_folder(name, revision), name_and_revision(os.fspath(name))[0]
+    return f"{base if is_repo_id(base) or base in list_models() else folder.resolve().name}@{_revision(folder)}"
+
+
 def list_models() -> list[str]:
-    """The names that `load` takes."""
+    """The shipped and saved names that `load` takes."""
+    return list(dict.fromkeys([*_shipped(), *MODELS.names()]))
+
+
+def _shipped() -> list[str]:
     return sorted(config.parent.name for config in SHIPPED.glob(f"*/{CONFIG}"))
+
+
+def _revision(folder: Path) -> str:
+    return revision_of_model((folder / CONFIG).read_bytes())
 
 
 def list_architectures() -> list[str]:

@@ -3,8 +3,10 @@
 import inspect
 import os
 from collections.abc import Sequence
+from copy import copy
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -15,11 +17,16 @@ from kinehub.cards.model import Evaluation, model_card
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed
-from kinehub.hub.store import staged
+from kinehub.hub.privacy import Scrubber, map_texts
 from kinehub.transforms.to_skeleton import ToSkeleton
-from kinehub.zoo.files import CARD, CONFIG, WEIGHTS, model_files, stored_settings
+from kinehub.zoo.files import CARD, CONFIG, decode_model, model_files, revision_of_model, stored_settings, write_model
 from kinehub.zoo.layout import Layout
 from kinehub.zoo.registry import name_of, part
+
+if TYPE_CHECKING:
+    from kinehub.hub.remote import Push
+
+_PROVENANCE = ("command_", "dataset_", "parent_", "evaluations_")
 
 part(Contents)
 part(Evaluation)
@@ -36,6 +43,8 @@ class Model(BaseEstimator):
     any_rate: ClassVar[bool] = False  # whether it normalises time itself
     limits: ClassVar[tuple[str, ...]] = ()
     joints: str | Sequence[str] | None = None
+    dataset_ = ""  # name@revision of the dataset that it was trained on, if a command loaded that
+    parent_ = ""  # name@revision of the weights that it started from
 
     def _begin_fit(self, data: Data) -> Clips:
         """Record what the model is being trained on, and return it."""
@@ -44,6 +53,7 @@ class Model(BaseEstimator):
         self.training_ = Contents.of({"train": clips})
         self.evaluations_: list[Evaluation] = []
         self.command_ = ""  # the shell command that rebuilds it, if one made it
+        self.dataset_, self.parent_ = "", _name_of_weights(getattr(self, "init", None))
         return clips
 
     def _learn_classes(self, clips: Clips, y: Any) -> np.ndarray:
@@ -63,26 +73,64 @@ class Model(BaseEstimator):
     def architecture(self) -> str:
         return name_of(type(self))
 
-    def card(self, name: str | None = None) -> str:
+    def card(self, name: str | None = None, license: str | None = None) -> str:
         """The model's card in Markdown."""
         self._require_fit()
         summary = (inspect.getdoc(type(self)) or "").split("\n\n")[0].replace("`", "")
         return model_card(
             name or self.architecture, self.architecture, summary, stored_settings(self),
             () if self.layout_.is_profile else self.layout_.joints,
-            self.training_, self.evaluations_, self.command_, self.limits,
+            self.training_, self.evaluations_, self.command_, self.limits, self.dataset_, self.parent_, license,
         )  # fmt: skip
 
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Write the model into a folder that is new, is empty or holds an earlier save."""
         folder = Path(folder).expanduser().resolve()
-        files = model_files(self, self.card(folder.name))
-        if not (folder / WEIGHTS).exists() and (taken := [name for name in (CONFIG, CARD) if (folder / name).exists()]):
-            raise FileExistsError(f"{folder} holds {listed(taken)} but no model. Choose another folder.")
-        for name, content in files.items():
-            with staged(folder / name) as path:
-                path.write_bytes(content)
+        card = self.card(folder.name).encode()
+        write_model(folder, model_files(self) | {CARD: card})
         return folder
+
+    def push_to_hub(
+        self,
+        repo_id: str,
+        *,
+        private: bool | None = None,
+        tag: str | None = None,
+        license: str | None = None,
+        message: str | None = None,
+        token: str | None = None,
+        dry_run: bool = False,
+    ) -> "Push":
+        """Publish the model as one commit with its card. A new repository is private unless `private=False`.
+
+        `license` is that of the weights; the card names the data's terms anyway. A `dry_run` sends nothing.
+        """
+        from kinehub.hub.remote import Repo
+
+        self._require_fit()
+        repo, scrubber = Repo("model", repo_id, CONFIG, token), Scrubber(map(str, getattr(self, "classes_", ())))
+        shown = copy(self)
+        for name in _PROVENANCE:
+            setattr(shown, name, _scrubbed(getattr(self, name), scrubber))
+        sources, steps = map_texts(scrubber.text, (self.training_.sources, self.training_.steps))
+        shown.training_ = replace(self.training_, sources=sources, steps=steps)
+        files = model_files(shown, lambda description: map_texts(scrubber.paths, description, keys=True))
+        files[CARD] = decode_model(files).card(repo_id, license).encode()
+        return repo.push(files, revision_of_model(files[CONFIG]), scrubber.replaced, private, tag, message, dry_run)
+
+
+def _scrubbed(value: Any, scrubber: Scrubber) -> Any:
+    if isinstance(value, list):
+        return [Evaluation(**map_texts(scrubber.text, asdict(figure))) for figure in value]
+    return scrubber.text(value)
+
+
+def _name_of_weights(init: Any) -> str:
+    from kinehub.zoo.catalogue import pinned_name
+
+    if isinstance(init, Model):
+        return f"{init.architecture}@{revision_of_model(model_files(init)[CONFIG])}"
+    return pinned_name(init) if isinstance(init, str | os.PathLike) else ""
 
 
 def labels_of(clips: Clips, y: Any = None) -> np.ndarray:

@@ -1,39 +1,108 @@
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import asdict
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from kinehub.cli.app import AsJson, app, name_and_revision, open_model, print_json
+from kinehub.cli.app import AsJson, app, name_and_revision, open_model, print_json, print_table
+
+Kind = Annotated[str | None, typer.Option(help="'dataset' or 'model', where one of each has the name.")]
 
 
 @app.command("list")
 def list_all(as_json: AsJson = False) -> None:
-    """List the datasets, trained models and architectures."""
+    """List the datasets, trained models and architectures, with the versions in the store."""
     from kinehub import list_datasets, zoo
+    from kinehub.hub.store import DATASETS, MODELS
 
     names = {"datasets": list_datasets(), "models": zoo.list_models(), "architectures": zoo.list_architectures()}
+    shelves = {"datasets": DATASETS, "models": MODELS}
+    versions = {kind: {name: shelf.versions(name) for name in shelf.names()} for kind, shelf in shelves.items()}
     if as_json:
-        return print_json(names)
-    return typer.echo("\n\n".join("\n  ".join([kind.capitalize(), *found]) for kind, found in names.items()))
+        return print_json(names | {"versions": versions})
+
+    def line(kind: str, name: str) -> str:
+        if not (saved := versions.get(kind, {}).get(name)):
+            return name
+        count = f"{len(saved)} version{'s' * (len(saved) > 1)}"
+        return f"{name:{max(map(len, names[kind]))}}  {saved[-1]['revision']}  {saved[-1]['saved'][:10]}  {count}"
+
+    lists = ("\n  ".join([kind.capitalize(), *(line(kind, name) for name in found)]) for kind, found in names.items())
+    return typer.echo("\n\n".join(lists))
 
 
 @app.command()
-def info(name: Annotated[str, typer.Argument(help="A dataset or a model.")], as_json: AsJson = False) -> None:
-    """Show the card of a dataset or a model."""
+def info(
+    name: Annotated[str, typer.Argument(help="A dataset or a model: NAME, NAME@REVISION, a folder or OWNER/NAME.")],
+    diff: Annotated[
+        str | None, typer.Option(metavar="OLD", help="Show what changed since this revision or NAME@REVISION.")
+    ] = None,
+    kind: Kind = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the card, versions and lineage of a dataset or a model, or the difference between two versions."""
+    from pathlib import Path
+
+    from kinehub.analysis.versions import SHELVES, difference, kind_of, lineage
+    from kinehub.cards.text import body, printable
+    from kinehub.hub.remote import is_repo_id
+    from kinehub.loaders.load import describe_dataset, is_fetched
+
+    kind, (base, revision) = kind_of(name, kind), name_and_revision(name)
+    if diff is not None:
+        old = diff if "@" in diff or "/" in diff or _is_known(diff) else f"{base}@{diff}"
+        changes = difference(old, name, kind)
+        return (
+            print_json(changes) if as_json else _print_difference(changes, "clips" if kind == "dataset" else "arrays")
+        )
+    facts: dict[str, Any] = {"name": base, "kind": kind}
+    if kind == "model":
+        model = open_model(name)
+        facts["card"] = model.card(base if is_repo_id(base) else Path(base).name)
+        facts["evaluations"] = [asdict(figure) for figure in model.evaluations_]
+    else:
+        facts["card"] = describe_dataset(base, revision=revision)
+    facts["versions"] = SHELVES[kind].versions(base)
+    facts["lineage"] = lineage(name, kind) if kind == "model" or is_fetched(base) else None
+    if as_json:
+        return print_json(facts)
+    lines = [body(facts["card"])]
+    if facts["versions"]:
+        lines += ["\n## Versions\n", *(f"- {each['revision']}, saved {each['saved']}" for each in facts["versions"])]
+    if facts["lineage"]:
+        lines += ["\n## Lineage\n", *_tree(facts["lineage"])]
+    return typer.echo("\n".join(map(printable, "\n".join(lines).split("\n"))))
+
+
+def _is_known(name: str) -> bool:
     from pathlib import Path
 
     from kinehub import list_datasets, zoo
-    from kinehub.cards.text import body
-    from kinehub.core.errors import unknown
-    from kinehub.loaders.load import describe_dataset
-    from kinehub.zoo.files import CONFIG
 
-    base, revision = name_and_revision(name)
-    if base in zoo.list_models() or Path(base, CONFIG).is_file():
-        model = open_model(name)
-        facts = {"card": model.card(Path(base).name), "evaluations": [asdict(figure) for figure in model.evaluations_]}
-    elif Path(base).is_dir() or {base, base.partition(".")[0]} & set(list_datasets()):
-        facts = {"card": describe_dataset(base, revision=revision)}
-    else:
-        raise unknown("dataset or model", base, [*list_datasets(), *zoo.list_models()])
-    return print_json({"name": base} | facts) if as_json else typer.echo(body(facts["card"]))
+    return name in (*list_datasets(), *zoo.list_models()) or Path(name).is_dir()
+
+
+def _tree(node: dict[str, Any], depth: int = 0) -> Iterator[str]:
+    from kinehub.core.errors import listed
+
+    yield f"{'  ' * depth}- {node['kind']} {node['name']}" + f": {listed(node['steps'])}" * bool(node["steps"])
+    for parent in node["parents"]:
+        yield from _tree(parent, depth + 1)
+
+
+def _print_difference(changes: dict[str, Any], parts: str) -> None:
+    from kinehub.cards.text import printable
+    from kinehub.core.errors import listed
+
+    if not changes:
+        typer.echo("No difference.")
+    if "facts" in changes:
+        print_table([{"": key, "old": old, "new": new} for key, (old, new) in changes["facts"].items()])
+    for key in ("added", "removed", "changed"):
+        if key in changes:
+            typer.echo(printable(f"{parts.capitalize()} {key}: {len(changes[key])} ({listed(changes[key], 5)})"))
+    for column, count in Counter(
+        column for columns in changes.get("changed", {}).values() for column in columns
+    ).items():
+        typer.echo(printable(f"  {column} in {count}"))

@@ -13,6 +13,7 @@ from kinehub.cli.app import (
     Split,
     app,
     choose_split,
+    name_and_revision,
     open_splits,
     parse_settings,
     print_json,
@@ -23,7 +24,8 @@ from kinehub.cli.app import (
 def train(
     architecture: Annotated[str, typer.Argument(help="An architecture from 'kinehub list', such as quick.")],
     dataset: DatasetName,
-    out: Annotated[Path, typer.Option(help="The folder to save the model in.")],
+    name: Annotated[str | None, typer.Option(help="Save the model in the store, as a version of this name.")] = None,
+    out: Annotated[Path | None, typer.Option(help="Save the model in this folder.")] = None,
     split: Split = None,
     settings: Settings = None,
     source: Source = None,
@@ -32,24 +34,46 @@ def train(
     """Train a model on the split 'train', score it on any other split, and save it."""
     from kinehub import zoo
     from kinehub.analysis.training import fit_and_test
-    from kinehub.zoo.files import LOCAL_SETTINGS
+    from kinehub.hub.remote import is_repo_id
+    from kinehub.hub.store import MODELS
+    from kinehub.loaders.load import dataset_manifest, is_reserved, list_datasets
+    from kinehub.zoo.catalogue import SHIPPED, check_model_name, save
+    from kinehub.zoo.files import LOCAL_SETTINGS, check_target
 
+    if name is None and out is None:
+        raise ValueError("Say where the model should go, with --name or --out.")
+    if name is not None:
+        check_model_name(name)
+    if out is not None:
+        check_target(out.expanduser())
     chosen = parse_settings(settings)
     model, splits = zoo.create(architecture, **chosen), open_splits(dataset, source)
+    base, revision = name_and_revision(dataset)
+    shown = base if base in list_datasets() or is_repo_id(base) or is_reserved(base) else Path(base).resolve().name
+    pinned = f"{shown}@{dataset_manifest(base, revision).revision}"
     clips = choose_split(splits, split, "train")
     is_one_split = any(clips is other for other in splits.values())
-    fit_and_test(model, clips, {name: other for name, other in splits.items() if is_one_split and other is not clips})
+    fit_and_test(model, clips, {key: other for key, other in splits.items() if is_one_split and other is not clips})
 
-    def portable(name: object) -> str:
-        return Path(name).resolve().name if isinstance(name, str) and Path(name).exists() else str(name)
-
-    options = [("--set", f"{name}={portable(value)}") for name, value in chosen.items() if name not in LOCAL_SETTINGS]
-    options += [("--split", split)] if split else []
-    words = [word for option in (*options, ("--out", out.resolve().name)) for word in option]
-    model.command_ = shlex.join(["kinehub", "train", architecture, portable(dataset), *words])
-    folder = model.save(out)
+    options = [("--set", f"{key}={_portable(value)}") for key, value in chosen.items() if key not in LOCAL_SETTINGS]
+    if parent := model.parent_.rpartition("@")[0]:
+        options.append(("--set", f"init={parent if (SHIPPED / parent).is_dir() else model.parent_}"))
+    options += [("--split", split or ""), ("--name", name or ""), ("--out", out.resolve().name if out else "")]
+    words = [word for option in options if option[1] for word in option]
+    # A name that kinehub ships stands for the same rows everywhere; any other may move on to a later version.
+    model.command_ = shlex.join(["kinehub", "train", architecture, dataset if is_reserved(base) else pinned, *words])
+    model.dataset_ = pinned
+    folder = model.save(out) if out else None
+    saved = save(model, name) if name else None
     if as_json:
-        return print_json({"folder": str(folder), "evaluations": [asdict(figure) for figure in model.evaluations_]})
+        where = {"folder": str(folder or MODELS.folder(str(name), saved)), "name": name, "revision": saved}
+        return print_json(where | {"evaluations": [asdict(figure) for figure in model.evaluations_]})
     for figure in model.evaluations_:
         typer.echo(f"{figure.metric} {figure.value:.3f} on {figure.clips} clips ({figure.protocol})")
-    return typer.echo(f"Trained {architecture} on {len(clips)} clips, and saved it in {folder}")
+    places = [f"as {name}@{saved}"] * bool(name) + [f"in {folder}"] * bool(out)
+    return typer.echo(f"Trained {architecture} on {len(clips)} clips, and saved it {' and '.join(places)}")
+
+
+def _portable(value: object) -> str:
+    is_path = isinstance(value, str) and Path(value).expanduser().is_absolute()
+    return Path(str(value)).name if is_path else str(value)

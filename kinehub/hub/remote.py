@@ -1,0 +1,191 @@
+"""The Hugging Face Hub: a version goes up as one commit, and comes down through the Hub's own cache."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import huggingface_hub as hf
+from datasets import IterableDataset
+from huggingface_hub import errors
+
+from kinehub.cards.text import REPO_ID
+from kinehub.hub.store import REVISION
+
+_TAG = re.compile(r"(?!main$|kinehub-|[0-9a-f]{12}$|.*\.\.|.*\.lock$)[A-Za-z0-9]([\w.-]{0,62}\w)?", re.A)
+_LOG_IN = "run 'hf auth login' or set HF_TOKEN"
+_STORED = re.compile(r"data/\w+\.parquet|videos/[0-9a-f]{64}(\.\w+)?")  # files that one version has and the next lacks
+
+
+class NotOnHub(ValueError):
+    """There is no such repository, or none that this user may see."""
+
+
+@dataclass(frozen=True)
+class Push:
+    """What left the machine. After a dry run, which has no `commit`, what would have."""
+
+    repo_id: str
+    revision: str
+    tag: str | None
+    private: bool
+    files: dict[str, int]  # the size of each in bytes
+    card: str = field(repr=False)
+    replaced: dict[str, str] = field(repr=False)  # texts that held a path or the user's name, and what went instead
+    commit: str | None = None
+    url: str | None = None
+
+
+def is_repo_id(name: object) -> bool:
+    """Whether a name is `owner/name`, and no folder here goes by it."""
+    return isinstance(name, str) and bool(REPO_ID.fullmatch(name)) and not Path(name).is_dir()
+
+
+@dataclass(frozen=True)
+class Repo:
+    kind: str  # "model" or "dataset"
+    id: str
+    index: str  # the file that describes a version, and differs between any two
+    token: str | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        if not REPO_ID.fullmatch(self.id):
+            raise ValueError(f"Expected a repository as owner/name, such as 'my-lab/gait', but got {self.id!r}.")
+
+    def fetch_index(self, revision: str | None = None) -> Path:
+        """The cached folder of a tag, branch, commit or kinehub revision. Only the index is sure to be in it."""
+        with self._explained("load", revision):
+            folder = self._download(_revision_tag(revision) if REVISION.fullmatch(revision or "") else revision)
+        if not (folder / self.index).is_file():
+            raise ValueError(f"Expected a kinehub {self.kind} in {self.id}, but it has no {self.index}.")
+        return folder
+
+    def fetch(self, folder: Path, *patterns: str) -> None:
+        """Add files of the same commit to a folder from `fetch_index`."""
+        with self._explained("load"):
+            self._download(folder.name, *patterns)
+
+    def stream(self, folder: Path, path: str, split: Any) -> IterableDataset:
+        """The rows of a Parquet file of that commit, fetched a row group at a time."""
+        with self._explained("load"):
+            return IterableDataset.from_parquet(f"hf://datasets/{self.id}@{folder.name}/{path}", split)
+
+    def push(
+        self, files: Mapping[str, Path | bytes], revision: str, replaced: dict[str, str],
+        private: bool | None, tag: str | None, message: str | None, dry_run: bool, not_public: str = "",
+    ) -> Push:  # fmt: skip
+        """Commit the files and tag them. `not_public` is the reason, if any, that they must stay private."""
+        if tag is not None and not _TAG.fullmatch(tag):
+            raise ValueError(f"Expected a tag such as 'v1.0', of letters, digits, '.', '_' and '-', but got {tag!r}.")
+        if private is False and not_public:
+            raise ValueError(not_public)
+        sizes = {name: len(file) if isinstance(file, bytes) else file.stat().st_size for name, file in files.items()}
+        plan = Push(
+            self.id, revision, tag, private is not False, sizes, _content(files["README.md"]).decode(), replaced
+        )
+        if dry_run:
+            return plan
+        if not (self.token or hf.get_token()):
+            raise PermissionError(f"Pushing needs a Hugging Face token with write access: {_LOG_IN}.")
+        api, where = hf.HfApi(token=self.token, library_name="kinehub"), self._where
+        with self._explained("push"):
+            api.create_repo(**where, private=plan.private, exist_ok=True)
+            head = api.repo_info(**where)
+            present = [sibling.rfilename for sibling in head.siblings or ()]
+            self._check_visibility(bool(head.private), private, not_public)
+            self._check_is_ours(head.sha, present)
+            is_tagged = tag is not None and self._is_tagged(api, tag, _content(files[self.index]))
+            changes: list[Any] = [hf.CommitOperationAdd(name, file) for name, file in files.items()]
+            changes += [
+                hf.CommitOperationDelete(name) for name in present if _STORED.fullmatch(name) and name not in files
+            ]
+            title = message or f"Version {revision}"
+            commit = api.create_commit(**where, operations=changes, commit_message=title, parent_commit=head.sha)
+            api.create_tag(**where, tag=_revision_tag(revision), revision=commit.oid, exist_ok=True)
+            if tag is not None and not is_tagged:
+                api.create_tag(**where, tag=tag, revision=commit.oid)
+        return replace(plan, private=bool(head.private), commit=commit.oid, url=commit.commit_url)
+
+    @property
+    def _where(self) -> dict[str, Any]:
+        return {"repo_id": self.id, "repo_type": self.kind}
+
+    def _download(self, revision: str | None, *patterns: str) -> Path:
+        wanted = list(patterns or [self.index])
+        options = {"revision": revision, "allow_patterns": wanted, "token": self.token, "library_name": "kinehub"}
+        return Path(hf.snapshot_download(**self._where, **options))
+
+    def _check_visibility(self, is_private: bool, private: bool | None, not_public: str) -> None:
+        """A change of visibility would also apply to every earlier version, so it is left to the owner."""
+        if not is_private and not_public:
+            raise ValueError(f"{self.id} is public. {not_public}")
+        if private is not None and private != is_private:
+            raise ValueError(
+                f"{self.id} exists and is {'private' if is_private else 'public'}. Change that in its settings on the "
+                "Hub, which affects its earlier versions too, or push to a new repository."
+            )
+
+    def _check_is_ours(self, commit: str | None, present: list[str]) -> None:
+        if self.index in present and b'"format_version"' in (self._download(commit) / self.index).read_bytes():
+            return
+        if set(present) - {".gitattributes", "README.md", "LICENSE"}:
+            raise ValueError(f"{self.id} holds files, but no kinehub {self.kind}. Push to a new repository.")
+
+    def _is_tagged(self, api: Any, tag: str, index: bytes) -> bool:
+        """Whether the tag already names this very version. It is never moved from another."""
+        if tag not in [ref.name for ref in api.list_repo_refs(**self._where).tags]:
+            return False
+        if not (tagged := self._download(tag) / self.index).is_file() or tagged.read_bytes() != index:
+            raise ValueError(f"The tag {tag!r} of {self.id} names another version. Choose a new tag.")
+        return True
+
+    @contextmanager
+    def _explained(self, action: str, revision: str | None = None) -> Iterator[None]:
+        """The client's errors, as a ValueError or an OSError that says what to do."""
+        try:
+            yield
+        except errors.RevisionNotFoundError as error:
+            raise ValueError(
+                f"The {self.kind} {self.id} has no revision {revision!r}. Give one of its tags or commits, "
+                "or leave the revision out for the latest."
+            ) from error
+        except errors.LocalEntryNotFoundError as error:
+            raise ConnectionError(
+                f"The {self.kind} {self.id}{f' at {revision!r}' * bool(revision)} is neither a folder nor wholly in "
+                "the cache, and the Hub cannot be reached. Go online, unset HF_HUB_OFFLINE and try again."
+            ) from error
+        except errors.OfflineModeIsEnabled as error:
+            raise ConnectionError(f"Cannot {action} {self.id} while HF_HUB_OFFLINE is set. Unset it.") from error
+        except errors.HTTPError as error:
+            raise self._failure(action, error) from error
+
+    def _failure(self, action: str, error: Exception) -> Exception:
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        said = getattr(error, "server_message", None) or (f"status {status}" if status else type(error).__name__)
+        if isinstance(error, errors.GatedRepoError):
+            return PermissionError(f"{self.id} is gated. Accept its terms on its page on the Hub, then {_LOG_IN}.")
+        if action == "load" and isinstance(error, errors.RepositoryNotFoundError):
+            return NotOnHub(
+                f"Found no {self.kind} {self.id}, on the Hub or as a folder. "
+                f"Check the name; if it is private, {_LOG_IN}."
+            )
+        if status in (401, 403, 404):
+            return PermissionError(
+                f"The Hub does not let you {action} {self.id} ({said}). Check the owner's name, then {_LOG_IN} with a "
+                f"token that may {'write' if action == 'push' else 'read'} there."
+            )
+        if status in (400, 413, 422):
+            return ValueError(f"The Hub refused to {action} {self.id}: {said}")
+        remedy = {412: "Someone else pushed meanwhile; repeat", 429: "Wait a few minutes, then repeat"}
+        whole = " Every version there is whole." * (action == "push")
+        return ConnectionError(f"Could not {action} {self.id} ({said}).{whole} {remedy.get(status or 0, 'Repeat')} it.")
+
+
+def _revision_tag(revision: str | None) -> str:
+    return f"kinehub-{revision}"
+
+
+def _content(file: Path | bytes) -> bytes:
+    return file if isinstance(file, bytes) else file.read_bytes()
