@@ -1,0 +1,145 @@
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from kinehub.cli.app import AsJson, app, print_json
+
+study = typer.Typer(help="Make, run and analyse a perception study.", no_args_is_help=True, rich_markup_mode=None)
+app.add_typer(study, name="study")
+
+Folder = Annotated[Path, typer.Argument(help="The study's folder.")]
+_CONTROLS = "inverted, scrambled, phase-scrambled, posture-only or motion-only"
+
+
+def option(text: str, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, help=text, show_default=False, **more)
+
+
+@study.command()
+def make(
+    folder: Folder,
+    source: Annotated[str | None, option("A generator or dataset. [default: for laban-effort]", "--from")] = None,
+    labels: Annotated[tuple[str, str] | None, option("The label asked for, and the other.", metavar="A B")] = None,
+    pairs: Annotated[int | None, option("[default: 15]")] = None,
+    question: Annotated[str | None, option("It must ask for the first label.")] = None,
+    duration: Annotated[str | None, option("equal, natural or a number of seconds. [default: equal]")] = None,
+    size: Annotated[str | None, option("Pixels, such as 640x480. [default: 480]")] = None,
+    rate: Annotated[float | None, option("Frames a second. [default: 60]")] = None,
+    radius: Annotated[float | None, option("Of a dot, in pixels.")] = None,
+    seed: Annotated[int | None, option("The same seed gives the same study. [default: 0]")] = None,
+    curvature: Annotated[float | None, option("Dot: -1 to 1. [default: random for each pair]")] = None,
+    point: Annotated[str | None, option("Dot: take the speed of this joint of a skeleton.")] = None,
+    azimuth: Annotated[float | None, option("Lights: 0 is from the front, 90 from the right. [default: 30]")] = None,
+    elevation: Annotated[float | None, option("Lights: degrees above the horizon.")] = None,
+    control: Annotated[list[str] | None, option(f"Lights: {_CONTROLS}; may be repeated.")] = None,
+    mask: Annotated[int | None, option("Lights: the number of noise dots.")] = None,
+    primitives: Annotated[int | None, option("Lights: reconstruct from this many primitives.")] = None,
+    joints: Annotated[str | None, option("Lights: a layout, or joints with commas between.")] = None,
+    travel: Annotated[bool, option("Lights: keep movement over the ground.", "--travel")] = False,
+    like: Annotated[Path | None, option("Make the study of this manifest again, exactly.")] = None,
+    replace: Annotated[bool, option("Replace a study that nobody has joined.", "--replace")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write pairs of videos: a moving dot for speed profiles, point lights for skeletons."""
+    from kinehub.perception import Design, Lights, Screen, make_study, remake_study
+    from kinehub.perception.design import DEFAULT_SOURCE
+
+    if size and not re.fullmatch(r"\d{1,5}([x×]\d{1,5})?", size):
+        raise ValueError(f"Expected a size such as 480 or 640x480, but got {size!r}.")
+    sides = [int(side) for side in re.split("[x×]", size)] if size else [None]
+    screen = _given(width=sides[0], height=sides[-1], fps=rate, radius=radius)
+    lit = tuple(name.strip() for name in joints.split(",")) if joints and "," in joints else joints
+    lights = _given(
+        azimuth=azimuth, elevation=elevation, controls=control or None, mask=mask, primitives=primitives, joints=lit,
+        travel=travel or None,
+    )  # fmt: skip
+    seconds = float(duration) if duration and re.fullmatch(r"-?\d*\.?\d+", duration) else duration
+    design = _given(
+        labels=labels, pairs=pairs, question=question, duration=seconds, curvature=curvature, point=point, seed=seed,
+        lights=Lights(**lights) if lights else None, screen=Screen(**screen) if screen else None,
+    )  # fmt: skip
+    if like and design:
+        raise ValueError("--like takes the whole design from the manifest. Leave out the other options.")
+    if like:
+        made = remake_study(folder, like, source, replace=replace)
+    else:
+        made = make_study(folder, source or DEFAULT_SOURCE, Design(**design), replace=replace)
+    if as_json:
+        return print_json({"folder": str(made.folder)} | made.manifest())
+    return typer.echo(
+        "\n".join(made.describe())
+        + f"\nWrote {2 * made.pairs} videos and a practice pair to {made.folder}. "
+        + "Edit consent.txt and instructions.txt there, then use 'kinehub study run'."
+    )
+
+
+@study.command()
+def run(
+    folder: Folder,
+    host: Annotated[str, typer.Option(help="0.0.0.0 lets other computers take part.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8600,
+) -> None:
+    """Serve the participants' page, and store each answer as it is given."""
+    from kinehub.perception import serve
+
+    serve(folder, host, port, lambda address: typer.echo(f"The study is at {address} until you press Ctrl+C."))
+
+
+@study.command()
+def analyze(
+    answers: Annotated[list[Path], typer.Argument(help="A study's folder, or CSV files with a row per answer.")],
+    key: Annotated[Path | None, option("The study that scores files which name videos.", "--study")] = None,
+    trials: Annotated[int | None, option("The pairs that a finished participant has answered.", min=1)] = None,
+    column: Annotated[list[str] | None, option("Such as response=keys; may be repeated.", metavar="ROLE=NAME")] = None,
+    out: Annotated[Path | None, option("The page to write. [default: beside the answers]")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Test accuracy against chance, and write a page with figures and the tables as CSV files."""
+    from kinehub import perception
+    from kinehub.reports.study import study_page
+
+    if faulty := [entry for entry in column or () if not entry.partition("=")[2]]:
+        raise ValueError(f"Expected a column as ROLE=NAME, but got {faulty[0]!r}.")
+    columns = dict(entry.split("=", 1) for entry in column or ())
+    result, first = perception.analyze(answers, study=key, trials=trials, columns=columns), answers[0]
+    shown = first if first.is_dir() else key
+    out = out or (first / "results.html" if first.is_dir() else first.with_name(f"{first.stem}-results.html"))
+    page = study_page(result, perception.load_study(shown).describe() if shown else ())
+    written = {path.resolve() for path in (out, *(out.with_name(f"{out.stem}-{name}.csv") for name in page.tables))}
+    if out.suffix != ".html" or written & {path.resolve() for path in answers}:
+        raise ValueError(f"Expected an .html file whose tables overwrite no answers, but got {out}. Choose another.")
+    path = page.write(out)
+    if as_json:
+        return print_json(result.summary() | {"page": str(path)})
+    return typer.echo("\n".join([*result.describe(), f"Wrote {path}, with {path.stem}-answers.csv beside it."]))
+
+
+@study.command()
+def power(
+    accuracy: Annotated[float | None, option("The expected mean accuracy, such as 0.65.")] = None,
+    sd: Annotated[float, typer.Option(help="Its SD over participants; the default is the paper's.")] = 0.1974,
+    effect: Annotated[float | None, option("Cohen's d, in place of those two.")] = None,
+    wanted: Annotated[float, typer.Option("--power", help="The chance of finding the effect.")] = 0.8,
+    alpha: Annotated[float, typer.Option(help="The two-sided level of the test.")] = 0.05,
+    as_json: AsJson = False,
+) -> None:
+    """Give the number of participants that an expected effect needs."""
+    from kinehub.perception import statistics
+
+    if accuracy is not None and effect is None:
+        effect = statistics.effect_size(accuracy, sd)
+    elif accuracy is not None or effect is None:
+        raise ValueError("Say what you expect, with either --accuracy or --effect.")
+    needed = statistics.sample_size(effect, wanted, alpha)
+    reached = statistics.power(needed, effect, alpha)
+    if as_json:
+        return print_json({"participants": needed, "effect": effect, "power": reached, "alpha": alpha})
+    return typer.echo(
+        f"{needed} finished participants find d = {effect:.2f} with power {reached:.1%} at alpha {alpha}."
+    )
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}

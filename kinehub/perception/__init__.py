@@ -1,0 +1,5 @@
+"""Stimuli for perception studies, the study itself and its statistics."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

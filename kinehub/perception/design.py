@@ -1,0 +1,52 @@
+"""The choices that make a study."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from kinehub.perception.lights import Lights
+from kinehub.perception.path import require_curvature
+from kinehub.perception.screen import Duration, Screen, seconds_of
+from kinehub.transforms.base import require_whole
+
+DEFAULT_SOURCE = "flow.laban-effort"
+MOST_PAIRS = 500
+
+
+@dataclass(frozen=True)
+class Design:
+    """Each pair shows one clip of each of two `labels`, and the `question` asks for the first, the target.
+
+    Profiles are shown as a moving dot, on a path whose `curvature` each pair draws for itself unless it is given.
+    Skeletons are shown as `lights`, or with `point` as a dot that moves at the speed of that joint.
+    """
+
+    labels: tuple[str, ...] = ()
+    pairs: int = 15
+    question: str = ""
+    duration: Duration = "equal"
+    curvature: float | None = None
+    point: str | None = None
+    lights: Lights | None = None
+    screen: Screen = field(default_factory=Screen)
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        labels = (self.labels,) if isinstance(self.labels, str) else tuple(map(str, self.labels))
+        object.__setattr__(self, "labels", labels)
+        if labels and not len(labels) == len(set(labels)) == 2:
+            raise ValueError(f"Expected two different labels, but got {list(labels)}.")
+        require_whole("pairs", self.pairs, 1)
+        require_whole("seed", self.seed, 0)
+        if self.pairs > MOST_PAIRS:
+            raise ValueError(f"Expected at most {MOST_PAIRS} pairs, but got {self.pairs}.")
+        seconds_of(self.duration, np.ones(1))
+        require_curvature(self.curvature or 0)
+        if self.lights and (self.point or self.curvature is not None):
+            raise ValueError("A point and a curvature are for a moving dot, not for point lights. Choose one display.")
+
+    @classmethod
+    def from_dict(cls, fields: dict[str, Any]) -> "Design":
+        lights = fields["lights"] and Lights(**fields["lights"])
+        return cls(**fields | {"lights": lights, "screen": Screen(**fields["screen"])})

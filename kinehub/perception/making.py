@@ -1,0 +1,164 @@
+"""Writes a study's folder."""
+
+import json
+import os
+import shutil
+from contextlib import ExitStack
+from dataclasses import asdict
+from hashlib import sha256
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from joblib import Parallel, delayed
+
+from kinehub.core.batch import counting
+from kinehub.core.clips import Clips
+from kinehub.core.progress import progress
+from kinehub.core.tables import write_csv
+from kinehub.hub.store import staged
+from kinehub.perception.answers import PRACTICE, schedule
+from kinehub.perception.design import DEFAULT_SOURCE, Design
+from kinehub.perception.sources import open_source, origin_of
+from kinehub.perception.stimuli import Stimuli, make_stimuli, separation
+from kinehub.perception.study import (
+    ANSWERS,
+    MANIFEST,
+    TABLES,
+    TEXTS,
+    VIDEO_FOLDERS,
+    Stimulus,
+    Study,
+    load_study,
+    occupy,
+)
+from kinehub.perception.video import encode
+
+PathLike = str | os.PathLike[str]
+
+
+def make_study(
+    folder: PathLike, source: Any = DEFAULT_SOURCE, design: Design | None = None, *, replace: bool = False
+) -> Study:
+    """Write a study into a new or empty folder. `source` is a generator or a dataset, or the name or folder of one.
+
+    `replace` allows a folder with an earlier study that nobody has joined, whose consent and instructions stay.
+    """
+    return _make(folder, source, design or Design(), replace, None)
+
+
+def remake_study(folder: PathLike, manifest: PathLike, source: Any = None, *, replace: bool = False) -> Study:
+    """Make the study of a manifest again, or refuse if any coordinate would differ.
+
+    `source` is needed only if the manifest's name for it no longer leads there.
+    """
+    earlier = load_study(manifest)
+    if source is None and (source := earlier.origin["name"]) is None:
+        raise ValueError(f"The study of {manifest} was made from an object without a name. Give that source again.")
+    try:
+        design = Design.from_dict(earlier.design)
+    except (KeyError, TypeError) as error:
+        raise ValueError(f"The design in {manifest} is damaged ({error!r}). Restore it from a copy.") from error
+    return _make(folder, source, design, replace, earlier)
+
+
+def _make(target: PathLike, source: Any, design: Design, replace: bool, earlier: Study | None) -> Study:
+    folder = Path(target).expanduser().resolve()
+    _require_free(folder, replace)
+    opened = open_source(source)
+    origin = origin_of(opened, os.fspath(source) if isinstance(source, str | os.PathLike) else None)
+    made = make_stimuli(opened, design)
+    stimuli = _entries(made)
+    if earlier and stimuli != earlier.stimuli:
+        was, now = earlier.origin["revision"], origin.revision
+        cause = f"its source was revision {was}, and is {now}" if was != now else "this machine computes other values"
+        raise ValueError(f"The study cannot be made again exactly: {cause}. Copy its folder instead.")
+    judged = {"shown": separation(made.seen, design.seed), "source": separation(made.source, design.seed)}
+    figures = {name: found and asdict(found) for name, found in judged.items()}
+    study = Study(folder, asdict(made.design), asdict(origin), figures, stimuli)
+
+    folder.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        stack.callback(occupy(folder).release)
+        _require_free(folder, replace)
+        names = (MANIFEST, *VIDEO_FOLDERS, *TABLES, *(name for name in TEXTS if not (folder / name).exists()))
+        paths = {name: stack.enter_context(staged(folder / name)) for name in names}  # the manifest arrives last
+        _write(study, made, paths)
+        (folder / ANSWERS).unlink(missing_ok=True)  # it is empty, but bound to the earlier stimuli
+        for name in VIDEO_FOLDERS:
+            shutil.rmtree(folder / name, ignore_errors=True)
+    return load_study(folder)
+
+
+def _require_free(folder: Path, replace: bool) -> None:
+    if not folder.exists() or all(path.name.startswith(".") for path in folder.iterdir()):
+        return
+    if not (folder / MANIFEST).exists():
+        raise FileExistsError(f"{folder} is not empty and holds no study. Choose a new folder.")
+    earlier = load_study(folder)
+    if joined := earlier.answers.rows("participants"):
+        raise FileExistsError(f"The study in {folder} has answers ({len(joined)} joined). Choose a new folder.")
+    if not replace:
+        raise FileExistsError(f"{folder} holds a study already. Choose a new folder, or give --replace.")
+    own = {folder / stimulus.video for stimulus in earlier.stimuli}
+    if strays := [path for name in VIDEO_FOLDERS for path in (folder / name).glob("[!.]*") if path not in own]:
+        raise FileExistsError(f"{strays[0]} is not part of the study and would be lost. Move it first.")
+
+
+def _entries(made: Stimuli) -> tuple[Stimulus, ...]:
+    """Videos get random names, which tell neither label nor pair."""
+    names = np.random.default_rng([made.design.seed, 2]).choice(16**12, len(made.displays), replace=False)
+    return tuple(
+        Stimulus(
+            row // 2, str(clip.label), f"{VIDEO_FOLDERS[row // 2 == PRACTICE]}/{names[row]:012x}.mp4", clip.id,
+            len(clip.values), None if made.curvatures is None else float(made.curvatures[row]),
+            sha256(np.rint(np.nan_to_num(clip.values) * 100).astype("<i4").tobytes()).hexdigest(),
+        )
+        for row, clip in enumerate(made.displays)
+    )  # fmt: skip
+
+
+def _write(study: Study, made: Stimuli, paths: dict[str, Path]) -> None:
+    for name in VIDEO_FOLDERS:
+        paths[name].mkdir()
+    # In the order of their names, so that the files' times tell nothing either.
+    videos = sorted((Path(stimulus.video), row) for row, stimulus in enumerate(study.stimuli))
+    jobs = (
+        delayed(encode)(made.displays[row], paths[video.parent.name] / video.name, made.design.screen)
+        for video, row in videos
+    )
+    list(progress(Parallel(-1, prefer="threads", return_as="generator")(jobs), "Encoding", len(videos)))
+    coordinates, psychopy, jspsych = (paths[name] for name in TABLES)
+    write_csv(_coordinates(made.displays, [stimulus.video for stimulus in study.stimuli]), coordinates)
+    trials = _trials(study)
+    write_csv(trials, psychopy)
+    blind = trials.drop("target_side").to_dicts()  # a browser gets this file, so it holds no key
+    jspsych.write_text(json.dumps(blind, indent=1))
+    for name in paths.keys() & TEXTS:
+        paths[name].write_bytes((files("kinehub.perception") / "templates" / name).read_bytes())
+    paths[MANIFEST].write_text(json.dumps(study.manifest(), indent=1, default=lambda number: number.item()))
+
+
+def _trials(study: Study) -> pl.DataFrame:
+    """A row per pair, with the targets on balanced sides."""
+    rows = []
+    for pair, side in sorted(schedule(study.pairs, np.random.default_rng([study.design["seed"], 3]))):
+        left, right = (stimulus.video for stimulus in study.pair(pair)[:: 1 if side == "left" else -1])
+        question = study.design["question"]
+        rows.append({"pair": pair, "left_video": left, "right_video": right, "question": question, "target_side": side})
+    return pl.DataFrame(rows)
+
+
+def _coordinates(displays: Clips, videos: list[str]) -> pl.DataFrame:
+    """A row per dot and frame."""
+    batch = displays.batch()
+    frames, persons, dots = (index.ravel() for index in np.indices(batch.values.shape[:3], np.int32))
+    clip, frame = batch.per_frame(np.arange(len(batch)))[frames], counting(batch.lengths)[frames]
+    x, y = batch.values.reshape(-1, 2).astype(float).round(3).T
+    columns = {
+        "video": pl.Series(videos).gather(clip), "frame": frame, "time": (frame / batch.fps[clip]).round(6),
+        "person": persons + 1, "dot": pl.Series(batch.joints).gather(dots), "x": x, "y": y,
+    }  # fmt: skip
+    return pl.DataFrame(columns).filter(pl.col("x").is_not_nan()).sort("video", maintain_order=True)

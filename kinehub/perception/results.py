@@ -1,0 +1,129 @@
+"""What a study's answers say."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from kinehub.perception.collected import read_answers, stored_answers
+from kinehub.perception.statistics import TTest, t_test
+from kinehub.perception.study import load_study
+
+PathLike = str | os.PathLike[str]
+_Z = 1.959964  # for 95 % intervals
+
+
+@dataclass(frozen=True, repr=False)
+class StudyResult:
+    """`answers` and `participants` hold everyone, with the column `finished`. All figures use only those who did."""
+
+    answers: pl.DataFrame
+    participants: pl.DataFrame
+    trials: int  # that make a finished participant
+    skipped_rows: int = 0
+
+    def __repr__(self) -> str:
+        return f"StudyResult({' '.join(self.describe())})"
+
+    @property
+    def by_participant(self) -> pl.DataFrame:
+        return self.participants.filter("finished").drop("finished")
+
+    @property
+    def unfinished(self) -> pl.DataFrame:
+        return self.participants.filter(~pl.col("finished")).drop("finished")
+
+    @property
+    def by_pair(self) -> pl.DataFrame:
+        """Each pair's accuracy, with Wilson's 95 % interval."""
+        counted = self.answers.filter("finished", pl.col("pair").is_not_null()).group_by("pair")
+        share, weight = pl.col("accuracy"), _Z**2 / pl.col("answers")
+        margin = (weight * share * (1 - share) + weight**2 / 4).sqrt()
+        low, high = (((share + weight / 2 + sign * margin) / (1 + weight)).clip(0, 1) for sign in (-1, 1))
+        table = counted.agg(answers=pl.len(), accuracy=pl.mean("correct")).with_columns(low=low, high=high)
+        return table.sort(pl.col("pair").str.len_chars(), "pair")
+
+    @property
+    def accuracy(self) -> TTest | None:
+        """Participants' accuracies against chance: the paper's test."""
+        return _tested(self.by_participant["accuracy"])
+
+    @property
+    def over_pairs(self) -> TTest | None:
+        """Pairs' accuracies against chance, which tells whether the result rests on a few stimuli."""
+        return _tested(self.by_pair["accuracy"])
+
+    @property
+    def side_bias(self) -> TTest | None:
+        """Participants' shares of answers for the left side, against one half."""
+        return _tested(self.by_participant["chose_left"])
+
+    @property
+    def repeats(self) -> int:
+        """The answers to a pair that their participant had answered before."""
+        shown = self.answers.select("participant", "pair").drop_nulls()
+        return len(shown) - shown.n_unique() if len(shown) else 0
+
+    def summary(self) -> dict[str, Any]:
+        tests = {name: getattr(self, name) for name in ("accuracy", "over_pairs", "side_bias")}
+        counts = {"finished": len(self.by_participant), "unfinished": len(self.unfinished), "trials": self.trials}
+        counts |= {"answers": len(self.answers), "repeats": self.repeats, "skipped_rows": self.skipped_rows}
+        return counts | {name: test and asdict(test) for name, test in tests.items()}
+
+    def describe(self) -> list[str]:
+        """The result in sentences."""
+        tests = {"Accuracy": self.accuracy, "Over pairs": self.over_pairs, "Chose left": self.side_bias}
+        return [
+            f"Finished all {self.trials} trials: {len(self.by_participant)}. "
+            f"Unfinished and set apart: {len(self.unfinished)}.",
+            *(f"{name}: {test}." for name, test in tests.items() if test),
+            *[f"Rows without an answer, left out: {self.skipped_rows}."] * bool(self.skipped_rows),
+            *[f"Second answers to the same pair, counted like the others: {self.repeats}."] * bool(self.repeats),
+        ]
+
+
+def analyze(
+    source: PathLike | Sequence[PathLike], *, study: PathLike | None = None, trials: int | None = None,
+    columns: Mapping[str, str] | None = None,
+) -> StudyResult:  # fmt: skip
+    """Analyse a study's folder, or one or more CSV files with a row per answer.
+
+    A participant has finished with `trials` different pairs: by default the study's number, or the most that anyone
+    has. `study` scores files that name the videos but hold no key. `columns` maps a column's role to its heading.
+    """
+    paths = [Path(path).expanduser() for path in ([source] if isinstance(source, str | os.PathLike) else source)]
+    if not paths or (trials is not None and trials < 1):
+        raise ValueError(f"Expected a study or files of answers, and 1 or more trials, but got {paths} and {trials}.")
+    if len(paths) == 1 and paths[0].is_dir():
+        if study or columns:
+            raise ValueError(f"A study and columns are for CSV files, but {paths[0]} is a folder. Leave them out.")
+        shown = load_study(paths[0])
+        return result_of(*stored_answers(shown), trials or shown.pairs)
+    key = load_study(study) if study else None
+    answers, people, skipped = read_answers(paths, key, columns or {})
+    return result_of(answers, people, trials or (key.pairs if key else None), skipped)
+
+
+def result_of(answers: pl.DataFrame, people: pl.DataFrame, trials: int | None, skipped_rows: int = 0) -> StudyResult:
+    scores = answers.group_by("participant").agg(
+        answers=pl.len(),
+        pairs=pl.col("pair").drop_nulls().n_unique() + pl.col("pair").null_count(),
+        accuracy=pl.mean("correct"),
+        chose_left=(pl.col("response") == "left").mean(),
+    )
+    trials = trials or int(scores["pairs"].to_numpy().max())
+    finished = (pl.col("pairs").fill_null(0) >= trials) & (pl.col("may_finish") if "may_finish" in people else True)
+    table = people.join(scores, "participant", "left", maintain_order="left")
+    notes = [name for name in ("consented_at", "comment") if name in people]
+    table = table.select(
+        "participant", finished.alias("finished"), pl.col("answers").fill_null(0), "accuracy", "chose_left", *notes
+    )
+    answers = answers.join(table.select("participant", "finished"), "participant", "left", maintain_order="left")
+    return StudyResult(answers, table, trials, skipped_rows)
+
+
+def _tested(shares: pl.Series) -> TTest | None:
+    return t_test(shares.drop_nulls().to_numpy()) if shares.count() else None

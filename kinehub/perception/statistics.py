@@ -1,0 +1,85 @@
+"""The test against chance, and the sample size that it needs."""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+CHANCE = 0.5
+
+
+@dataclass(frozen=True)
+class TTest:
+    """A two-sided one-sample t-test of shares against chance, with the 95 % interval of their mean and Cohen's d.
+
+    What the shares do not determine is None: the spread of one share, and the test of shares that are all equal.
+    """
+
+    n: int
+    mean: float
+    sd: float | None = None
+    t: float | None = None
+    df: int | None = None
+    p: float | None = None
+    low: float | None = None
+    high: float | None = None
+    d: float | None = None
+
+    def __str__(self) -> str:
+        if self.t is None or self.p is None:
+            return f"{self.mean:.2%}; no t-test, which needs two or more values that differ"
+        p = "p < 0.001" if self.p < 0.001 else f"p = {self.p:.3f}"
+        return (
+            f"{self.mean:.2%} (SD {self.sd:.2%}, 95% interval {self.low:.2%} to {self.high:.2%}); "
+            f"t({self.df}) = {self.t:.2f}, {p}, d = {self.d:.2f}"
+        )
+
+
+def t_test(shares: ArrayLike) -> TTest:
+    """Test shares from 0 to 1, one per participant, against one half."""
+    values = np.asarray(shares, float)
+    if values.ndim != 1 or not len(values) or not (np.abs(values - 0.5) <= 0.5).all():
+        raise ValueError("Expected a row of shares from 0 to 1, one per participant. Divide percentages by 100.")
+    n, mean = len(values), float(values.mean())
+    if np.ptp(values) == 0:
+        return TTest(n, mean, 0.0 if n > 1 else None)
+    sd = float(values.std(ddof=1))
+    error = sd / n**0.5
+    t, margin = (mean - CHANCE) / error, float(special.stdtrit(n - 1, 0.975)) * error
+    p = float(2 * special.stdtr(n - 1, -abs(t)))
+    return TTest(n, mean, sd, t, n - 1, p, mean - margin, mean + margin, (mean - CHANCE) / sd)
+
+
+def effect_size(accuracy: float, sd: float) -> float:
+    """Cohen's d of a mean accuracy and its SD over participants, both from 0 to 1."""
+    if not (0 <= accuracy <= 1 and 0 < sd <= 0.5):
+        raise ValueError(
+            f"Expected an accuracy from 0 to 1 and an SD above 0 and up to 0.5, but got {accuracy} and {sd}. "
+            "Divide percentages by 100."
+        )
+    return (accuracy - CHANCE) / sd
+
+
+def power(participants: int, effect: float, alpha: float = 0.05) -> float:
+    """The chance that `t_test` gives p < alpha, if the true Cohen's d is `effect`."""
+    if participants < 2 or not 0 < alpha < 1 or not np.isfinite(effect):
+        raise ValueError(
+            "Expected two or more participants, a finite effect and an alpha between 0 and 1, "
+            f"but got {participants}, {effect} and {alpha}."
+        )
+    df = participants - 1
+    # t² follows the non-central F distribution, which covers both tails at once.
+    return float(1 - special.ncfdtr(1, df, effect**2 * participants, special.stdtrit(df, alpha / 2) ** 2))
+
+
+def sample_size(effect: float, wanted_power: float = 0.8, alpha: float = 0.05) -> int:
+    """The fewest participants with whom `t_test` finds a true Cohen's d of `effect` with the wanted chance."""
+    if not 0 < wanted_power < 1:
+        raise ValueError(f"Expected a power between 0 and 1, such as 0.8, but got {wanted_power}.")
+    for start in 2 ** np.arange(1, 21):  # doubling first keeps the bisection where the distribution is well behaved
+        if power(int(start), effect, alpha) >= wanted_power:
+            sizes = range(max(start // 2, 2), start + 1)
+            return sizes[bisect_left(sizes, wanted_power, key=lambda n: power(n, effect, alpha))]
+    raise ValueError(f"An effect of d = {effect:g} needs over a million participants. Expect a larger one.")

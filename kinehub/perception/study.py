@@ -1,0 +1,125 @@
+"""A study's folder and its manifest."""
+
+import json
+import os
+import re
+from dataclasses import asdict, dataclass
+from hashlib import sha256
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+from zipfile import ZipFile
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from kinehub.hub.store import check_format
+from kinehub.perception.answers import PRACTICE, Answers
+
+FORMAT_VERSION = 1
+MANIFEST, ANSWERS, LOCK = "manifest.json", "answers.sqlite", ".in-use"
+TEXTS = ("consent.txt", "instructions.txt")
+TABLES = ("coordinates.csv", "psychopy-conditions.csv", "jspsych-timeline.json")
+VIDEO_FOLDERS = ("videos", "practice")
+_VIDEO = re.compile(r"(videos|practice)/[0-9a-f]+\.mp4")
+
+
+@dataclass(frozen=True)
+class Stimulus:
+    pair: int  # from 1; 0 is the practice pair
+    label: str
+    video: str  # within the folder
+    clip: str  # its id in the source
+    frames: int
+    curvature: float | None
+    coordinates_sha256: str
+
+
+@dataclass(frozen=True)
+class Study:
+    """`design`, `origin` and `separation` hold the fields of the classes of those names."""
+
+    folder: Path
+    design: dict[str, Any]
+    origin: dict[str, Any]
+    separation: dict[str, dict[str, Any] | None]  # of what is `shown`, and of the `source`
+    stimuli: tuple[Stimulus, ...]  # pair by pair, the target first
+
+    @property
+    def pairs(self) -> int:
+        return self.design["pairs"]
+
+    @property
+    def answers(self) -> Answers:
+        shown = [(stimulus.pair, stimulus.label, stimulus.coordinates_sha256) for stimulus in self.stimuli]
+        return Answers(self.folder / ANSWERS, sha256(json.dumps(shown).encode()).hexdigest())
+
+    def pair(self, number: int = PRACTICE) -> tuple[Stimulus, Stimulus]:
+        """The target and its partner."""
+        return self.stimuli[2 * number], self.stimuli[2 * number + 1]
+
+    def manifest(self) -> dict[str, Any]:
+        return {"format_version": FORMAT_VERSION} | {k: v for k, v in asdict(self).items() if k != "folder"}
+
+    def describe(self) -> list[str]:
+        """Where the stimuli came from and how much they tell, in sentences."""
+        is_dot, (target, other) = not self.design["lights"], self.design["labels"]
+        lengths = sorted({(stimulus.frames - 1) / self.design["screen"]["fps"] for stimulus in self.stimuli})
+        lasting = f"{lengths[0]:.2f}" + (f" to {lengths[-1]:.2f}" if len(lengths) > 1 else "")
+        lines = [
+            f"{self.pairs} pairs of {'moving dots' if is_dot else 'point lights'}, {target!r} against {other!r}, "
+            f"lasting {lasting} s.",
+            f"Source: {': '.join(filter(None, [self.origin['name'], self.origin['description']]))}.",
+        ]
+        timing = "shape and duration" if self.design["duration"] == "natural" else "shape alone"
+        views = {
+            "shown": f"what viewers will see ({timing if is_dot else 'each dot by its joint, without any mask'})",
+            "source": "the source" + (", with duration and amplitude" if is_dot else "'s skeletons"),
+        }
+        for name, view in views.items():
+            if found := self.separation[name]:
+                lines.append(
+                    f"A classifier given {view} labels {found['accuracy']:.0%} of {found['clips']} clips rightly, "
+                    f"and picks the target in {found['in_pairs']:.0%} of pairs ({found['protocol']})."
+                )
+            else:
+                lines.append(f"Too few different clips to test a classifier on {view}.")
+        if self.origin["synthetic"]:
+            lines.append("These movements are synthetic, and have not been validated on human viewers.")
+        return lines
+
+    def archive(self) -> bytes:
+        """The study as a zip file, without its answers."""
+        with ZipFile(content := BytesIO(), "w") as archive:
+            for name in (MANIFEST, *TEXTS, *TABLES, *sorted(stimulus.video for stimulus in self.stimuli)):
+                archive.write(self.folder / name, f"{self.folder.name}/{name}")
+        return content.getvalue()
+
+
+def load_study(folder: str | os.PathLike[str]) -> Study:
+    """The study in a folder, or the one that a manifest describes."""
+    path = Path(folder).expanduser().resolve()
+    path = path if path.suffix == ".json" and path.is_file() else path / MANIFEST
+    if not path.is_file():
+        raise ValueError(f"Expected a study in {folder}, but it has no {MANIFEST}. Make one with 'kinehub study make'.")
+    try:
+        fields = json.loads(path.read_bytes())
+        check_format(fields.pop("format_version"), FORMAT_VERSION, path)
+        study = Study(path.parent, **fields | {"stimuli": tuple(Stimulus(**entry) for entry in fields["stimuli"])})
+        labels = [(pair, label) for pair in range(len(study.stimuli) // 2) for label in study.design["labels"]]
+        if [(s.pair, s.label) for s in study.stimuli] != labels or len(labels) != 2 * study.pairs + 2:
+            raise TypeError("its stimuli are not the pairs of its design")
+        if not all(_VIDEO.fullmatch(stimulus.video) for stimulus in study.stimuli):
+            raise TypeError("it names videos outside the study")
+    except (json.JSONDecodeError, UnicodeDecodeError, AttributeError, KeyError, TypeError) as error:
+        raise ValueError(f"{path} is damaged or is no study's manifest ({error!r}). Restore it from a copy.") from error
+    return study
+
+
+def occupy(folder: Path) -> BaseFileLock:
+    """The folder's lock, acquired, which keeps a study from being made again while it runs. Release it afterwards."""
+    lock = FileLock(folder / LOCK, thread_local=False)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise OSError(f"The study in {folder} is being run or made. Stop that first.") from None
+    return lock
