@@ -1,13 +1,16 @@
 BIN := .venv/bin
 PYTHON ?= python3
 
-.PHONY: demo test lint
+.PHONY: demo test test-mmpose lint
 
 demo: .venv/installed
 	$(BIN)/kinehub demo
 
 test: .venv/installed
 	$(BIN)/pytest -n 2 --dist loadfile
+
+test-mmpose: .venv/installed
+	$(BIN)/pytest tests/loaders/mmpose/check_mmpose.py
 
 lint: .venv/installed
 	$(BIN)/ruff check .

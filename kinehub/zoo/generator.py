@@ -73,14 +73,14 @@ class Generator(Model):
 
     def _facts(self, codes: np.ndarray, persons: np.ndarray | None) -> pa.Table:
         count, licenses = len(codes), self.training_.licenses
+        terms = "; ".join(name or "unknown" for name in licenses) if len(licenses) > 1 else licenses[0]
         columns = {
             "id": [f"synthetic-{row}" for row in range(count)],
             "label": self.classes_[codes].astype(str),
             "subject": [None] * count if persons is None else [f"synthetic-{person + 1:02}" for person in persons],
             "fps": np.ones(count),
             "sources": [self.training_.sources] * count,
-            "license": ["; ".join(name or "unknown" for name in licenses) if len(licenses) > 1 else licenses[0]]
-            * count,
+            "license": [terms] * count,
             "history": [[]] * count,
         }
         return pa.table({name: pa.array(column, schema.REQUIRED[name]) for name, column in columns.items()})
