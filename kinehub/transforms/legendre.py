@@ -1,16 +1,15 @@
 """Legendre polynomial coefficients of each channel over time."""
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from numpy.polynomial.legendre import legvander
 
-from kinehub.core.batch import Batch
-from kinehub.transforms.base import FeatureTransform, require_whole
+from kinehub.transforms.base import require_whole
+from kinehub.transforms.temporal_basis import TemporalBasis
 
 
-class Legendre(FeatureTransform):
+class Legendre(TemporalBasis):
     """Least-squares coefficients of degrees 0 to `degree`, channel by channel. Degree 0 is the mean posture.
 
     A clip with too few frames is fitted exactly at the degree that it allows, and its higher coefficients are zero.
@@ -20,25 +19,15 @@ class Legendre(FeatureTransform):
     def __init__(self, degree: int = 5) -> None:
         self.degree = degree
 
-    def apply(self, batch: Batch) -> np.ndarray:
+    def curves(self, frames: int) -> np.ndarray:
+        return basis(frames, self.degree)
+
+    def curve_names(self) -> list[str]:
         require_whole("degree", self.degree, 0)
-        values = batch.without_gaps("Legendre").reshape(len(batch.values), -1)
-        coefficients = np.empty((len(batch), values.shape[1], self.degree + 1), np.float32)
-        for rows, frames in batch.by_length():
-            coefficients[rows] = values[frames].transpose(0, 2, 1) @ _projection(frames.shape[1], self.degree)
-        return coefficients.reshape(len(batch), -1)
+        return [f"P{degree}" for degree in range(self.degree + 1)]
 
-    def invert(self, features: np.ndarray, batch: Batch) -> np.ndarray:
-        coefficients = features.reshape(len(batch), -1, self.degree + 1)
-        values = np.empty((len(batch.values), coefficients.shape[1]), np.float32)
-        for rows, frames in batch.by_length():
-            values[frames] = basis(frames.shape[1], self.degree) @ coefficients[rows].transpose(0, 2, 1)
-        return values.reshape(batch.values.shape)
-
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        if not hasattr(self, "channels_"):
-            raise ValueError("Feature names come from the joints of the data. Call fit first.")
-        return np.array([f"{name}.P{m}" for name in self.channels_ for m in range(self.degree + 1)], dtype=object)
+    def _projection(self, frames: int) -> np.ndarray:
+        return _projection(frames, self.degree)
 
 
 def basis(frames: int, degree: int) -> np.ndarray:
@@ -48,7 +37,7 @@ def basis(frames: int, degree: int) -> np.ndarray:
 
 @lru_cache(1024)
 def _projection(frames: int, degree: int) -> np.ndarray:
-    projection = np.zeros((frames, degree + 1), np.float32)
+    projection = np.zeros((degree + 1, frames), np.float32)
     fitted = min(degree, frames - 1)
-    projection[:, : fitted + 1] = np.linalg.pinv(basis(frames, fitted)).T
+    projection[: fitted + 1] = np.linalg.pinv(basis(frames, fitted))
     return projection
