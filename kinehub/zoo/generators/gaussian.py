@@ -1,9 +1,12 @@
 """A Gaussian model of each class's Legendre coefficients."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from datasets import Dataset
 
 from kinehub.core.batch import Batch, offsets_of
 from kinehub.core.clips import Clips
@@ -11,7 +14,6 @@ from kinehub.core.folds import groups_of
 from kinehub.core.joints import bones, mirrored, sides
 from kinehub.core.runner import map_rows
 from kinehub.transforms import BodyFrame, FillGaps, Legendre
-from kinehub.transforms.base import require_whole
 from kinehub.zoo.generator import Generator, Samples
 from kinehub.zoo.registry import part
 
@@ -45,16 +47,31 @@ class Gaussian(Generator):
         self.joints = joints
 
     def _fit(self, clips: Clips, codes: np.ndarray) -> None:
-        require_whole("degree", self.degree, 0)
         if clips.is_profile:
-            raise ValueError("The gaussian generator needs skeletons, but got profiles. Use a generator of profiles.")
+            raise ValueError("This generator needs skeletons, but got profiles. Use a generator of profiles.")
+        self._learn_curves(clips)
         self.fps_ = float(np.median(clips.fps))
         rows, people = map_rows(self._describe, clips, "Fitting"), groups_of(clips)[0]
         self.spreads_ = [_spread(rows[codes == code], people[codes == code]) for code in range(len(self.classes_))]
 
-    def _describe(self, batch: Batch) -> np.ndarray:
+    def average(self, label: Any = None) -> Dataset:
+        """The average clip of one label, or of each. Like any sample, it is synthetic."""
+        self._require_fit()
+        return copy(self).set_params(spread=0).sample(len(self.classes_) if label is None else 1, label, 0)
+
+    def _learn_curves(self, clips: Clips) -> None:
+        """Learn the curves that describe a channel over time, unless they are fixed."""
+
+    def _encode(self, offsets: Batch) -> np.ndarray:
+        return Legendre(self.degree).apply(offsets)
+
+    def _decode(self, coefficients: np.ndarray, frames: Batch) -> np.ndarray:
+        return Legendre(self.degree).invert(coefficients, frames)
+
+    def _offsets(self, batch: Batch) -> Batch:
+        """Each joint's offset from its parent, in clips that face ahead."""
         batch = BodyFrame(heading=batch.up is not None, size=False).apply(FillGaps().apply(batch))
-        points = batch.without_gaps("The gaussian generator")
+        points = batch.without_gaps(f"The {self.architecture} generator")
         if self.one_side:
             side = np.array([{"left": 1, "right": -1}.get(name, 0) for name in sides(batch.joints)])
             motion = batch.mean((points - batch.per_frame(batch.mean(points))) ** 2).sum(axis=3)[:, 0]
@@ -63,9 +80,12 @@ class Gaussian(Generator):
         offsets = points.copy()
         for parent, child in self._tree():
             offsets[:, :, child] -= points[:, :, parent]
-        coefficients = Legendre(self.degree).apply(batch.replace(values=offsets))
-        lengths = batch.mean(np.linalg.norm(offsets, axis=3)).reshape(len(batch), -1)
-        return np.column_stack([np.log(batch.lengths / batch.fps), lengths, coefficients])
+        return batch.replace(values=offsets)
+
+    def _describe(self, batch: Batch) -> np.ndarray:
+        offsets = self._offsets(batch)
+        lengths = batch.mean(np.linalg.norm(offsets.values, axis=3)).reshape(len(batch), -1)
+        return np.column_stack([np.log(batch.lengths / batch.fps), lengths, self._encode(offsets)])
 
     def _sample(self, codes: np.ndarray, styles: np.ndarray, random: np.random.Generator) -> Samples:
         rows = np.empty((len(codes), len(self.spreads_[0].mean)))
@@ -79,7 +99,7 @@ class Gaussian(Generator):
         lengths = np.maximum(np.rint(np.exp(durations[:, 0]) * self.fps_), 2).astype(int)
         fps = np.full(len(codes), self.fps_)
         frames = Batch(np.empty((lengths.sum(), *shape)), offsets_of(lengths), fps, codes, (), None, None)
-        points = Legendre(self.degree).invert(coefficients, frames)
+        points = self._decode(coefficients, frames)
         bone_lengths = frames.per_frame(bone_lengths).reshape(*points.shape[:3], 1)
         for parent, child in self._tree():
             length = np.maximum(np.linalg.norm(points[:, :, child], axis=2, keepdims=True), 1e-9)

@@ -1,0 +1,60 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kinehub.cli.app import (
+    AsJson,
+    DatasetName,
+    Seed,
+    Source,
+    Split,
+    choose_split,
+    open_splits,
+    print_json,
+    print_table,
+    report,
+)
+
+
+@report.command()
+def posture(
+    dataset: DatasetName,
+    out: Annotated[Path, typer.Option(help="The page to write. Its tables go beside it.")] = Path("posture.html"),
+    split: Split = None,
+    by: Annotated[str | None, typer.Option(help="What the strict folds keep apart: subject or recording.")] = None,
+    folds: Annotated[int, typer.Option(help="The number of folds.")] = 5,
+    primitives: Annotated[int, typer.Option(help="The number of movement primitives.")] = 5,
+    points: Annotated[int, typer.Option(help="The points of their grid.")] = 35,
+    width: Annotated[str, typer.Option(help="Their kernel's width: paper, evidence or a number.")] = "paper",
+    trees: Annotated[int, typer.Option(min=1, help="The trees of each forest.")] = 200,
+    epochs: Annotated[int, typer.Option(min=1, help="The most epochs of the autoencoder.")] = 100,
+    seed: Seed = 0,
+    jobs: Annotated[int, typer.Option(help="Folds to run side by side; -1 for one per core.")] = 1,
+    source: Source = None,
+    as_json: AsJson = False,
+) -> None:
+    """Compare posture, movement primitives and an autoencoder, after Farahmandi and Blohm."""
+    from kinehub.analysis.posture_study import posture_study
+    from kinehub.analysis.representations import paper_representations
+    from kinehub.reports.posture import posture_report
+
+    if out.is_dir():
+        raise ValueError(f"Expected a file to write, but {out} is a folder. Try --out {out / 'posture.html'}.")
+    used = paper_representations(seed)
+    kernel = float(width) if width.replace(".", "", 1).isdecimal() else width
+    used["TMP"].set_params(primitives=primitives, points=points, width=kernel).check_settings()
+    used["Autoencoder"].set_params(epochs=epochs)
+    clips = choose_split(open_splits(dataset, source), split)
+    findings = posture_study(clips, used, by, folds, trees=trees, random_state=seed, n_jobs=jobs)
+    path = posture_report(findings, Path(dataset).name or dataset, out)
+    if as_json:
+        rows = [row for scores in findings.scores for row in scores.compared.table.to_dicts()]
+        return print_json({"page": str(path), "scores": rows})
+    rows = [
+        {"representation": name}
+        | {each.name: each.compared.results[name, "forest"].accuracy for each in findings.scores}
+        for name in used
+    ]
+    print_table(rows, "Accuracy of a forest")
+    return typer.echo(f"\nOpen {path} for the whole analysis. Its tables lie beside it.")

@@ -1,0 +1,229 @@
+"""The page that `kinehub report posture` writes: a counterpart to each result of Farahmandi and Blohm."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from sklearn.base import clone
+
+from kinehub import analysis, plots
+from kinehub.analysis.feature_space import MAPS, MOST_MAPPED
+from kinehub.analysis.posture_study import Findings, Scores
+from kinehub.analysis.reconstruction import ERRORS
+from kinehub.analysis.representations import METRICS
+from kinehub.cards.contents import SYNTHETIC
+from kinehub.reports.page import Page
+
+_MOST_POSTURES = 120
+
+
+def posture_report(findings: Findings, name: str, path: str | os.PathLike[str]) -> Path:
+    """Write the page for the dataset `name`, with its tables as CSV files beside it."""
+    clips, strictest = findings.clips, findings.scores[0]
+    synthetic = any(step.startswith(SYNTHETIC) for steps in clips.column("history") for step in steps)
+    people = len(set(clips.subjects) - {None})
+    page = Page(
+        f"Posture and motion in {name}",
+        f'The analysis of Farahmandi and Blohm, "Classifying daily activities needs posture, reconstructing them needs '
+        f'motion", on {len(clips)} {"synthetic " * synthetic}clips with {len(set(clips.labels))} labels'
+        + f" from {people} {'person' if people == 1 else 'people'}" * bool(people)
+        + f". Clips are centred on the body (unit: {clips.unit})."
+        + f" Gaps in {findings.filled} clips were interpolated." * bool(findings.filled),
+    )
+    errors = pl.concat(
+        analysis.reconstruction_errors(clips, transform).insert_column(0, pl.lit(each).alias("representation"))
+        for each, transform in findings.fitted.items()
+    )
+    vaf = errors.filter(representation="TMP")["vaf"].mean()
+    page.headlines(
+        {
+            f"posture alone, {s.name}": f"{s.compared.results['Legendre', 'forest'].accuracy:.1%}"
+            for s in findings.scores
+        }
+        | {f"primitives, {s.name}": f"{s.compared.results['TMP', 'forest'].accuracy:.1%}" for s in findings.scores}
+        | {"motion that primitives rebuild (VAF)": "–" if vaf is None else f"{vaf:.0%}"}
+    )
+    page.text(
+        f"Accuracy of a forest of {findings.trees} trees. "
+        + f"{strictest.name.capitalize()}: {strictest.protocol}, with everything fitted inside the fold. Trust these. "
+        * (len(findings.scores) > 1)
+        + f"Random split, the paper's protocol: {findings.scores[-1].protocol}, and representations are fitted on all "
+        "clips. It overstates accuracy on new people."
+    )
+    for section in (_postures, _classification, _degrees, _primitives, _spaces, _joints):
+        section(page, findings)
+    _reconstruction(page, findings, errors)
+    return page.write(path)
+
+
+def _both(findings: Findings, table: Callable[[Scores], pl.DataFrame]) -> pl.DataFrame:
+    """A table under every protocol, each by its short name."""
+    return pl.concat(table(scores).with_columns(protocol=pl.lit(scores.name)) for scores in findings.scores)
+
+
+def _postures(page: Page, findings: Findings) -> None:
+    postures = analysis.class_postures(findings.clips)
+    cut = f" Only the first {_MOST_POSTURES} labels are drawn." * (len(postures) > _MOST_POSTURES)
+    page.section("Postures", f"One frame of each label's most typical clip. Left is blue (paper: Figure 4).{cut}")
+    page.figures(plots.postures(postures[:_MOST_POSTURES]))
+
+
+def _classification(page: Page, findings: Findings) -> None:
+    page.section(
+        "Classification",
+        "Legendre is the mean posture alone, TMP the weights of movement primitives, and Autoencoder a learned code that "
+        "ignores the order of frames. Each dot is a fold (paper: Figure 5).",
+    )
+    table, by_fold = _both(findings, lambda s: s.compared.table), _both(findings, lambda s: s.compared.by_fold)
+    page.figures(plots.fold_scores(by_fold.filter(head="forest")))
+    page.text(
+        "The paper's AIC is twice the number of features less twice the held-out log likelihood, so it favours few "
+        "features; lower is better. Fit seconds are those of the representation on all clips (paper: Table 1)."
+    )
+    forests = table.filter(head="forest").with_columns(
+        fit_seconds=pl.col("representation").replace_strict(findings.seconds)
+    )
+    columns = ("features", *METRICS, "log_likelihood", "aic", "delta_aic", "fit_seconds")
+    page.table(forests.select("representation", "protocol", *columns), "forests")
+    page.text("Accuracy under each of the four heads (paper: Figure S1).")
+    page.figures(plots.fold_scores(by_fold, ["accuracy"]))
+    page.tables |= {"heads": table, "folds": by_fold}
+    for name in findings.fitted:
+        _confusions(page, findings, name, lambda scores, name=name: scores.compared.results[name, "forest"])  # type: ignore[misc]
+
+
+def _confusions(page: Page, findings: Findings, name: str, result_of: Callable[[Scores], Any]) -> None:
+    results = {scores.name: result_of(scores) for scores in findings.scores}
+    figures = [plots.confusion(result, f"{name}, {how}: {result.accuracy:.1%}") for how, result in results.items()]
+    for figure, result in zip(figures, results.values(), strict=True):
+        size = len(result.classes)
+        figure.update_traces(showscale=False, texttemplate="%{text}" if size <= 16 else None)
+        figure.update_layout(height=min(240 + 11 * size, 1000), font_size=10 if size > 12 else 12, title_font_size=15)
+        figure.update_xaxes(tickangle=-60)
+    page.figures(*figures)
+    page.tables[f"predictions-{name.lower().replace(' ', '-')}"] = _both(findings, lambda s: result_of(s).predictions)
+
+
+def _degrees(page: Page, findings: Findings) -> None:
+    strictest = findings.scores[0]
+    full, motion = (strictest.degrees.filter(posture=kept) for kept in (True, False))
+    best, alone = (
+        table.sort("accuracy", descending=True, maintain_order=True).row(0, named=True) for table in (full, motion)
+    )
+    page.section(
+        "Posture against motion",
+        f"{strictest.name.capitalize()}, posture alone gives {full['accuracy'][0]:.1%}. Adding motion gives at best "
+        f"{best['accuracy']:.1%} (degree {best['degree']}), and motion without posture {alone['accuracy']:.1%} (degree "
+        f"{alone['degree']}). These forests have {findings.sweep_trees} trees, so they score somewhat lower than those "
+        "above. Bars are standard deviations over folds (paper: Figure 6).",
+    )
+    commonest = np.unique(findings.clips.labels, return_counts=True)[1].max() / len(findings.clips)
+    page.figures(*(
+        plots.accuracy_by_degree(
+            s.degrees, {"TMP": s.compared.results["TMP", "forest"].accuracy, "chance": commonest}, s.name
+        )
+        for s in findings.scores
+    ))  # fmt: skip
+    page.tables["degrees"] = _both(findings, lambda scores: scores.degrees)
+
+
+def _primitives(page: Page, findings: Findings) -> None:
+    used = findings.fitted["TMP"]
+    search = analysis.search_primitives(findings.clips, width=used.width)
+    best = search.row(0, named=True)
+    other = clone(used).set_params(width="paper" if used.width == "evidence" else "evidence").fit(findings.clips)
+    page.section(
+        "Primitives",
+        f"The evidence is highest at {best['primitives']} primitives on {best['points']} points, which is framed. This "
+        f"page uses {used.primitives} on {used.points}. Blank cells have more primitives than points (paper: Figure 3).",
+    )
+    page.figures(
+        plots.primitive_search(search, title="Log evidence"), plots.primitive_search(search, "vaf", "Pooled VAF")
+    )
+    titles = [f"Width {fit.width_:.1f} ({fit.width}): pooled VAF {fit.vaf_:.3f}" for fit in (used, other)]
+    page.figures(*map(plots.primitive_curves, (used, other), titles))
+    page.tables["primitives"] = search
+
+
+def _spaces(page: Page, findings: Findings) -> None:
+    clips = findings.clips
+    features = {name: transform.transform(clips) for name, transform in findings.fitted.items()}
+    explained = pl.concat(
+        analysis.explained_variance(clips, matrix).with_columns(representation=pl.lit(name))
+        for name, matrix in features.items()
+    )
+    page.section(
+        "Feature spaces", "How many components hold 90% of the standardised features' variance (paper: Figure 7)."
+    )
+    page.figures(plots.explained_variance(explained))
+    needed = explained.filter(pl.col("explained") >= 0.9).pivot(
+        "method", index="representation", values="components", aggregate_function="min"
+    )
+    page.table(needed.rename(lambda name: name if name == "representation" else f"{name.upper()} components"))
+    page.text(
+        "Each dot is a clip; double-click a label to see it alone. LDA is fitted on the labels, so it flatters."
+        + f" A random {MOST_MAPPED} clips are drawn." * (len(clips) > MOST_MAPPED)
+        + " (paper: Figure 8)"
+    )
+    maps = {
+        f"{name}: {method.upper().replace('T-', 't-')}": analysis.feature_map(clips, matrix, method)
+        for method in MAPS
+        for name, matrix in features.items()
+    }
+    page.figures(plots.feature_map(maps))
+    page.tables |= {"explained-variance": explained, "maps": pl.concat(
+        table.with_columns(pl.col("x", "y").cast(pl.Float32), map=pl.lit(name)) for name, table in maps.items()
+    )}  # fmt: skip
+
+
+def _joints(page: Page, findings: Findings) -> None:
+    if (selection := findings.scores[0].joints) is None:
+        return
+    count = round(selection.joints["chosen_in_folds"].sum())
+    page.section(
+        "Joints",
+        f"An L1 linear SVM on the TMP weights, at the paper's C of 0.5, ranks these {count} joints highest: "
+        f"{', '.join(selection.joints['joint'][:count])} (paper: Figure 9).",
+    )
+    sweep = _both(findings, lambda scores: scores.joints.sweep)  # type: ignore[union-attr]
+    page.figures(plots.l1_sweep(sweep), plots.feature_ranking(selection.features))
+    page.text(
+        f"Each fold chooses its own {count} joints from its training clips. A forest then gets only the first "
+        "primitive of those joints, or every primitive of the others."
+    )
+    _confusions(page, findings, "Chosen joints", lambda scores: scores.joints.included)  # type: ignore[union-attr]
+    _confusions(page, findings, "Other joints", lambda scores: scores.joints.excluded)  # type: ignore[union-attr]
+    page.text(
+        "The best weights of the first primitive: each label's deviation from the mean, ± s.d. (paper: Figure 10)."
+    )
+    firsts = selection.features.filter(pl.col("feature").str.ends_with(".TMP1"))["feature"][:7].to_list()
+    deviations = analysis.weight_deviations(findings.clips, findings.fitted["TMP"], firsts)
+    page.figures(plots.weight_deviations(deviations.with_columns(pl.col("feature").str.strip_suffix(".TMP1"))))
+    page.tables |= {
+        "l1-sweep": sweep,
+        "features": selection.features,
+        "joints": selection.joints,
+        "deviations": deviations,
+    }
+
+
+def _reconstruction(page: Page, findings: Findings, errors: pl.DataFrame) -> None:
+    page.section(
+        "Reconstruction",
+        "Each clip is rebuilt from its own features. A VAF of 0 is no better than the mean posture, and an arrow marks "
+        "one off the scale. Lines are standard deviations over clips (paper: Figure 13).",
+    )
+    by_class = analysis.errors_by_class(errors)
+    page.table(errors.group_by("representation", maintain_order=True).agg(pl.col(ERRORS).mean().round(4) + 0.0))
+    page.figures(plots.reconstruction_errors(by_class, findings.clips.unit))
+    page.tables |= {"reconstruction-by-class": by_class, "reconstruction-by-clip": errors}
+    page.text("A typical clip of the label that primitives rebuild best, and of the worst (paper: Figures 11 and 12).")
+    ranked = by_class.filter(representation="TMP").sort("vaf", descending=True, nulls_last=True)["label"]
+    for label in (ranked[0], ranked[-1]):
+        clip = analysis.typical_clips(findings.clips[findings.clips.labels == label])[0]
+        rebuilt = {name: transform.reconstruct(clip)[0] for name, transform in findings.fitted.items()}
+        page.figures(plots.joint_traces(clip, rebuilt, title=f"{label} ({clip.id})"))
+        page.figures(plots.skeleton([clip, *rebuilt.values()], ["original", *rebuilt], height=460))

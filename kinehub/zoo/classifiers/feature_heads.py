@@ -1,0 +1,119 @@
+"""The classifiers of Farahmandi and Blohm: a representation of each clip, standardised, under a simple head."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from kinehub import transforms
+from kinehub.core.errors import unknown
+from kinehub.zoo.classifiers.pipeline import PipelineBased
+
+HEADS = ("forest", "svm", "logistic", "mlp")
+
+
+def make_head(name: str, trees: int = 200, random_state: int = 0) -> Any:
+    """An unfitted pipeline from features to labels."""
+    from sklearn.ensemble import RandomForestClassifier
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.neural_network import MLPClassifier
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+    from sklearn.svm import LinearSVC
+
+    heads = {
+        "forest": RandomForestClassifier(trees),
+        "svm": LinearSVC(tol=1e-3),
+        "logistic": LogisticRegression(max_iter=1000),
+        "mlp": MLPClassifier(learning_rate_init=0.003, tol=1e-3, max_iter=500),
+    }
+    if name not in HEADS:
+        raise unknown("head", name, HEADS)
+    return make_pipeline(StandardScaler(), heads[name].set_params(random_state=random_state))
+
+
+class FeatureHead(PipelineBased):
+    """Clips are centred on the pelvis in every frame, face ahead and are one body height tall."""
+
+    any_unit = any_rate = True
+    head = "forest"
+    trees: int
+    random_state: int
+
+    def _representation(self) -> Any:
+        raise NotImplementedError
+
+    def _pipeline(self) -> Any:
+        from sklearn.pipeline import make_pipeline
+
+        return make_pipeline(
+            transforms.ToSkeleton(sorted(self.layout_.joints)), transforms.FillGaps(), transforms.BodyFrame("frame"),
+            self._representation(), make_head(self.head, self.trees, self.random_state),
+        )  # fmt: skip
+
+
+class LegendreForest(FeatureHead):
+    """A random forest on the Legendre coefficients of each coordinate over time, after Farahmandi and Blohm,
+    "Classifying daily activities needs posture, reconstructing them needs motion".
+
+    `head` is `forest`, `svm` (linear), `logistic` or `mlp`.
+    """
+
+    def __init__(
+        self, degree: int = 5, head: str = "forest", trees: int = 200, joints: str | Sequence[str] | None = None,
+        random_state: int = 0,
+    ) -> None:  # fmt: skip
+        self.degree = degree
+        self.head = head
+        self.trees = trees
+        self.joints = joints
+        self.random_state = random_state
+
+    def _representation(self) -> Any:
+        return transforms.Legendre(self.degree)
+
+
+class TMPForest(FeatureHead):
+    """A random forest on the weights of temporal movement primitives, after Farahmandi and Blohm, "Classifying daily
+    activities needs posture, reconstructing them needs motion".
+
+    `head` is `forest`, `svm` (linear), `logistic` or `mlp`.
+    """
+
+    def __init__(
+        self, primitives: int = 5, points: int = 35, width: str | float = "paper", head: str = "forest",
+        trees: int = 200, joints: str | Sequence[str] | None = None, random_state: int = 0,
+    ) -> None:  # fmt: skip
+        self.primitives = primitives
+        self.points = points
+        self.width = width
+        self.head = head
+        self.trees = trees
+        self.joints = joints
+        self.random_state = random_state
+
+    def _representation(self) -> Any:
+        return transforms.TMP(self.primitives, self.points, self.width)
+
+
+class AutoencoderForest(FeatureHead):
+    """A random forest on the code of a minimal autoencoder, which ignores the order of frames, after Farahmandi and
+    Blohm, "Classifying daily activities needs posture, reconstructing them needs motion".
+
+    `head` is `forest`, `svm` (linear), `logistic` or `mlp`.
+    """
+
+    def __init__(
+        self, latent: int = 32, epochs: int = 100, head: str = "forest", trees: int = 200,
+        joints: str | Sequence[str] | None = None, random_state: int = 0, device: str | None = None,
+    ) -> None:  # fmt: skip
+        self.latent = latent
+        self.epochs = epochs
+        self.head = head
+        self.trees = trees
+        self.joints = joints
+        self.random_state = random_state
+        self.device = device
+
+    def _representation(self) -> Any:
+        return transforms.Autoencoder(
+            self.latent, epochs=self.epochs, random_state=self.random_state, device=self.device
+        )
