@@ -49,6 +49,7 @@ def train(
     seed: int = 0,
     held_out: np.ndarray | None = None,
     patience: int = 10,
+    halve_after: int | None = None,
     average: float | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     description: str = "Training",
@@ -57,6 +58,7 @@ def train(
 
     With `held_out` rows, the losses are theirs: training stops after `patience` epochs without a lower one, and keeps
     the best weights. `average` is the decay per step of a moving average of the weights, which is then what is kept.
+    `halve_after` halves the rates whenever the loss has not fallen for more than that many epochs.
     A run whose `checkpoint` file exists resumes from it, and ends as an unbroken one would. Randomness inside `fetch`
     and the losses must come from torch, which is reseeded every epoch.
     """
@@ -65,6 +67,7 @@ def train(
     if epochs < 1 or batch_size < 1:
         raise ValueError(f"Expected at least 1 epoch and 1 clip per batch, but got {epochs} and {batch_size}.")
     processes, device = PartialState(), next(module.parameters()).device
+    shared = processes.num_processes > 1
     weights = module.state_dict()  # shares memory with the module
     standing = Standing([], _copy(weights) if average else {}, {})
     steps = -(-len(rows) // batch_size)
@@ -73,14 +76,14 @@ def train(
     def tensors(chosen: np.ndarray) -> list[Tensor]:
         return [torch.as_tensor(array, device=device) for array in fetch(chosen)]
 
-    def step(chosen: np.ndarray, number: int) -> Tensor:
+    def step(chosen: np.ndarray, number: int, factor: float) -> Tensor:
         own = np.array_split(chosen, processes.num_processes)[processes.process_index]
         batch, losses = tensors(own if len(own) else chosen), []
         for objective, base in zip(objectives, rates, strict=True):
             if number % objective.every == 0:
                 for group, rate in zip(objective.optimizer.param_groups, base, strict=True):
-                    group["lr"] = rate * float(objective.rate(number / steps))
-                losses.append(_update(objective, batch, len(own) / len(chosen), processes.num_processes > 1))
+                    group["lr"] = rate * factor * float(objective.rate(number / steps))
+                losses.append(_update(objective, batch, len(own) / len(chosen), shared))
         if average:
             _follow(standing.average, weights, min(average, (1 + number) / (10 + number)))
         return losses[0] if number % objectives[0].every == 0 else torch.tensor(np.nan, device=device)
@@ -90,7 +93,7 @@ def train(
         if checkpoint is not None:
             torch.manual_seed(seed)
             run = [*weights.values(), *tensors(rows[:batch_size]), *tensors(rows[-batch_size:])]
-            settings = (len(rows), epochs, batch_size, seed, patience, average, rates)
+            settings = (len(rows), epochs, batch_size, seed, patience, halve_after, average, rates)
             saved = Checkpoint(checkpoint, module, [objective.optimizer for objective in objectives], run, settings)
             standing = saved.resume() or standing
         losses = standing.losses
@@ -101,14 +104,17 @@ def train(
             batches = np.array_split(random.permutation(rows), steps)
             torch.manual_seed(int(random.integers(2**62)) + processes.process_index)
             module.train()
-            loss = torch.stack([step(chosen, epoch * steps + index) for index, chosen in enumerate(batches)]).nanmean()
-            if not all(weight.isfinite().all() for weight in module.parameters()):
+            factor = _plateau_factor(losses, halve_after)
+            loss = torch.stack([step(chosen, n, factor) for n, chosen in enumerate(batches, epoch * steps)]).nanmean()
+            if shared:  # so that all keep the same running statistics, and halve their rates and stop together
+                _level([loss, *module.buffers(), *standing.average.values()], processes.num_processes)
+            if not torch.stack([weight.isfinite().all() for weight in module.parameters()]).all():
                 raise ValueError(f"Training diverged in epoch {epoch + 1}. Lower the learning rate, or check the data.")
             if held_out is not None:
                 torch.manual_seed(seed)
                 loss = _held_out_loss(module, standing.average, objectives[0], tensors, held_out, batch_size)
-                if processes.num_processes > 1:
-                    torch.distributed.broadcast(loss, 0)  # so that all stop together
+                if shared:
+                    _level([loss], processes.num_processes)
                 if loss <= min(losses, default=np.inf):
                     standing.best = _copy(standing.average or weights)
             losses.append(float(loss))
@@ -127,15 +133,33 @@ def _update(objective: Objective, batch: list[Tensor], share: float, shared: boo
     loss = objective.loss(*batch)
     (loss * share).backward(inputs=trained)
     if shared:
-        gradients = [weight.grad for weight in trained if weight.grad is not None]
-        total = torch.cat([gradient.reshape(-1) for gradient in gradients])
-        torch.distributed.all_reduce(total)
-        for gradient, part in zip(gradients, total.split([gradient.numel() for gradient in gradients]), strict=True):
-            gradient.copy_(part.view(gradient.shape))
+        for weight in trained:  # another process's clips may reach weights that these do not
+            weight.grad = torch.zeros_like(weight) if weight.grad is None else weight.grad
+        _level([weight.grad for weight in trained])
     if objective.clip:
         nn.utils.clip_grad_norm_(trained, objective.clip)
     objective.optimizer.step()
     return loss.detach()
+
+
+def _level(tensors: Sequence[Tensor], divisor: int = 1) -> None:
+    """Replace each real tensor by its sum over all processes, divided."""
+    tensors = [tensor for tensor in tensors if tensor.is_floating_point()]
+    total = torch.cat([tensor.reshape(-1) for tensor in tensors]) / divisor
+    torch.distributed.all_reduce(total)
+    for tensor, part in zip(tensors, total.split([tensor.numel() for tensor in tensors]), strict=True):
+        tensor.copy_(part.view(tensor.shape))
+
+
+def _plateau_factor(losses: list[float], patience: int | None) -> float:
+    if patience is None:
+        return 1.0
+    factor, best, waited = 1.0, np.inf, 0
+    for loss in losses:
+        best, waited = (loss, 0) if loss < best else (best, waited + 1)
+        if waited > patience:
+            factor, waited = factor / 2, 0
+    return factor
 
 
 @torch.no_grad()

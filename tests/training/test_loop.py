@@ -54,3 +54,16 @@ def test_stops_early_and_keeps_the_best_weights():
 def test_divergence_is_an_error():
     with pytest.raises(ValueError, match="diverged"):
         fitted(targets=TARGETS * np.inf)
+
+
+def test_rate_halves_on_a_plateau():
+    module = torch.nn.Linear(1, 1)
+    optimizer, rates = torch.optim.SGD(module.parameters(), 8.0), []
+
+    def flat_loss(inputs):
+        rates.append(optimizer.param_groups[0]["lr"])
+        return module(inputs).sum() * 0
+
+    objectives = [Objective(flat_loss, optimizer)]
+    train(module, objectives, lambda rows: [INPUTS[rows, :1]], np.arange(4), epochs=7, batch_size=4, halve_after=1)
+    assert rates == [8, 8, 8, 4, 4, 2, 2]
