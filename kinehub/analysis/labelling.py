@@ -13,13 +13,18 @@ UNFAMILIAR = "unfamiliar"
 def label(model: Any, data: Data) -> pl.DataFrame:
     """A row per clip. One that is unlike all the training data is predicted `unfamiliar`, with no confidence."""
     clips = Clips(data)
-    probabilities, novelty = model.predict_proba(clips), model.novelty(clips)
-    nearest = model.classes_[probabilities.argmax(axis=1)].astype(str)
-    return pl.DataFrame(
-        {
-            "id": list(clips.ids),
-            "predicted": np.where(novelty > 1, UNFAMILIAR, nearest),
-            "confidence": pl.Series(np.where(novelty > 1, np.nan, probabilities.max(axis=1))).fill_nan(None),
-            "novelty": novelty,
-        }
+    return pl.DataFrame({"id": list(clips.ids)}).hstack(
+        verdicts(model, model.predict_proba(clips), model.novelty(clips))
     )
+
+
+def verdicts(model: Any, probabilities: np.ndarray, novelty: np.ndarray, states: Any = "") -> pl.DataFrame:
+    """`states` says why a row was not judged, and is empty for those that were."""
+    novelty = np.where(states == "", novelty, np.nan)
+    nearest = model.classes_[probabilities.argmax(axis=1)].astype(str)
+    columns = {
+        "predicted": np.where(states == "", np.where(novelty > 1, UNFAMILIAR, nearest), states),
+        "confidence": np.where(novelty <= 1, probabilities.max(axis=1), np.nan),
+        "novelty": novelty,
+    }
+    return pl.DataFrame(columns, nan_to_null=True)

@@ -1,0 +1,45 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kinehub.cli.app import AsJson, app, print_json
+from kinehub.cli.reading import Engine, Fps, Rename, SegmentMethod, Unit, Up, parse_rename
+
+
+@app.command("import")
+def import_files(
+    name: Annotated[str, typer.Option(help="The dataset's name. Importing again adds a version.")],
+    folder: Annotated[Path | None, typer.Argument(help="A folder of recordings or videos, or one of them.")] = None,
+    pattern: Annotated[str | None, typer.Option(help="File names, such as {subject}/{label}_{trial}.c3d.")] = None,
+    manifest: Annotated[Path | None, typer.Option(help="A CSV file: file, label, subject, start, end…")] = None,
+    fps: Fps = None,
+    unit: Unit = None,
+    up: Up = None,
+    rename: Rename = None,
+    segment: SegmentMethod = None,
+    expect: Annotated[int | None, typer.Option(min=1, help="List recordings that give another count of clips.")] = None,
+    profile: Annotated[str | None, typer.Option(metavar="POINT", help="Keep only this point's speed profile.")] = None,
+    paired: Annotated[Path | None, typer.Option(metavar="MANIFEST", help="Import videos with their markers.")] = None,
+    license: Annotated[str | None, typer.Option(help="The terms, such as cc-by-4.0, or in your own words.")] = None,
+    engine: Engine = "mediapipe",
+    skip_bad: Annotated[bool, typer.Option("--skip-bad", help="Import the rest if some files are bad.")] = False,
+    jobs: Annotated[int, typer.Option(help="Files to read at a time; -1 for one per core.")] = 1,
+    as_json: AsJson = False,
+) -> None:
+    """Make a versioned dataset, with a card, of your own recordings or videos."""
+    from kinehub.loaders.importing import import_pairs, import_recordings
+
+    reading = {"fps": fps, "unit": unit, "up": up, "rename": parse_rename(rename), "license": license}
+    choices = {"pattern": pattern, "manifest": manifest, "segment": segment, "expect": expect, "profile": profile}
+    if paired:
+        if given := [f"--{option}" for option, value in (choices | {"skip-bad": skip_bad}).items() if value]:
+            raise ValueError(f"--paired takes everything from its manifest. Leave out {', '.join(given)}.")
+        summary = import_pairs(folder / paired if folder and not paired.exists() else paired, name, **reading)  # type: ignore[arg-type]
+    elif folder or manifest:
+        source = folder or (manifest or Path()).parent
+        summary = import_recordings(source, name, engine=engine, skip_bad=skip_bad, n_jobs=jobs, **reading, **choices)  # type: ignore[arg-type]
+    else:
+        raise ValueError("Expected a folder of recordings, as in: kinehub import FOLDER --name NAME.")
+    return print_json(asdict(summary)) if as_json else typer.echo(summary)

@@ -1,0 +1,55 @@
+"""The options that say how to read a user's recordings."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Fps = Annotated[float | None, typer.Option(help="Frames per second as recorded. It replaces a rate in the file.")]
+Unit = Annotated[str | None, typer.Option(help="The unit that the files hold: m, cm, mm, px…")]
+Up = Annotated[str | None, typer.Option(help="The files' vertical: x, y, z, -y… By default it is inferred.")]
+Rename = Annotated[
+    list[str] | None,
+    typer.Option(metavar="OLD=NEW", help="Rename a point; may be repeated. A,B=NEW joins the fragments of a marker."),
+]
+Engine = Annotated[str, typer.Option(help="What finds the keypoints in a video: mediapipe or mmpose.")]
+SegmentMethod = Annotated[
+    str | None, typer.Option(metavar="METHOD", help="Cut by activity, repetitions, reaches, speed-minima or events.")
+]
+
+
+def parse_rename(entries: list[str] | None) -> dict[str, str] | None:
+    """`A=X`, `A,B=X` and `A=X,B=Y`, as new names by old ones."""
+    names: dict[str, str] = {}
+    for entry in entries or ():
+        waiting = []
+        for part in entry.split(","):
+            old, equals, new = (text.strip() for text in part.partition("="))
+            waiting.append(old)
+            if not old or (equals and not new):
+                break
+            for name in waiting if equals else ():
+                if names.setdefault(name, new) != new:
+                    raise ValueError(f"--rename gives {name!r} two names, {names[name]!r} and {new!r}. Keep one.")
+            waiting = [] if equals else waiting
+        if waiting:
+            raise ValueError(f"Expected --rename as OLD=NEW or OLD1,OLD2=NEW, but got {entry!r}.")
+    return names or None
+
+
+@contextmanager
+def warnings_shown() -> Iterator[None]:
+    """Print warnings as plain sentences, without the place in the code."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", UserWarning)
+        warnings.showwarning = lambda message, *_, **__: typer.echo(f"Warning: {message}", err=True)
+        yield
+
+
+def require_new(paths: Iterable[Path], overwrite: bool) -> None:
+    """Refuse before the work is done, not after."""
+    if not overwrite and (taken := [str(path) for path in paths if path.exists()]):
+        raise FileExistsError(f"Would replace {' and '.join(taken)}. Choose another --out, or give --overwrite.")

@@ -1,0 +1,133 @@
+"""Which files of a folder an import reads, and what their names or a manifest say about them."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
+
+from kinehub.core import schema
+from kinehub.core.errors import listed
+from kinehub.loaders.manifest import Entry, Names, read_manifest
+from kinehub.loaders.pattern import Pattern
+from kinehub.loaders.pose.estimate import is_video
+from kinehub.loaders.recordings import is_recording
+
+_OWN_FIELDS = ("label", "subject", "license", "split")
+_RESERVED = {*schema.REQUIRED, *schema.OPTIONAL, *schema.PER_FRAME, "start", "end", "videos"} - {*_OWN_FIELDS}
+
+
+@dataclass
+class Plan:
+    """Paths are relative to `folder`, with `/` between their names."""
+
+    folder: Path
+    entries: dict[str, list[Entry]] = field(default_factory=dict)  # of each recording to read
+    bad: dict[str, str] = field(default_factory=dict)  # the cause of each
+    left_out: dict[str, list[str]] = field(default_factory=dict)  # paths by reason
+    notes: list[str] = field(default_factory=list)
+
+    def ids(self) -> dict[str, str]:
+        """A name for each recording: its path, without the suffix unless that alone tells it from another."""
+        stems = {path: str(PurePosixPath(path).with_suffix("")) for path in self.entries}
+        counts = Counter(stems.values())
+        return {path: stem if counts[stem] == 1 else path for path, stem in stems.items()}
+
+
+def plan_import(source: Path, pattern: str | None = None, manifest: Path | None = None) -> Plan:
+    """Where both a pattern and a manifest give a fact, the manifest's holds."""
+    if not source.exists():
+        raise FileNotFoundError(f"Expected a folder of recordings at {source}, but there is none.")
+    is_single = source.is_file() or is_recording(source)
+    plan = Plan(source.parent if is_single else source)
+    found, others = [], []
+    for path in [source] if is_single else _walk(source, set()):
+        if not (manifest and path.exists() and manifest.exists() and path.samefile(manifest)):
+            is_known = is_recording(path) or is_video(path)
+            (found if is_known else others).append(path.relative_to(plan.folder).as_posix())
+    plan.left_out["of no known format"] = others
+
+    if manifest is None:
+        plan.entries = {path: [Entry(path)] for path in found}
+    else:
+        _add_manifest(plan, found, manifest)
+    if pattern is not None:
+        _add_pattern(plan, Pattern(pattern))
+    plan.left_out = {reason: paths for reason, paths in plan.left_out.items() if paths}
+    if not (plan.entries or plan.bad):
+        reasons = (f" {len(paths)} files are {reason}: {listed(paths, 5)}." for reason, paths in plan.left_out.items())
+        raise ValueError(f"Found no recordings to import in {source}.{''.join(reasons) or ' It is empty.'}")
+    _settle_facts(plan)
+    return plan
+
+
+def _walk(folder: Path, entered: set[str]) -> Iterator[Path]:
+    """Files and OpenPose folders, in natural order, without those that systems and editors leave behind."""
+    entered.add(os.path.realpath(folder))
+    for path in sorted(folder.iterdir(), key=lambda path: (re.sub(r"\d+", _padded, path.name.lower()), path.name)):
+        if path.name.startswith((".", "~$", "__MACOSX")) or path.name.lower() in ("thumbs.db", "desktop.ini"):
+            continue
+        if not path.is_dir() or is_recording(path):
+            yield path
+        elif os.path.realpath(path) not in entered:  # links may lead in a circle
+            yield from _walk(path, entered)
+
+
+def _padded(digits: re.Match[str]) -> str:
+    return digits[0].zfill(12)
+
+
+def _add_manifest(plan: Plan, found: list[str], manifest: Path) -> None:
+    names, rows = Names(found), defaultdict(list)
+    for entry in read_manifest(manifest):
+        try:
+            rows[names.find(entry, plan.folder)].append(entry)
+        except ValueError as error:
+            plan.bad.setdefault(entry.file, str(error))
+    for path in filter(rows.__contains__, found):
+        if len({str(entry.reading) for entry in rows[path]} - {"{}"}) > 1:
+            plan.bad[path] = f"Its rows differ in fps, unit or up ({listed(entry.where for entry in rows[path])})."
+        elif len(rows[path]) > 1 and not all(entry.bounds for entry in rows[path]):
+            places = listed(entry.where for entry in rows[path])
+            plan.bad[path] = f"It has several rows ({places}), so each needs a start or an end."
+        else:
+            plan.entries[path] = rows[path]
+    plan.left_out["not in the manifest"] = [path for path in found if path not in rows]
+
+
+def _add_pattern(plan: Plan, pattern: Pattern) -> None:
+    misfits = plan.left_out[f"not named as {pattern.text}"] = []
+    for path, entries in list(plan.entries.items()):
+        if (fields := pattern.match(path)) is None:
+            misfits.append(path)
+            del plan.entries[path]
+        else:
+            plan.entries[path] = [replace(entry, facts=fields | entry.facts) for entry in entries]
+
+
+def _settle_facts(plan: Plan) -> None:
+    """Keep users' columns clear of a dataset's own, and give each label and person one spelling."""
+    entries = [entry for entries in plan.entries.values() for entry in entries]
+    columns = dict.fromkeys(name for entry in entries for name in entry.facts if name not in _OWN_FIELDS)
+    for entry in entries:
+        for name in _RESERVED & entry.facts.keys():
+            entry.facts[f"manifest_{name}"] = entry.facts.pop(name)
+    if columns:
+        kept = (f"manifest_{name}" if name in _RESERVED else name for name in columns)
+        plan.notes.append(f"Kept as further columns: {listed(kept, 20)}.")
+    for name in ("label", "subject"):
+        spellings: dict[str, Counter[str]] = defaultdict(Counter)
+        given = [entry.facts for entry in entries if name in entry.facts]
+        for facts in given:
+            spellings[_folded(facts[name])][facts[name]] += 1
+        usual = {key: max(counts, key=lambda text: (counts[text], text)) for key, counts in spellings.items()}
+        for facts in given:
+            facts[name] = usual[_folded(facts[name])]
+        for key, counts in spellings.items():
+            if len(counts) > 1:
+                plan.notes.append(f"Took {listed(map(repr, counts))} for one {name}, {usual[key]!r}.")
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.casefold().split())

@@ -1,0 +1,95 @@
+"""What an import made, and what its user should check."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from kinehub.core.batch import Batch
+from kinehub.core.clips import Clips
+from kinehub.core.errors import listed
+from kinehub.core.folds import PAIR, twins
+from kinehub.core.runner import map_rows
+
+
+@dataclass
+class Summary:
+    name: str
+    revision: str = ""
+    recordings: int = 0
+    clips: int = 0
+    splits: dict[str, int] = field(default_factory=dict)
+    people: list[str] = field(default_factory=list)
+    classes: dict[str, int] = field(default_factory=dict)
+    gaps: dict[str, float] = field(default_factory=dict)  # of each clip that has any, the share missing
+    duplicates: list[list[str]] = field(default_factory=list)  # groups of clips with identical values
+    unexpected: dict[str, int] = field(default_factory=dict)  # recordings that gave none or not the expected count
+    skipped: dict[str, str] = field(default_factory=dict)  # bad files, with the cause
+    left_out: dict[str, list[str]] = field(default_factory=dict)  # other files, by reason
+    notes: list[str] = field(default_factory=list)
+
+    def count(self, splits: Mapping[str, Clips]) -> None:
+        """Fill in what the clips themselves tell."""
+        self.splits = {split: len(clips) for split, clips in splits.items()}
+        clips = next(iter(splits.values())) if len(splits) == 1 else Clips(list(splits.values()))
+        self.clips, self.people = len(clips), sorted(_people(clips))
+        self.classes = dict(sorted(Counter(filter(None, clips.labels)).items()))
+        missing = map_rows(_missing, clips, "Counting gaps")
+        self.gaps = {clips.ids[row]: float(missing[row]) for row in np.argsort(-missing, kind="stable") if missing[row]}
+        groups = defaultdict(list)
+        for name, group in zip(clips.ids, twins(clips), strict=True):
+            groups[group].append(name)
+        self.duplicates = [names for names in groups.values() if len(names) > 1]
+        for fact, column in {"label": clips.labels, "subject": clips.subjects}.items():
+            if (absent := np.equal(column, np.array(None))).all():
+                self.notes.append(f"No clip has a {fact}. To train on them, give a pattern or a manifest with one.")
+            elif absent.any():
+                self.notes.append(f"These clips have no {fact}: {listed(clips.ids[absent])}.")
+        places = Counter(person for part in splits.values() for person in _people(part))
+        if shared := sorted(person for person, count in places.items() if count > 1):
+            self.notes.append(f"These people are in more than one split, which flatters a model: {listed(shared)}.")
+
+    def __str__(self) -> str:
+        gaps = listed((f"{name} ({share:.2%})" for name, share in self.gaps.items()), 3)
+        parts = listed(f"{count} {split}" for split, count in self.splits.items())
+        rows = {
+            "clips": f"{self.clips} from {_counted(self.recordings, 'recording')}"
+            + f": {parts}" * (len(self.splits) > 1),
+            "people": f"{len(self.people)}: {listed(self.people)}" if self.people else "not stated",
+            "classes": f"{len(self.classes)}: {listed((f'{k} ({n})' for k, n in self.classes.items()), 20)}"
+            if self.classes
+            else "not stated",
+            "gaps": f"in {_counted(len(self.gaps), 'clip')}, most in {gaps}" if self.gaps else "none",
+            "duplicates": listed(" = ".join(names) for names in self.duplicates) or "none",
+        }
+        lines = [f"Saved {self.name}@{self.revision}", *(f"  {name:<11}{text}" for name, text in rows.items())]
+        if self.unexpected:
+            lines += ["Recordings with an unexpected number of clips:"]
+            lines += [f"  {name}: {count}" for name, count in self.unexpected.items()]
+        if self.skipped:
+            lines += [f"Skipped {_counted(len(self.skipped), 'bad file')}:", causes(self.skipped)]
+        for reason, paths in self.left_out.items():
+            lines += [f"Left out {_counted(len(paths), 'file')} {reason}: {listed(paths)}"]
+        return "\n".join([*lines, *self.notes])
+
+
+def causes(bad: Mapping[str, str]) -> str:
+    """A line for each file. Most causes begin with its name already."""
+    return "\n".join(f"  {cause}" if cause.startswith(path) else f"  {path}: {cause}" for path, cause in bad.items())
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def _people(clips: Clips) -> set[str]:
+    return {person for subject in set(clips.subjects) if subject for person in subject.split(PAIR)}
+
+
+def _missing(batch: Batch) -> np.ndarray:
+    """For each clip, the share of missing values among the points that it shows at all."""
+    gaps = np.isnan(batch.values if batch.is_profile else batch.values[..., 0])
+    counts, lengths = batch.sum(gaps).reshape(len(batch), -1), batch.lengths[:, None]
+    shown = counts < lengths
+    return np.where(shown.any(axis=1), (counts * shown).sum(axis=1) / np.maximum((lengths * shown).sum(axis=1), 1), 1)

@@ -1,0 +1,1 @@
+"""Video to keypoints, by pose engines that each run in an environment of their own."""

@@ -1,0 +1,71 @@
+"""Runs a pose engine over a video, and keeps what it found."""
+
+import hashlib
+import subprocess
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from kinehub.core.home import cache_folder
+from kinehub.core.progress import progress
+from kinehub.hub.store import staged
+from kinehub.loaders.pose.environment import environment, last_lines, own_variables
+from kinehub.loaders.video import frames, probe
+
+WORKERS = Path(__file__).with_name("workers")
+_LONGEST_SIDE = 1280  # the engines look at a crop of 256 pixels, and find people in one of 640 or fewer
+
+
+@dataclass(frozen=True, eq=False)
+class Detections:
+    """A row for each person in each frame that was looked at."""
+
+    times: np.ndarray  # of those frames, in seconds
+    frames: np.ndarray  # the index into `times` of each row
+    image: np.ndarray  # rows × joints × (x, y, score), in pixels of the upright video
+    lifted: np.ndarray  # rows × joints × 3, in the engine's own axes
+
+
+def detect(video: Path, engine: str, step: int = 1, weights: Path | None = None) -> Detections:
+    """The people in every `step`th frame. The result is cached by the content of the video and the weights."""
+    info, worker = probe(video), WORKERS / f"with_{environment(engine).name}.py"
+    numbers = np.arange(0, len(info.times), step)
+    shrink = min(1.0, _LONGEST_SIDE / max(info.width, info.height))
+    size = max(round(info.width * shrink), 1), max(round(info.height * shrink), 1)
+
+    key = hashlib.sha256(f"{environment(engine)} {step} {size}".encode())
+    for path in (video, worker, *(sorted(weights.glob("*.pth")) if weights else ())):
+        with path.open("rb") as file:
+            key.update(hashlib.file_digest(file, "sha256").digest())
+    result = cache_folder("keypoints") / f"{key.hexdigest()[:32]}.npz"
+    if not result.exists():
+        with staged(result) as partial:
+            command = [environment(engine).build(), worker, partial, *([weights] if weights else [])]
+            _feed(command, video, size, numbers, engine)
+    with np.load(result) as found:
+        if not len(found["frames"]):
+            raise ValueError(f"{engine} found nobody in {video}. Film the whole body, upright and in good light.")
+        image = found["image"] * (info.width / size[0], info.height / size[1], 1)
+        return Detections(info.times[numbers], found["frames"], image, found["lifted"])
+
+
+def _feed(command: list[Path], video: Path, size: tuple[int, int], numbers: np.ndarray, engine: str) -> None:
+    """Decode in this process while the worker estimates in its own."""
+    with tempfile.TemporaryFile() as log:
+        worker = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log, env=own_variables())
+        assert worker.stdin
+        try:
+            with suppress(BrokenPipeError), worker.stdin as pipe:  # a worker that stopped says why in its log
+                for _, picture in progress(frames(video, size, numbers=numbers), video.name, len(numbers)):
+                    pipe.write(np.array(picture.shape[:2], "<u4").tobytes())
+                    pipe.write(picture.data)
+            worker.wait()
+        finally:
+            worker.kill()
+            worker.wait()
+        if worker.returncode:
+            log.seek(0)
+            raise OSError(f"{engine} stopped on {video}:\n{last_lines(log.read().decode(errors='replace'))}")

@@ -1,0 +1,120 @@
+"""The environments of the pose engines, whose requirements conflict with kinehub's own."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from kinehub.core.errors import unknown
+from kinehub.core.home import cache_folder
+
+_MATPLOTLIB = """
+contourpy==1.3.3 cycler==0.12.1 fonttools==4.69.1 kiwisolver==1.5.1 matplotlib==3.11.2 packaging==26.4 pillow==13.0.0
+pyparsing==3.3.4 python-dateutil==4.0.0 tzdata==2026.6
+"""
+_SHARED = f"numpy==2.4.6 opencv-python-headless==5.1.0.95 {_MATPLOTLIB}"
+
+
+@dataclass(frozen=True)
+class Environment:
+    """`packages` are installed with their dependencies, and `bare` without: those that they declare are unused,
+    do not build, or need a screen.
+    """
+
+    name: str
+    size: str
+    pythons: tuple[str, ...]  # the versions that all the wheels exist for
+    packages: str
+    bare: str
+
+    @property
+    def folder(self) -> Path:
+        return cache_folder("pose") / self.name
+
+    @property
+    def python(self) -> Path:
+        return self.folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+    @property
+    def is_built(self) -> bool:
+        return self._record.is_file() and self._record.read_text() == self._pins and self.python.exists()
+
+    @property
+    def notice(self) -> str:
+        return f"Installing {self.name} in an environment of its own, once: {self.size}, in {self.folder}"
+
+    @property
+    def _record(self) -> Path:
+        return self.folder / "installed.txt"
+
+    @property
+    def _pins(self) -> str:
+        return "\n".join(f"{self.packages} {self.bare}".split())
+
+    def build(self, say: Callable[[str], object] = lambda text: print(text, file=sys.stderr)) -> Path:
+        """Install what is missing, saying first how large it is. Returns the environment's Python."""
+        with FileLock(self.folder.with_suffix(".lock")):
+            if not self.is_built:
+                base = self._base_python()
+                say(self.notice)
+                install = [self.python, "-m", "pip", "install", "--quiet", "--no-compile", "--no-input"]
+                if not (self._record.is_file() and self.python.exists()):
+                    self._run(base, "-m", "venv", "--clear", self.folder)
+                self._run(*install, *self.packages.split())
+                self._run(*install, "--no-deps", *self.bare.split())
+                self._record.write_text(self._pins)
+        return self.python
+
+    def _base_python(self) -> str:
+        if f"{sys.version_info.major}.{sys.version_info.minor}" in self.pythons:
+            return sys.executable
+        if found := next(filter(None, (shutil.which(f"python{version}") for version in self.pythons)), None):
+            return found
+        raise OSError(
+            f"{self.name} needs Python {' or '.join(self.pythons)}. Install one beside this one, so that "
+            f"python{self.pythons[0]} is on the PATH."
+        )
+
+    def _run(self, *command: str | Path) -> None:
+        done = subprocess.run(command, env=own_variables(), capture_output=True, text=True, errors="replace")
+        if done.returncode:
+            raise OSError(
+                f"Could not install {self.name}. Check the connection and the free space, and run it again.\n"
+                + last_lines(done.stdout + done.stderr)
+            )
+
+
+ENVIRONMENTS = {
+    "mediapipe": Environment(
+        "mediapipe", "about 0.4 GB", ("3.12", "3.11"),
+        f"absl-py==2.5.1 attrs==26.2.0 flatbuffers==26.12.11 protobuf==4.25.9 {_SHARED}",
+        "mediapipe==0.10.21",  # the last release that holds its pose model
+    ),
+    "mmpose": Environment(
+        "mmpose", "about 6 GB on Linux, where torch includes CUDA, and then the weights", ("3.12", "3.11"),
+        "torch==2.14.1 torchvision==0.29.1 addict==2.4.0 json-tricks==3.39.0 munkres==3.0.0 pycocotools==2.0.11 "
+        "pyyaml==6.0.5 rich==15.0.0 scipy==1.17.1 setuptools==80.10.2 shapely==2.2.0 six==1.17.0 termcolor==3.4.0 "
+        f"terminaltables==3.1.10 tqdm==4.70.2 yapf==0.43.0 {_SHARED}",
+        "mmcv-lite==2.1.0 mmdet==3.3.0 mmengine==0.10.7 mmpose==1.3.2",
+    ),
+}  # fmt: skip
+
+
+def environment(engine: str) -> Environment:
+    if engine not in ENVIRONMENTS:
+        raise unknown("pose engine", engine, ENVIRONMENTS)
+    return ENVIRONMENTS[engine]
+
+
+def own_variables() -> dict[str, str]:
+    """This process's variables, without those that would show its packages to another Python."""
+    return {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "PYTHONHOME")}
+
+
+def last_lines(log: str) -> str:
+    return "\n".join(log.strip().splitlines()[-8:])

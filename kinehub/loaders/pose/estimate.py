@@ -1,0 +1,145 @@
+"""From a video to clips of 2D and 3D keypoints."""
+
+import math
+import os
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from kinehub.core.clip import Clip
+from kinehub.core.errors import listed
+from kinehub.core.vocabulary import SIDES, SKELETONS
+from kinehub.loaders.formats.keypoints import MEDIAPIPE
+from kinehub.loaders.formats.mediapipe import mediapipe_clip
+from kinehub.loaders.formats.mmpose import mmpose_clip
+from kinehub.loaders.formats.naming import renamed
+from kinehub.loaders.formats.tracking import follow
+from kinehub.loaders.pose.detections import Detections, detect
+from kinehub.loaders.recordings import read
+from kinehub.loaders.video import probe
+
+PathLike = str | os.PathLike[str]
+VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mts", ".mpg", ".mpeg", ".wmv", ".3gp")
+_CHECKPOINTS = ("detector.pth", "pose2d.pth", "lifter.pth")
+_LIMBS = [MEDIAPIPE.index(joint) for joint in SKELETONS["limbs"]]
+_HIPS = [MEDIAPIPE.index(f"{side}_hip") for side in SIDES]
+_FOCAL_LENGTH = 0.8  # in longer sides of the picture, as in a phone's main camera
+_LEAST_SCORE = 0.3
+
+
+class Keypoints(NamedTuple):
+    """The same people in the same frames."""
+
+    image: Clip  # 2D, in pixels of the upright picture
+    lifted: Clip  # 3D around the hips: travel and jump height are lost
+
+
+def is_video(path: Path) -> bool:
+    return path.suffix.lower() in VIDEO_SUFFIXES and not path.is_dir()
+
+
+def estimate_pose(
+    video: PathLike,
+    engine: str = "mediapipe",
+    *,
+    fps: float | None = None,
+    max_fps: float | None = None,
+    weights: PathLike | None = None,
+) -> Keypoints:
+    """The keypoints of the people in a video, on an even clock, and NaN wherever nobody is found.
+
+    `fps` is the rate at which it was filmed, where that is not the file's own, as in slow motion. `max_fps` saves
+    time by looking at every second frame, or third, and so on. `weights` is a folder of checkpoints for MMPose.
+    """
+    path = Path(video).expanduser()
+    info = probe(path)
+    for name, rate in {"fps": fps, "max_fps": max_fps}.items():
+        if rate is not None and not 0 < rate < math.inf:
+            raise ValueError(f"Expected {name} to be a positive number of frames per second, but got {rate}.")
+    filmed = fps or info.fps
+    if not math.isclose(filmed, info.fps, rel_tol=2e-3):
+        warnings.warn(f"{path} plays at {info.fps:.4g} frames per second. Took it as filmed at {fps:g}.", stacklevel=2)
+    step = math.ceil(0.99 * filmed / max_fps) if max_fps else 1
+    if step >= len(info.times):
+        raise ValueError(f"At {max_fps:g} frames per second {path} has only one frame. Allow more.")
+    found = detect(path, engine, step, None if weights is None else _checked(Path(weights).expanduser(), engine))
+    found = replace(found, times=found.times * info.fps / filmed)
+    clips = (_from_mediapipe if engine == "mediapipe" else _from_mmpose)(found, str(path), (info.width, info.height))
+    return Keypoints(*(replace(clip, history=(f"keypoints estimated by {engine}", *clip.history)) for clip in clips))
+
+
+def read_any(
+    path: PathLike,
+    *,
+    fps: float | None = None,
+    unit: str | None = None,
+    up: str | None = None,
+    rename: Mapping[str, str] | None = None,
+    engine: str = "mediapipe",
+    dims: int = 3,
+) -> Clip:
+    """As `read`, and of a video its keypoints in `dims` dimensions, whose unit and vertical are always known."""
+    if not is_video(Path(path)):
+        return read(Path(path), fps=fps, unit=unit, up=up, rename=rename)
+    keypoints = estimate_pose(path, engine, fps=fps)
+    clip = keypoints.image if dims == 2 else keypoints.lifted
+    return renamed(clip, rename) if rename else clip
+
+
+def _checked(weights: Path, engine: str) -> Path:
+    if engine != "mmpose":
+        raise ValueError(f"Only mmpose takes weights; {engine} brings its own. Leave them out.")
+    if absent := [name for name in _CHECKPOINTS if not (weights / name).is_file()]:
+        raise FileNotFoundError(f"Expected {listed(_CHECKPOINTS)} in {weights}, but it lacks {listed(absent)}.")
+    return weights.absolute()
+
+
+def _from_mediapipe(found: Detections, name: str, size: tuple[int, int]) -> Keypoints:
+    pixels, scores = found.image[..., :2], found.image[..., 2:]
+    solid = onto_rays(found.lifted, (pixels - np.divide(size, 2)) / (_FOCAL_LENGTH * max(size)))
+    guessed = ((pixels < 0) | (pixels > size)).any(axis=2) & (scores[..., 0] < _LEAST_SCORE)  # it always gives all 33
+
+    def landmarks(*columns: np.ndarray) -> np.ndarray:
+        rows = np.full((len(found.times), len(MEDIAPIPE), 4), np.nan)
+        rows[found.frames] = np.where(guessed[..., None], np.nan, np.concatenate(columns, axis=2))
+        return rows
+
+    return Keypoints(
+        mediapipe_clip(landmarks(pixels / size, scores, scores), name, times=found.times, size=size),
+        mediapipe_clip(landmarks(solid, scores), name, times=found.times),
+    )
+
+
+def onto_rays(points: np.ndarray, rays: np.ndarray) -> np.ndarray:
+    """Poses in the camera's axes, with each point moved at its depth to where the picture shows it.
+
+    MediaPipe's 3D points agree only roughly with its 2D ones, which are the more exact. `rays` are x and y at a depth
+    of 1. Each pose is first placed before the camera so that its limbs lie nearest to their rays.
+    """
+    near, seen = points[:, _LIMBS], rays[:, _LIMBS]
+    misses, spread = seen * near[..., 2:] - near[..., :2], seen - seen.mean(axis=1, keepdims=True)
+    distance = -(misses * spread).sum(axis=(1, 2)) / np.maximum((spread**2).sum(axis=(1, 2)), 1e-12)
+    across = rays * (points[..., 2:] + distance[:, None, None])
+    moved = np.concatenate([across, points[..., 2:]], axis=2)
+    return moved - moved[:, _HIPS].mean(axis=1, keepdims=True)
+
+
+def _from_mmpose(found: Detections, name: str, size: tuple[int, int]) -> Keypoints:
+    """People are followed in the picture, since a lifted pose has no place."""
+    scores = found.image[..., 2].mean(axis=1)
+    kept = np.flatnonzero(scores >= _LEAST_SCORE)  # where it detects nobody, it fits a pose to the whole picture
+    numbered = found.image[kept].copy()
+    numbered[..., 2] = kept[:, None]
+    rows = follow(np.split(numbered, np.searchsorted(found.frames[kept], np.arange(1, len(found.times)))), name)
+    rows = rows[:, :, 0, 2]
+    absent, rows = np.isnan(rows)[..., None, None], np.nan_to_num(rows).astype(int)
+    flat, solid = np.where(absent, np.nan, found.image[rows]), np.where(absent, np.nan, found.lifted[rows])
+    lifted_scores = np.broadcast_to(flat[..., 2].mean(axis=2, keepdims=True), solid.shape[:3])
+    return Keypoints(
+        mmpose_clip(flat[..., :2], flat[..., 2], name, times=found.times, tracked=True),
+        mmpose_clip(solid, lifted_scores, name, times=found.times, tracked=True),
+    )

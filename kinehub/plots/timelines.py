@@ -1,0 +1,29 @@
+"""The labels of recordings along time."""
+
+import plotly.graph_objects as go
+import polars as pl
+
+from kinehub.analysis.labelling import UNFAMILIAR
+from kinehub.analysis.timelines import STILL, UNSEEN
+from kinehub.plots.style import COLOURS, styled, text
+
+_GREYS = {UNFAMILIAR: "#777777", STILL: "#AAAAAA", UNSEEN: "#CCCCCC"}
+
+
+def timeline(rows: pl.DataFrame, title: str = "") -> go.Figure:
+    """One recording's rows from `analysis.timeline`: a lane per label, with a bar for each time that it occurs."""
+    lanes = sorted(rows["predicted"].unique(maintain_order=True), key=_GREYS.__contains__)
+    figure = go.Figure()
+    for lane in lanes:
+        own = rows.filter(pl.col("predicted") == lane)
+        notes = [
+            f"{start:.1f} to {end:.1f} s" + ("" if confidence is None else f"<br>confidence {confidence:.2f}")
+            for start, end, confidence in own.select("start", "end", "confidence").iter_rows()
+        ]
+        figure.add_bar(
+            y=[text(lane)] * len(own), base=own["start"].to_list(), x=(own["end"] - own["start"]).to_list(),
+            orientation="h", hovertext=notes, hovertemplate="%{y}<br>%{hovertext}<extra></extra>",
+            marker={"color": _GREYS.get(lane, COLOURS[0]), "line": {"color": "white", "width": 1}},
+        )  # fmt: skip
+    figure.update_xaxes(title="seconds", rangemode="tozero").update_yaxes(type="category", autorange="reversed")
+    return styled(figure.update_layout(barmode="overlay", showlegend=False), title, 130 + 32 * len(lanes))
