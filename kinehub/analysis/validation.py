@@ -26,7 +26,7 @@ def cross_validate(
     clips = Clips(data)
     labels = labels_of(clips, y).astype(str).astype(object)
     made, classes = make_folds(clips, by, folds, random_state, labels), np.unique(labels)
-    outcomes = run_all(partial(_fold, clone(model), clips, labels, classes), made.splits, "Folds", n_jobs)
+    outcomes = run_all(partial(fit_fold, clone(model), clips, labels, classes), made.splits, "Folds", n_jobs)
     probabilities, fold_of = np.zeros((len(clips), len(classes)), np.float32), np.zeros(len(clips), int)
     seconds = np.zeros(2)
     for fold, (outcome, (_, test)) in enumerate(zip(outcomes, made.splits, strict=True)):
@@ -54,7 +54,7 @@ def split_protocol(train: Data, test: Data) -> str:
     return people + (f", {leaked} test clips also in training" if leaked else "")
 
 
-def _fold(
+def fit_fold(
     model: Any, clips: Clips, labels: np.ndarray, classes: np.ndarray, split: tuple[np.ndarray, np.ndarray]
 ) -> tuple[np.ndarray, float, float]:
     (train, test), model, start = split, clone(model), time.perf_counter()

@@ -1,5 +1,17 @@
 from .accuracy import confusion as confusion
 from .animation import skeleton as skeleton
+from .feature_space import explained_variance as explained_variance
+from .feature_space import feature_map as feature_map
+from .gallery import postures as postures
+from .primitives import primitive_curves as primitive_curves
+from .primitives import primitive_search as primitive_search
+from .reconstruction import joint_traces as joint_traces
+from .reconstruction import reconstruction_errors as reconstruction_errors
+from .representations import accuracy_by_degree as accuracy_by_degree
+from .representations import feature_ranking as feature_ranking
+from .representations import fold_scores as fold_scores
+from .representations import l1_sweep as l1_sweep
+from .representations import weight_deviations as weight_deviations
 from .timelines import timeline as timeline
 from .viewers import pair_accuracy as pair_accuracy
 from .viewers import viewer_accuracy as viewer_accuracy

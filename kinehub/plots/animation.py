@@ -25,7 +25,7 @@ def skeleton(
     count = min(int(duration * min(clips[0].fps, _MOST_FPS) + 1e-6) + 1, _MOST_FRAMES)
     times = np.linspace(0, duration, count)
     placed = _side_by_side([_frames_at(clip, times) for clip in clips])
-    strokes = [stroke for clip, points in zip(clips, placed, strict=True) for stroke in _strokes(clip, points)]
+    strokes = [stroke for clip, points in zip(clips, placed, strict=True) for stroke in strokes_of(clip, points)]
     dims = placed[0].shape[-1]
     kind = "scatter3d" if dims == 3 else "scatter"
 
@@ -71,7 +71,7 @@ def _side_by_side(clips: list[np.ndarray]) -> list[np.ndarray]:
     return placed
 
 
-def _strokes(clip: Clip, points: np.ndarray) -> list[tuple[str, np.ndarray, list[str]]]:
+def strokes_of(clip: Clip, points: np.ndarray) -> list[tuple[str, np.ndarray, list[str]]]:
     """For each side: frames × pen positions × coordinates, with NaN where the pen lifts, and their names."""
     side_of, pairs = sides(clip.joints), list(bones(clip.joints, clip.bones))
     pairs += [(joint, joint) for joint in range(len(clip.joints)) if not any(joint in pair for pair in pairs)]
