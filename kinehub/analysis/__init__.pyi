@@ -6,7 +6,6 @@ from .joint_selection import select_joints as select_joints
 from .joint_selection import weight_deviations as weight_deviations
 from .jumps import flights as flights
 from .labelling import label as label
-from .labelling import timeline as timeline
 from .postures import class_postures as class_postures
 from .postures import typical_clips as typical_clips
 from .primitives import search_primitives as search_primitives
@@ -16,6 +15,7 @@ from .representations import compare_representations as compare_representations
 from .result import Result as Result
 from .result import list_results as list_results
 from .result import load_result as load_result
+from .timelines import timeline as timeline
 from .validation import cross_validate as cross_validate
 from .validation import evaluate as evaluate
 from .versions import difference as difference

@@ -11,10 +11,10 @@ def download(url: str) -> Path:
     """The cached file, fetched with a progress bar if need be. Its contents are the caller's to check."""
     import pooch
 
-    name = f"{sha256(url.encode()).hexdigest()[:12]}-{Path(urlsplit(url).path).name}"
+    folder, name = cache_folder("downloads") / sha256(url.encode()).hexdigest()[:12], Path(urlsplit(url).path).name
     pooch.get_logger().setLevel("WARNING")
     fetch = pooch.HTTPDownloader(progressbar=True, timeout=30)
-    return Path(pooch.retrieve(url, None, name, cache_folder("downloads"), downloader=fetch))
+    return Path(pooch.retrieve(url, None, name, folder, downloader=fetch))
 
 
 def github_archive(repository: str, commit: str) -> str:
