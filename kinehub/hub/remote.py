@@ -160,10 +160,12 @@ class Repo:
             raise ConnectionError(f"Cannot {action} {self.id} while HF_HUB_OFFLINE is set. Unset it.") from error
         except errors.HTTPError as error:
             raise self._failure(action, error) from error
+        except RuntimeError as error:  # how the transfer of a large file fails
+            raise self._failure(action, error.__cause__ or error) from error
 
-    def _failure(self, action: str, error: Exception) -> Exception:
+    def _failure(self, action: str, error: BaseException) -> Exception:
         status = getattr(getattr(error, "response", None), "status_code", None)
-        said = getattr(error, "server_message", None) or (f"status {status}" if status else type(error).__name__)
+        said = getattr(error, "server_message", None) or (f"status {status}" if status else str(error).rstrip("."))
         if isinstance(error, errors.GatedRepoError):
             return PermissionError(f"{self.id} is gated. Accept its terms on its page on the Hub, then {_LOG_IN}.")
         if action == "load" and isinstance(error, errors.RepositoryNotFoundError):

@@ -84,6 +84,8 @@ class Forest:
         return cls(roots, feature, threshold, left, right, shares, estimator.n_features_in_)
 
     def apply(self, features: np.ndarray) -> np.ndarray:
+        if features.shape[1] != self.width:
+            raise ValueError(f"The forest takes {self.width} features, but got {features.shape[1]}.")
         values = features.astype(np.float32).ravel()
         nodes = np.tile(self.roots, len(features))
         starts = np.repeat(np.arange(len(features)) * self.width, len(self.roots))

@@ -3,6 +3,7 @@
 Sizes that disagree and indices out of range fail in the model's own code, and absurd settings overrun the budget.
 """
 
+import math
 import sys
 import time
 import warnings
@@ -18,7 +19,7 @@ from kinehub.core.clips import Clips
 
 _SECONDS, _SECONDS_PER_MB = 5.0, 0.1  # of processor time
 _ARRAY_BYTES, _ARRAY_BYTES_PER_BYTE = 256 << 20, 100
-_MOST_FRAMES = 256
+_MOST_FRAMES, _MOST_VALUES = 256, 50_000  # and values in each frame
 _MOST_SAMPLES = 8
 
 
@@ -66,6 +67,8 @@ def _made_up(model: Any) -> Clips:
     """Points that sway about random places, in the model's layout and of its training clips' mean length."""
     layout, counts = model.layout_, model.training_.splits["train"]
     random, shape = np.random.default_rng(0), layout.frame_shape
+    if math.prod(shape) > _MOST_VALUES:
+        raise ValueError(f"its layout has frames of the shape {shape}, but at most {_MOST_VALUES} values are tried")
     frames = min(max(counts["frames"] // counts["clips"], 16), _MOST_FRAMES)
     phases = np.add.outer(np.linspace(0, 2 * np.pi, frames), random.uniform(0, 2 * np.pi, shape))
     values = (random.uniform(0.2, 1.5, shape) + 0.1 * np.sin(phases)).astype(np.float32)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from kinehub.cli.app import AsJson, app, name_and_revision, open_model, print_json, print_table
+from kinehub.cli.app import AsJson, app, open_model, print_json, print_table
 
 Kind = Annotated[str | None, typer.Option(help="'dataset' or 'model', where one of each has the name.")]
 
@@ -47,6 +47,7 @@ def info(
     from kinehub.analysis.versions import SHELVES, difference, kind_of, lineage
     from kinehub.cards.text import body, printable
     from kinehub.hub.remote import is_repo_id
+    from kinehub.hub.store import name_and_revision
     from kinehub.loaders.load import describe_dataset, is_fetched
 
     kind, (base, revision) = kind_of(name, kind), name_and_revision(name)

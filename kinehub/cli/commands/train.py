@@ -1,5 +1,5 @@
 import shlex
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +13,6 @@ from kinehub.cli.app import (
     Split,
     app,
     choose_split,
-    name_and_revision,
     open_splits,
     parse_settings,
     print_json,
@@ -35,7 +34,7 @@ def train(
     from kinehub import zoo
     from kinehub.analysis.training import fit_and_test
     from kinehub.hub.remote import is_repo_id
-    from kinehub.hub.store import MODELS
+    from kinehub.hub.store import MODELS, name_and_revision
     from kinehub.loaders.load import dataset_manifest, is_reserved, list_datasets
     from kinehub.zoo.catalogue import SHIPPED, check_model_name, save
     from kinehub.zoo.files import LOCAL_SETTINGS, check_target
@@ -62,7 +61,7 @@ def train(
     words = [word for option in options if option[1] for word in option]
     # A name that kinehub ships stands for the same rows everywhere; any other may move on to a later version.
     model.command_ = shlex.join(["kinehub", "train", architecture, dataset if is_reserved(base) else pinned, *words])
-    model.dataset_ = pinned
+    model.dataset_, model.evaluations_ = pinned, [replace(figure, dataset=pinned) for figure in model.evaluations_]
     folder = model.save(out) if out else None
     saved = save(model, name) if name else None
     if as_json:
