@@ -92,7 +92,7 @@ def _scored(row: Row, key: dict[str, tuple[int, int]]) -> dict[str, object] | No
         if correct not in (None, response == target):
             raise ValueError(f"{row.where}: 'correct' contradicts the response and the target's side. Check the key.")
         correct = response == target
-    elif target and response is None and row["response"]:  # such as PsychoPy's "None", which it scores as wrong
+    elif response is None and row["response"] and not correct:  # PsychoPy writes "None", and scores it as wrong
         return None
     if correct is None and response:
         raise ValueError(

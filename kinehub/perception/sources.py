@@ -2,8 +2,8 @@
 
 import os
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
-from hashlib import sha256
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
@@ -14,10 +14,11 @@ from kinehub import zoo
 from kinehub.cards.contents import Contents
 from kinehub.core.clips import Clips
 from kinehub.core.errors import listed, unknown
-from kinehub.hub.revision import DIGITS, revision_of
-from kinehub.loaders.catalogue import BUILTINS
-from kinehub.loaders.load import list_datasets, load_dataset, splits_of
-from kinehub.zoo.files import CONFIG, WEIGHTS, model_files
+from kinehub.hub.remote import NotOnHub, is_repo_id
+from kinehub.hub.revision import revision_of
+from kinehub.hub.store import name_and_revision
+from kinehub.loaders.load import is_reserved, list_datasets, load_dataset, splits_of
+from kinehub.zoo.files import CONFIG, model_files, revision_of_model
 from kinehub.zoo.generator import require_generator
 from kinehub.zoo.model import Model
 
@@ -36,27 +37,32 @@ class Origin:
 def open_source(source: Any) -> Model | Clips:
     """A generator or clips, from either of them, their name or their folder."""
     if isinstance(source, str | os.PathLike):
-        name, folder = os.fspath(source), Path(source).expanduser()
-        if name in zoo.list_models() or (folder / CONFIG).is_file():
-            source = zoo.load(name)
-        else:
-            base, _, revision = (name, "", "") if folder.is_dir() else name.partition("@")
-            if not (base in list_datasets() or base.partition(".")[0] in BUILTINS or folder.is_dir() or "/" in base):
-                raise unknown("generator or dataset", name, [*zoo.list_models(), *list_datasets()])
-            source = load_dataset(base, revision=revision or None)
+        source = _named(os.fspath(source))
     return require_generator(source) if isinstance(source, Model) else Clips(list(splits_of(source).values()))
+
+
+def _named(name: str) -> Any:
+    base, models = name_and_revision(name)[0], zoo.list_models()
+    if base in models or Path(base, CONFIG).expanduser().is_file():
+        return zoo.load(name)
+    if is_repo_id(base):
+        with suppress(NotOnHub):  # no such model, so it names a dataset
+            return zoo.load(name)
+    elif not (base in list_datasets() or is_reserved(base) or Path(base).expanduser().is_dir()):
+        raise unknown("generator or dataset", name, [*models, *list_datasets()])
+    return load_dataset(name)
 
 
 def origin_of(source: Model | Clips, name: str | None) -> Origin:
     if isinstance(source, Model):
         contents = source.training_
-        revision = sha256(model_files(source, "")[WEIGHTS]).hexdigest()[:DIGITS]
+        revision = revision_of_model(model_files(source)[CONFIG])
         what = f"synthetic clips from a {source.architecture} generator trained on"
     else:
         contents, revision = Contents.of({"": source}), revision_of({"": source})
         what = "synthetic clips, drawn from" if contents.synthetic else "clips drawn from"
     people = sum(counts["people"] for counts in contents.splits.values())
-    counted = f"{contents.clips} {contents.kind}" + (f" of {people} people" if people > 1 else "")
+    counted = f"{contents.clips} {contents.kind}" + (f", from {people} people" if people > 1 else "")
     description = f"{what} {counted}" + (f" ({listed(contents.sources)})" if contents.sources else "")
     return Origin(name, revision, description, isinstance(source, Model) or contents.synthetic, contents.licenses)
 

@@ -1,0 +1,141 @@
+import csv
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy import stats
+
+from kinehub import perception
+from kinehub.perception.answers import schedule
+
+CLEAN = """participant,pair,target_side,response
+a,1,left,left
+a,2,right,right
+a,3,left,right
+b,1,right,right
+b,2,left,left
+b,3,right,right
+c,1,left,right
+c,2,left,left
+c,3,right,left
+d,1,left,left
+"""
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, name="answers.csv", encoding="utf-8"):
+        (tmp_path / name).write_bytes(text.encode(encoding))
+        return tmp_path / name
+
+    return save
+
+
+def test_the_papers_figures_give_t_of_8_77():
+    shares = 0.758 + 0.1974 * stats.zscore(np.repeat([0, 1], [20, 25]), ddof=1)
+    test, reference = perception.t_test(shares), stats.ttest_1samp(shares, 0.5)
+    assert "75.80% (SD 19.74%" in str(test) and "t(44) = 8.77, p < 0.001, d = 1.31" in str(test)
+    assert (test.p, test.low, test.high) == pytest.approx(
+        (reference.pvalue, *reference.confidence_interval()), rel=1e-9, abs=0
+    )
+
+
+# Who always says left scores 7 or 8 of 15, and the test then rejects exactly when 30 of the 45 score alike.
+@pytest.mark.parametrize(("left", "rate"), [(0.5, 0.05), (0.8, 0.05), (1.0, 2 * stats.binom.sf(29, 45, 0.5))])
+def test_guessers_are_called_significant_about_one_time_in_twenty(left, rate):
+    random = np.random.default_rng(0)
+    orders = np.array([[side == "left" for _, side in schedule(15, random)] for _ in range(10_000)])
+    targets = orders[random.integers(len(orders), size=(3000, 45))]
+    scores = (targets == (random.random(targets.shape) < left)).mean(axis=2)
+    assert np.mean([perception.t_test(study).p < 0.05 for study in scores]) == pytest.approx(rate, abs=0.012)
+
+
+def test_every_schedule_shows_each_pair_once_on_balanced_sides():
+    random = np.random.default_rng(0)
+    orders = [schedule(15, random) for _ in range(300)]
+    assert all(sorted(pair for pair, _ in order) == list(range(1, 16)) for order in orders)
+    assert {sum(side == "left" for _, side in order) for order in orders} == {7, 8}
+    assert len({order[0] for order in orders}) == 30
+
+
+@pytest.mark.parametrize(
+    ("effect", "wanted", "needed"), [(0.2, 0.8, 199), (0.5, 0.8, 34), (-0.8, 0.8, 15), (0.5, 0.95, 54)]
+)
+def test_sample_sizes_are_those_of_the_tables(effect, wanted, needed):
+    assert perception.sample_size(effect, wanted) == needed
+    critical, t = stats.t.ppf(0.975, needed - 1), stats.nct(needed - 1, abs(effect) * needed**0.5)
+    assert perception.power(needed, effect) == pytest.approx(t.sf(critical) + t.cdf(-critical))
+
+
+def test_power_command(cli):
+    assert json.loads(cli("study", "power", "--accuracy", 0.6, "--sd", 0.2, "--json"))["participants"] == 34
+    assert cli("study", "power", "--effect", 100).startswith("2 finished")
+    assert "Divide percentages" in cli("study", "power", "--accuracy", 60, fails=True)
+    assert "over a million" in cli("study", "power", "--accuracy", 0.5, fails=True)
+
+
+def test_a_csv_is_analysed_without_its_unfinished_participant(saved):
+    result = perception.analyze(saved(CLEAN))
+    assert result.by_participant["accuracy"].to_list() == pytest.approx([2 / 3, 1, 1 / 3])
+    assert result.unfinished["participant"].to_list() == ["d"] and len(result.answers) == 10
+    assert result.accuracy.t == pytest.approx(3**0.5 / 2) and result.side_bias.mean == pytest.approx(4 / 9)
+    wilson = stats.binomtest(1, 3).proportion_ci(method="wilson")
+    assert result.by_pair.row(2) == pytest.approx(("3", 3, 1 / 3, *wilson), abs=1e-6)
+    assert len(perception.analyze(saved(CLEAN), trials=1).by_participant) == 4
+
+
+def test_files_as_people_save_them_give_the_same_result(saved):
+    expected = perception.analyze(saved(CLEAN)).summary()
+    untidy = "My study\r\n\r\n" + CLEAN.title().replace(",", " ; ").replace("\n", "\r\n").replace(
+        "Participant", "Subject"
+    )
+    assert perception.analyze(saved(untidy, encoding="utf-8-sig")).summary() == expected
+    header, *rows = CLEAN.replace("response", "resp.keys").splitlines()
+    each = [saved("\n".join([header, *(row for row in rows if row[0] == name)]), f"{name}.csv") for name in "abcd"]
+    assert perception.analyze(each, columns={"response": "resp.keys"}).summary() == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN.replace("b,2,left,left", "b,2,left,up"), r"line 6.*'up'"),
+        (CLEAN.replace("b,2", ",2"), "line 6: expected a participant"),
+        ("participant,response\na,left", "cannot be scored"),
+        ("participant,response,target_side,correct\na,left,left,0", "contradicts"),
+        ("participant,score\na,3", "no answers"),
+        ("name,correct\na,1", "participant"),
+    ],
+)
+def test_faults_in_a_csv_are_named(saved, text, message):
+    with pytest.raises(ValueError, match=message):
+        perception.analyze(saved(text))
+
+
+def test_too_little_for_a_test_is_said(saved, study, cli):
+    assert "no t-test" in cli("study", "analyze", saved("participant,correct\na,1\nb,TRUE"))
+    assert "trials: 0." in cli("study", "analyze", study.folder)
+
+
+def test_answers_from_jspsych_are_scored_by_the_study(study, saved):
+    trials = json.loads((study.folder / "jspsych-timeline.json").read_text())
+    targets = {study.pair(pair)[0].video for pair in range(1, 5)}
+    rows = [{"subject": "x", "trial_type": "instructions", "response": "Enter", "left_video": None}]
+    for name, errs in (("x", False), ("y", True)):
+        for trial in trials:
+            button = str(int((trial["right_video"] in targets) != (errs and trial["pair"] == 2)))
+            rows.append(
+                {"subject": name, "trial_type": "button", "response": button, "left_video": trial["left_video"]}
+            )
+    result = perception.analyze(saved(pl.DataFrame(rows).write_csv()), study=study.folder)
+    assert result.by_pair["accuracy"].to_list() == [1, 0.5, 1, 1] and result.skipped_rows == 1
+
+
+def test_text_stays_text_and_the_tidy_csv_reads_back(saved, cli, tmp_path):
+    source = saved(CLEAN.replace("\na,", "\n=1+1,").replace("\nb,", "\n<b>bold</b>,"))
+    printed = json.loads(cli("study", "analyze", source, "--json"))
+    assert "<b>bold" not in (tmp_path / "answers-results.html").read_text("utf-8")
+    with (tidy := tmp_path / "answers-results-answers.csv").open() as file:
+        assert next(csv.DictReader(file))["participant"] == "'=1+1"
+    assert perception.analyze(tidy).summary().items() <= printed.items()
+    assert "overwrite" in cli("study", "analyze", tidy, "--out", tmp_path / "answers-results.html", fails=True)
