@@ -11,9 +11,10 @@ from kinehub.core import schema
 from kinehub.core.batch import Batch, counting, offsets_of
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed, unknown
-from kinehub.core.joints import locate
+from kinehub.core.joints import locate, recipe
 from kinehub.core.runner import map_parts, rows_of
 from kinehub.core.spool import Spool
+from kinehub.core.vocabulary import sided
 from kinehub.transforms.base import Transform
 from kinehub.transforms.detectors.activity import activity
 from kinehub.transforms.detectors.reaches import reaches
@@ -34,7 +35,7 @@ class Segment(Transform, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     `method` is `"activity"` (actions between rests), `"repetitions"` (each cycle of a repeated movement), `"reaches"`
     (outward strokes of one point), `"speed-minima"` (cuts at least `spacing` seconds apart, where wrists and ankles
     are slowest) or `"events"` (the clip's own, with their labels). `point` names the point or points to watch in
-    place of the whole body. Pieces shorter than `min_duration` seconds are left out.
+    place of the whole body; `wrist` means both. Pieces shorter than `min_duration` seconds are left out.
 
     Gaps are bridged to find the pieces, and stay gaps in them. A clip without pieces is named in a warning.
     """
@@ -100,14 +101,17 @@ class Segment(Transform, auto_wrap_output_keys=None):  # type: ignore[call-arg]
         return spans if self.method == "reaches" else spans[[track.moves(*span) for span in spans]].reshape(-1, 2)
 
     def _tracks(self, batch: Batch) -> list[Track]:
-        names = [self.point] if isinstance(self.point, str) else self.point
+        names = self.point
+        if isinstance(names, str):
+            both = [name for name in sided(names) if recipe(batch.joints, name)]
+            names = both if both and names not in batch.joints else [names]
         if names is None and self.method == "speed-minima" and len(batch.joints) > 1:
             names = LIMB_ENDS
         watched = batch
         if names is not None:
             watched = batch.replace(values=np.stack([locate(batch.positions, batch.joints, n) for n in names], axis=2))
         sizes = map(body_size, _well_seen(batch.replace(values=batch.positions[:, :1])))
-        return list(map(Track, _well_seen(watched), batch.fps, repeat(batch.unit), sizes))
+        return list(map(Track, _well_seen(watched), batch.fps, repeat(batch.unit), repeat(batch.up), sizes))
 
 
 def _well_seen(batch: Batch) -> list[np.ndarray]:

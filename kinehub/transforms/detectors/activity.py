@@ -5,31 +5,32 @@ from scipy.signal import find_peaks
 
 from kinehub.transforms.detectors.track import NO_SPANS, Track, between, norm, runs, valleys
 
-# Chosen on the odd-numbered subjects of UTKinect-Action3D.
-_SMOOTHING = 0.1  # seconds
-_PROMINENCE = 0.3  # of the recording's range of effort
-_EDGE = 0.4  # of an action's own peak
-_SHORTEST_REST = 0.3  # seconds
-_SHORTEST_ACTION = 0.6
 
+def activity(
+    track: Track, sideways: float = 0.1, smoothing: float = 0.27, prominence: float = 0.12, edge: float = 0.52,
+    shortest_rest: float = 0.15, shortest: float = 0.6,
+) -> np.ndarray:  # fmt: skip
+    """Spans in which points are both fast and far from their usual place, which fidgeting and jitter are not.
 
-def activity(track: Track) -> np.ndarray:
-    """Spans in which the body is both fast and far from its usual posture, which fidgeting and jitter are not."""
+    Horizontal distance counts `sideways` times as much as height, since turning round is seldom the action. A peak of
+    effort needs a `prominence`, as a share of the recording's range, and its action ends at the share `edge` of it.
+    The others are seconds. The defaults were chosen on the odd-numbered subjects of UTKinect-Action3D.
+    """
     posture = track.steady - track.steady.mean(axis=1, keepdims=True)
     if not (norm(np.ptp(posture, axis=0)) > track.least_move).any():  # one point, or a rigid body
         posture = track.steady
-    speed = track.speeds(posture).mean(axis=1)
-    departure = norm(posture - np.median(posture, axis=0)).mean(axis=1)
-    effort = np.sqrt(track.smooth(speed * departure, _SMOOTHING))
+    offsets = posture - np.median(posture, axis=0)
+    offsets[..., :-1] *= sideways if track.up else 1
+    effort = np.sqrt(track.smooth((track.speeds(posture) * norm(offsets)).mean(axis=1), smoothing))
 
     rest, busy = np.percentile(effort, [10, 95])
-    peaks, _ = find_peaks(np.pad(effort, 1, constant_values=rest), prominence=_PROMINENCE * (busy - rest))
+    peaks, _ = find_peaks(np.pad(effort, 1, constant_values=rest), prominence=prominence * (busy - rest))
     if not len(peaks):
         return NO_SPANS
     territories = between([0, *valleys(effort, peaks - 1), len(effort)])
-    spans = runs(effort > np.repeat(rest + _EDGE * (effort[peaks - 1] - rest), np.diff(territories)[:, 0]))
+    spans = runs(effort > np.repeat(rest + edge * (effort[peaks - 1] - rest), np.diff(territories)[:, 0]))
     if not len(spans):
         return NO_SPANS
-    apart = spans[1:, 0] - spans[:-1, 1] > _SHORTEST_REST * track.fps
+    apart = spans[1:, 0] - spans[:-1, 1] > shortest_rest * track.fps
     spans = np.stack([spans[np.append(True, apart), 0], spans[np.append(apart, True), 1]], axis=1)
-    return spans[spans[:, 1] - spans[:, 0] >= _SHORTEST_ACTION * track.fps]
+    return spans[spans[:, 1] - spans[:, 0] >= shortest * track.fps]

@@ -5,7 +5,7 @@ from scipy.signal import correlate, find_peaks
 
 from kinehub.transforms.detectors.track import NO_SPANS, Track, between, norm
 
-_PROMINENCE = 0.35  # of the usual excursion
+_PROMINENCE = 0.15  # of the range of the movement: low, since a tired or injured person repeats it unevenly
 _SPACING = 0.55  # of the period: nearer peaks belong to one repetition
 _AT_REST = 0.15  # of the way from a valley to the lower peak beside it
 

@@ -23,6 +23,7 @@ class Track:
     points: np.ndarray
     fps: float
     unit: str | None
+    up: str | None
     size: float
 
     def __len__(self) -> int:
