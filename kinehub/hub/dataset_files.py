@@ -8,14 +8,14 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from datasets import Dataset, DatasetDict, Features, NamedSplit
+from datasets import Dataset, Features, NamedSplit
 from datasets.table import InMemoryTable, MemoryMappedTable, Table
 
 from kinehub.cards.contents import Contents
 from kinehub.cards.dataset import About, dataset_card
 from kinehub.core import schema
 from kinehub.core.clips import Clips
-from kinehub.core.home import cache_folder
+from kinehub.core.home import home
 from kinehub.core.progress import progress
 from kinehub.hub.store import check_format, staged
 from kinehub.hub.video_files import store_videos, with_paths
@@ -41,7 +41,7 @@ class Manifest:
             fields = json.loads((folder / MANIFEST).read_bytes())
             check_format(fields.pop("format_version"), FORMAT_VERSION, folder)
             return cls(**fields | {"about": About(**fields["about"]), "contents": Contents(**fields["contents"])})
-        except (json.JSONDecodeError, KeyError, TypeError) as error:
+        except (json.JSONDecodeError, UnicodeDecodeError, AttributeError, KeyError, TypeError) as error:
             raise ValueError(f"{folder / MANIFEST} is damaged ({error}). Restore it from a copy.") from error
 
     def card(self) -> str:
@@ -83,24 +83,25 @@ def _writer(path: Path, columns: pa.Schema) -> pq.ParquetWriter:
 def open_split(folder: Path, split: str) -> Dataset:
     """One split, memory-mapped unless it is small."""
     path = folder / "data" / f"{split}.parquet"
-    status = path.stat()
-    key = sha256(f"{path.resolve()} {status.st_size} {status.st_mtime_ns}".encode()).hexdigest()[:24]
+    unpacked = unpacked_path(path)
     try:
-        table = _table(path, key)
+        table = _table(path, unpacked)
     except pa.ArrowInvalid as error:
         raise ValueError(f"{path} is damaged ({error}). Restore it from a copy.") from error
-    return Dataset(with_paths(table, folder), split=NamedSplit(split), fingerprint=key)
+    return Dataset(with_paths(table, folder), split=NamedSplit(split), fingerprint=unpacked.stem)
 
 
-def open_dataset(folder: Path) -> DatasetDict:
-    return DatasetDict({split: open_split(folder, split) for split in Manifest.read(folder).contents.splits})
+def unpacked_path(parquet: Path) -> Path:
+    """Where the memory-mappable copy of a large split is kept."""
+    status = parquet.stat()
+    key = sha256(f"{parquet.resolve()} {status.st_size} {status.st_mtime_ns}".encode()).hexdigest()[:24]
+    return home() / "cache" / "arrow" / f"{key}.arrow"
 
 
-def _table(path: Path, key: str) -> Table:
+def _table(path: Path, unpacked: Path) -> Table:
     with pq.ParquetFile(path, page_checksum_verification=True) as file:
         if path.stat().st_size < _IN_MEMORY_BYTES:
             return InMemoryTable(file.read())
-        unpacked = cache_folder("arrow") / f"{key}.arrow"
         if not unpacked.exists():
             with staged(unpacked) as partial, pa.ipc.new_stream(str(partial), file.schema_arrow) as writer:
                 for group in progress(range(file.num_row_groups), f"Unpacking {path.stem}"):

@@ -10,6 +10,7 @@ from datasets.table import Table
 
 from kinehub.core import schema
 from kinehub.core.videos import Video
+from kinehub.hub.store import require_inside
 
 FOLDER = "videos"
 
@@ -63,4 +64,4 @@ def with_paths(table: Table, folder: Path) -> Table:
 
 
 def _files(folder: Path) -> dict[str, str]:
-    return {path.stem: str(path.absolute()) for path in (folder / FOLDER).glob("*")}
+    return {path.stem: str(require_inside(folder, path).absolute()) for path in (folder / FOLDER).glob("[0-9a-f]*")}

@@ -110,4 +110,5 @@ def _collect(clips: Iterable[tuple[str, Clip]], license: str | None) -> dict[str
         raise ValueError("The files hold no usable clip. Check that the source is complete.")
     for split, rest in held.items():
         spools[split].add(table_of(rest))
-    return {split: Clips.from_spool(spools[split]) for split in sorted(spools, reverse=True)}
+    order = sorted(spools, key=lambda split: (split != "train", split != "test", split))
+    return {split: Clips.from_spool(spools[split]) for split in order}
