@@ -9,6 +9,7 @@ from kinehub.core.joints import locate, recipe
 from kinehub.core.vocabulary import sided
 from kinehub.transforms.base import ClipTransform, require_whole
 
+AMPLITUDES = ("duration", *(f"{measure}_{signal}" for measure in ("mean", "sd", "peak") for signal in SIGNALS))
 _LEAST_FRAMES = 4  # that a third derivative needs
 
 
@@ -107,6 +108,20 @@ def splined(batch: Batch, frames: int | np.ndarray) -> Batch:
 def curves(batch: Batch, signal: str, frames: int) -> np.ndarray:
     """Clips × frames: one signal of each profile, stretched to the same length."""
     return splined(signal_of(batch, signal), frames).values.reshape(len(batch), frames)
+
+
+def shapes(batch: Batch, frames: int) -> np.ndarray:
+    """Clips × frames: each speed over its mean, which leaves neither duration nor amplitude."""
+    speeds = curves(batch, "speed", frames)
+    return speeds / np.maximum(speeds.mean(axis=1, keepdims=True), 1e-30)
+
+
+def amplitudes(batch: Batch) -> np.ndarray:
+    """Clips × AMPLITUDES, all from the speed, so that real and generated profiles are described alike."""
+    values = from_speed(batch).values
+    means = batch.mean(values)
+    spreads = np.sqrt(batch.mean((values - batch.per_frame(means)) ** 2))
+    return np.column_stack([batch.durations, means, spreads, np.maximum.reduceat(values, batch.offsets[:-1])])
 
 
 def _bends(batch: Batch) -> np.ndarray:

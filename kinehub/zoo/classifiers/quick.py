@@ -3,19 +3,23 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import softmax
 
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
 from kinehub.core.runner import map_rows
 from kinehub.transforms.base import require_whole
+from kinehub.transforms.profile import AMPLITUDES, amplitudes, shapes
 from kinehub.zoo.channels import channels, normalised
 from kinehub.zoo.classifier import Classifier
+from kinehub.zoo.frozen import Softmax
 from kinehub.zoo.kernels import Kernels
+from kinehub.zoo.logistic import fit_logistic
 from kinehub.zoo.ridge import fit_ridge
 
 _FRAMES = 32
 _MOST_EXAMPLES = 500
+_PROFILE_FRAMES, _MOST_PROFILE_MIXTURES = 64, 32
+_FLOOR = 1e-9  # under the amplitudes of a point at rest
 
 
 class Quick(Classifier):
@@ -23,6 +27,8 @@ class Quick(Classifier):
     classifier whose penalty and confidence are set on held-out training people.
 
     Each of the `mixtures` of channels gives eight features. With `joints`, a layout or a list, it uses only those.
+    Of profiles it reads the speed alone: its duration, its amplitudes, and convolutions over its shape. One
+    channel needs few mixtures, so at most 32 are drawn, and logistic regression takes the place of the ridge.
     """
 
     any_unit = any_rate = True
@@ -36,14 +42,26 @@ class Quick(Classifier):
         require_whole("mixtures", self.mixtures, 1)
         random = np.random.default_rng(self.random_state)
         examples = clips[np.sort(random.permutation(len(clips))[:_MOST_EXAMPLES])]
-        self.kernels_ = Kernels.draw(map_rows(self._series, examples, "Drawing kernels"), self.mixtures, random)
-        self.head_ = fit_ridge(self._features, clips, codes)
+        mixtures = min(self.mixtures, _MOST_PROFILE_MIXTURES) if clips.is_profile else self.mixtures
+        self.kernels_ = Kernels.draw(map_rows(self._series, examples, "Drawing kernels"), mixtures, random)
+        if clips.is_profile:
+            features = map_rows(self._features, clips, "Extracting features")
+            self.head_ = fit_logistic(features, clips, codes, len(AMPLITUDES))
+        else:
+            self.head_ = fit_ridge(self._features, clips, codes)
+
+    def _conform(self, batch: Batch) -> Batch:
+        batch = super()._conform(batch)
+        return self.layout_.conform(batch, any_rate=True) if batch.is_profile else batch  # amplitudes have a unit
 
     def _probabilities(self, batch: Batch) -> np.ndarray:
-        return softmax(self.head_.apply(self._features(batch)), axis=1)
+        return Softmax().apply(self.head_.apply(self._features(batch)))
 
     def _features(self, batch: Batch) -> np.ndarray:
-        return self.kernels_.apply(self._series(batch))
+        features = self.kernels_.apply(self._series(batch))
+        return np.hstack([np.log(amplitudes(batch) + _FLOOR), features]) if batch.is_profile else features
 
     def _series(self, batch: Batch) -> np.ndarray:
+        if batch.is_profile:
+            return shapes(batch, _PROFILE_FRAMES)[:, :, None]
         return channels(normalised(batch, _FRAMES))

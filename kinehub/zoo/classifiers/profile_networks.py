@@ -1,0 +1,110 @@
+"""The paper's three networks that classify one signal of a profile."""
+
+import os
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from kinehub.core.batch import Batch
+from kinehub.core.clips import Clips
+from kinehub.core.runner import map_rows
+from kinehub.transforms.profile import curves
+from kinehub.zoo.classifier import Classifier
+from kinehub.zoo.profile_network import FRAMES, ProfileNetwork, backbone, head
+
+_STATE = 32
+_CLIPS_AT_ONCE = 512
+
+
+class SignalNetwork(ProfileNetwork, Classifier):
+    """It sees one `signal` (speed, acceleration or jerk), stretched to 128 frames: its amplitude, not its duration."""
+
+    usual_steps, most_epochs = 800, 100
+
+    def __init__(
+        self, signal: str = "acceleration", epochs: int | None = None, batch_size: int = 32,
+        learning_rate: float = 2e-3, init: str | None = None, random_state: int = 0, device: str | None = None,
+        checkpoint: str | os.PathLike[str] | None = None,
+    ) -> None:  # fmt: skip
+        self.signal = signal
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.init = init
+        self.random_state = random_state
+        self.device = device
+        self.checkpoint = checkpoint
+
+    def _fit(self, clips: Clips, codes: np.ndarray) -> None:
+        rows = map_rows(lambda batch: curves(batch, self.signal, FRAMES), clips, "Reading profiles")
+        self.centre_, self.spread_ = float(rows.mean()), float(rows.std()) or 1.0
+        self._train((rows - self.centre_) / self.spread_, codes)
+
+    def _inputs(self, batch: Batch) -> tuple[Tensor, ...]:
+        return self._floats((curves(batch, self.signal, FRAMES) - self.centre_) / self.spread_).split(_CLIPS_AT_ONCE)
+
+    @torch.no_grad()
+    def _probabilities(self, batch: Batch) -> np.ndarray:
+        return torch.cat([self.module(rows).softmax(dim=1) for rows in self._inputs(batch)]).cpu().numpy()
+
+
+class LSTM(SignalNetwork):
+    """A long short-term memory network over one signal of a profile, whose last state is classified."""
+
+    def _build(self) -> nn.Module:
+        return _Module(_Recurrent(nn.LSTM), nn.Linear(_STATE, len(self.classes_) - 1))
+
+
+class GRU(SignalNetwork):
+    """A gated recurrent network over one signal of a profile, whose last state is classified."""
+
+    def _build(self) -> nn.Module:
+        return _Module(_Recurrent(nn.GRU), nn.Linear(_STATE, len(self.classes_) - 1))
+
+
+class CNN(SignalNetwork):
+    """Three blocks of convolution and pooling over one signal of a profile, then a perceptron of two layers."""
+
+    def _build(self) -> nn.Module:
+        *hidden, last = head(len(self.classes_) - 1)
+        return _Module(nn.Sequential(backbone(1), *hidden), last)
+
+    def _attention(self, batch: Batch, codes: np.ndarray) -> np.ndarray:
+        """Clips × FRAMES: Grad-CAM on the last convolution, for one class per clip."""
+        (layers, *hidden), found = self.module.features, []
+        for rows, wanted in zip(self._inputs(batch), self._tensor(codes).split(_CLIPS_AT_ONCE), strict=True):
+            with torch.enable_grad():
+                maps = layers[:-1](rows[:, None])
+                scores = self.module.scores(nn.Sequential(layers[-1], *hidden)(maps))
+                leads = (scores - scores.mean(dim=1, keepdim=True)).gather(1, wanted[:, None])
+                (gradient,) = torch.autograd.grad(leads.sum(), maps)
+            heat = (gradient.mean(dim=2, keepdim=True) * maps.detach()).sum(dim=1, keepdim=True).relu()
+            found.append(nn.functional.interpolate(heat, FRAMES, mode="linear")[:, 0])
+        return torch.cat(found).cpu().numpy()
+
+
+class _Recurrent(nn.Module):
+    def __init__(self, kind: type[nn.RNNBase]) -> None:
+        super().__init__()
+        self.cell = kind(1, _STATE, batch_first=True)
+
+    def forward(self, series: Tensor) -> Tensor:
+        return self.cell(series.mT)[0][:, -1]
+
+
+class _Module(nn.Module):
+    """The first class scores 0, so two classes have the paper's single logit and its binary cross-entropy."""
+
+    def __init__(self, features: nn.Module, last: nn.Module) -> None:
+        super().__init__()
+        self.features, self.label = features, last
+
+    def scores(self, features: Tensor) -> Tensor:
+        return nn.functional.pad(self.label(features), (1, 0))
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return self.scores(self.features(rows[:, None]))
+
+    def loss(self, rows: Tensor, codes: Tensor) -> Tensor:
+        return nn.functional.cross_entropy(self(rows), codes)

@@ -1,0 +1,116 @@
+"""What the generators of speed profiles share.
+
+They all model one row per profile: the logarithms of its duration and mean speed, then its shape, which is the
+square root of its speed over that mean. The root evens out the variation, and its square cannot be negative.
+"""
+
+import os
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from kinehub.core.batch import Batch, offsets_of
+from kinehub.core.clips import Clips
+from kinehub.core.runner import map_rows
+from kinehub.transforms.profile import curves, from_speed, splined
+from kinehub.zoo.generator import Generator, Samples
+from kinehub.zoo.profile_network import FRAMES, POSITIONS, WIDTH, ProfileNetwork
+
+SCALARS = 2  # duration and mean speed
+CHANNELS = SCALARS + 1
+LATENT, EMBEDDING = 16, 4  # sizes of the noise and of a label
+_MARGIN = 0.5  # standard deviations by which a sample's duration or mean speed may lie beyond the training data's
+
+
+class ProfileGenerator(ProfileNetwork, Generator):
+    """A subclass writes `_build` and `_draw`."""
+
+    limits = (
+        *Generator.limits,
+        "It makes the speed. Acceleration and jerk are derived from it, so they leave out any change of direction.",
+        "Synthetic people have no manner of their own.",
+    )
+
+    def __init__(
+        self, epochs: int | None = None, batch_size: int = 64, learning_rate: float = 2e-3, init: str | None = None,
+        random_state: int = 0, device: str | None = None, checkpoint: str | os.PathLike[str] | None = None,
+    ) -> None:  # fmt: skip
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.init = init
+        self.random_state = random_state
+        self.device = device
+        self.checkpoint = checkpoint
+
+    def _draw(self, codes: Tensor, random: np.random.Generator) -> Tensor:
+        """A standardised row per code."""
+        raise NotImplementedError
+
+    def _learn_scales(self, rows: np.ndarray) -> np.ndarray:
+        """Learn how to standardise rows, and return them so."""
+        self.centre_ = np.append(rows[:, :SCALARS].mean(axis=0), np.full(FRAMES, rows[:, SCALARS:].mean()))
+        self.spread_ = np.append(rows[:, :SCALARS].std(axis=0), np.full(FRAMES, rows[:, SCALARS:].std())) + 1e-6
+        return (rows - self.centre_) / self.spread_
+
+    def _restore(self, rows: np.ndarray) -> np.ndarray:
+        return rows * self.spread_ + self.centre_
+
+    def _fit(self, clips: Clips, codes: np.ndarray) -> None:
+        rows = self._learn_scales(map_rows(_describe, clips, "Reading profiles")).astype(np.float32)
+        self.fps_ = float(np.median(clips.fps))
+        self.bounds_ = np.stack([rows[:, :SCALARS].min(axis=0) - _MARGIN, rows[:, :SCALARS].max(axis=0) + _MARGIN])
+        self._train(rows, codes)
+
+    @torch.no_grad()
+    def _sample(self, codes: np.ndarray, styles: np.ndarray, random: np.random.Generator) -> Samples:
+        rows = self._draw(self._tensor(codes), random).cpu().numpy().astype(float)
+        rows[:, :SCALARS] = rows[:, :SCALARS].clip(*self.bounds_)
+        rows = self._restore(rows)
+        durations, levels = np.exp(rows[:, :SCALARS]).T
+        shapes = np.maximum(rows[:, SCALARS:], 1e-6) ** 2
+        speeds = (shapes * (levels / shapes.mean(axis=1))[:, None]).astype(np.float32).reshape(-1, 1)
+        lengths = np.maximum(np.rint(durations * self.fps_).astype(int) + 1, 2)
+        fps = np.full(len(codes), self.fps_)
+        stretched = Batch(speeds, offsets_of(np.full(len(codes), FRAMES)), fps, codes, (), None, None)
+        return Samples(from_speed(splined(stretched, lengths).replace(fps=fps)).values, lengths, fps)
+
+
+def _describe(batch: Batch) -> np.ndarray:
+    speeds = curves(batch, "speed", FRAMES).astype(float)
+    levels = speeds.mean(axis=1)
+    batch.refuse(levels == 0, "A generator needs profiles that move, but these never do", "Drop them")
+    return np.column_stack([np.log(batch.durations), np.log(levels), np.sqrt(speeds / levels[:, None])])
+
+
+def as_channels(rows: Tensor, *constants: Tensor) -> Tensor:
+    """Clips × channels × FRAMES: the shape, then its scalars and any further constants, repeated over time."""
+    repeated = torch.cat([rows[:, :SCALARS], *constants], dim=1)[:, :, None].expand(-1, -1, FRAMES)
+    return torch.cat([rows[:, None, SCALARS:], repeated], dim=1)
+
+
+def squared_error(made: Tensor, rows: Tensor) -> Tensor:
+    """The mean over the channels of `as_channels`, in which a scalar weighs as much as the whole shape."""
+    return (as_channels(made - rows) ** 2).mean()
+
+
+class Decoder(nn.Sequential):
+    """The mirror of the backbone: three transposed convolutions from WIDTH × POSITIONS to rows."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            nn.ConvTranspose1d(WIDTH, 32, 4, 2, 1), nn.ReLU(),
+            nn.ConvTranspose1d(32, 16, 4, 2, 1), nn.ReLU(),
+            nn.ConvTranspose1d(16, CHANNELS, 4, 2, 1),
+        )  # fmt: skip
+
+    def forward(self, maps: Tensor) -> Tensor:
+        channels = super().forward(maps)
+        return torch.cat([channels[:, 1:].mean(dim=2), channels[:, 0]], dim=1)
+
+
+def noise_decoder() -> nn.Sequential:
+    """From LATENT numbers and the embedding of a label to rows."""
+    spread = nn.Linear(LATENT + EMBEDDING, WIDTH * POSITIONS)
+    return nn.Sequential(spread, nn.ReLU(), nn.Unflatten(1, (WIDTH, POSITIONS)), Decoder())

@@ -1,0 +1,84 @@
+"""What the networks of profiles share: the layers of "Analysis and generation of motion profiles from positive and
+negative human actions", and how long they train."""
+
+import os
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from kinehub.training.loop import Objective, train, warm_cosine
+from kinehub.training.network import Network
+from kinehub.transforms.base import require_whole
+from kinehub.zoo.catalogue import load
+from kinehub.zoo.model import Model
+
+FRAMES = 128  # that every profile is stretched to
+WIDTH, POSITIONS = 64, FRAMES // 8  # of what the backbone makes of it
+
+
+def backbone(channels: int) -> nn.Sequential:
+    """From channels × FRAMES to WIDTH × POSITIONS."""
+    return nn.Sequential(
+        nn.Conv1d(channels, 16, 5, padding=2), nn.ReLU(), nn.MaxPool1d(2),
+        nn.Conv1d(16, 32, 5, padding=2), nn.ReLU(), nn.MaxPool1d(2),
+        nn.Conv1d(32, WIDTH, 5, padding=2), nn.ReLU(), nn.AvgPool1d(2),
+    )  # fmt: skip
+
+
+def head(outputs: int, dropout: float = 0.0) -> nn.Sequential:
+    """Two layers on the flattened output of the backbone."""
+    return nn.Sequential(
+        nn.Flatten(), nn.Dropout(dropout), nn.Linear(WIDTH * POSITIONS, 32), nn.ReLU(), nn.Linear(32, outputs)
+    )
+
+
+class ProfileNetwork(Network, Model):
+    """Without a number of `epochs`, it trains for about `usual_steps` batches, but at most `most_epochs` epochs.
+
+    `init` names weights of the same architecture to start from. Weights whose names start with `label` are those
+    that depend on the labels.
+    """
+
+    any_rate = True
+    usual_steps: ClassVar[int]
+    most_epochs: ClassVar[int]
+    average: ClassVar[float | None] = None  # the decay of a moving average of the weights, if that is what is kept
+
+    epochs: int | None
+    batch_size: int
+    learning_rate: float
+    init: Any
+    checkpoint: str | os.PathLike[str] | None
+
+    def _objectives(self, module: nn.Module, epochs: int) -> Sequence[Objective]:
+        """By default AdamW lowers the module's own `loss`."""
+        optimizer = torch.optim.AdamW(module.parameters(), self.learning_rate, fused=True)
+        return [Objective(module.loss, optimizer, warm_cosine(epochs), clip=1.0)]
+
+    def _train(self, rows: np.ndarray, codes: np.ndarray) -> None:
+        module = self._new_module()
+        if self.init is not None:
+            module.load_state_dict(self._inherited(), strict=False)
+        require_whole("batch_size", self.batch_size, 1)
+        usual = min(-(-self.usual_steps // -(-len(rows) // self.batch_size)), self.most_epochs)
+        require_whole("epochs", epochs := usual if self.epochs is None else self.epochs, 1)
+        train(
+            module, self._objectives(module, epochs), lambda chosen: (rows[chosen], codes[chosen]),
+            np.arange(len(rows)), epochs=epochs, batch_size=self.batch_size, seed=self.random_state,
+            average=self.average, checkpoint=self.checkpoint,
+        )  # fmt: skip
+        self._keep(module)
+
+    def _inherited(self) -> dict[str, Tensor]:
+        """The weights of `init`, but those of its labels only if they are the same labels."""
+        source = load(self.init) if isinstance(self.init, str | os.PathLike) else self.init
+        if type(source) is not type(self) or not hasattr(source, "weights_"):
+            raise ValueError(f"Expected init to be trained weights of {self.architecture}, but got {self.init!r}.")
+        same = list(source.classes_) == list(self.classes_)
+        return {name: w for name, w in source.module.state_dict().items() if same or not name.startswith("label")}
+
+    def _floats(self, array: np.ndarray) -> Tensor:
+        return self._tensor(array.astype(np.float32))
