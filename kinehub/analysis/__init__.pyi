@@ -1,4 +1,6 @@
 from .angles import joint_angles as joint_angles
+from .comparison import Comparison as Comparison
+from .comparison import compare as compare
 from .degrees import accuracy_by_degree as accuracy_by_degree
 from .feature_space import explained_variance as explained_variance
 from .feature_space import feature_map as feature_map
@@ -15,6 +17,8 @@ from .representations import compare_representations as compare_representations
 from .result import Result as Result
 from .result import list_results as list_results
 from .result import load_result as load_result
+from .saliency_by_joint import joint_saliency as joint_saliency
+from .saliency_by_joint import motion_intensity as motion_intensity
 from .timelines import timeline as timeline
 from .validation import cross_validate as cross_validate
 from .validation import evaluate as evaluate

@@ -1,5 +1,6 @@
 from .accuracy import confusion as confusion
 from .animation import skeleton as skeleton
+from .comparison import gains as gains
 from .feature_space import explained_variance as explained_variance
 from .feature_space import feature_map as feature_map
 from .gallery import postures as postures
@@ -12,6 +13,8 @@ from .representations import feature_ranking as feature_ranking
 from .representations import fold_scores as fold_scores
 from .representations import l1_sweep as l1_sweep
 from .representations import weight_deviations as weight_deviations
+from .saliency_by_joint import joint_saliency as joint_saliency
+from .saliency_by_joint import motion_overlay as motion_overlay
 from .timelines import timeline as timeline
 from .viewers import pair_accuracy as pair_accuracy
 from .viewers import viewer_accuracy as viewer_accuracy
