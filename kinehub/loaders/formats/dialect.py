@@ -71,7 +71,7 @@ class Table:
         return (line for line in range(len(self.lines))[start:stop] if self.lines[line].strip(BLANK))
 
     def cells(self, line: int) -> list[str]:
-        """The cells of a line without the spaces around them; none for a line past the end."""
+        """The cells of a line without the spaces around them. A line past the end is empty."""
         text = self.lines[line].decode(errors="replace") if line < len(self.lines) else ""
         try:
             quoted = '"' in text and next(csv.reader([text], delimiter=self.separator, skipinitialspace=True))
@@ -135,7 +135,8 @@ def parse_rows(content: bytes, name: str, required: Sequence[str], optional: Seq
     known = {column_name(alias): names.split("|")[0] for names in (*required, *optional) for alias in names.split("|")}
     needed = {names.split("|")[0] for names in required}
     nearest: list[str] = []
-    for table.separator in dict.fromkeys(table.separator + SEPARATORS):
+    for separator in dict.fromkeys(table.separator + SEPARATORS):
+        table.separator = separator
         for line in islice(table.filled(), HEAD_ROWS):
             written = [column_name(unguarded(cell)) for cell in table.cells(line)]
             header = [cell if known.get(cell, cell) in written else known.get(cell, cell) for cell in written]

@@ -1,36 +1,69 @@
 """NTU RGB+D `.skeleton` files."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 import numpy as np
 
 from kinehub.core.vocabulary import KINECT_V2
+from kinehub.loaders.formats.dialect import utf8
+from kinehub.loaders.formats.recording import Recording, gaps
 
 _JOINTS = len(KINECT_V2)
+_MAX_BODIES = 6  # as many as the sensor tracks
+_FARTHEST = 1e4  # metres
 _MIN_FRAMES = 11  # a body seen for less than this, beside one seen longer, is a flicker of the tracker
 _MAX_WIDTH = 0.8  # furniture is tracked as a body whose width is more than this share of its height
+
+
+def parse(content: bytes, name: str) -> Recording:
+    """The real bodies. The file states nothing, but its one sensor records metres with y up, 30 times a second."""
+    bodies = parse_bodies(utf8(content), name)
+    people = real_bodies(bodies, _MAX_BODIES)
+    if not people.size:
+        raise ValueError(f"{name}: expected a body in some frame, but there is none in any of {len(bodies)}.")
+    notes = ["brief or furniture-shaped bodies left out, and broken tracks joined"] * (people.shape != bodies.shape)
+    return Recording(people, list(KINECT_V2), 30, "m", "y", notes=notes)
 
 
 def parse_bodies(content: bytes, name: str) -> np.ndarray:
     """Frames × bodies × 25 × 3 as the file holds them, with each body followed by its id."""
     lines, at = content.splitlines(), 0
+    numbers = [index + 1 for index, line in enumerate(lines) if line.strip()] or [1]
+    lines = [line for line in lines if line.strip()]
     slots: dict[bytes, int] = defaultdict(lambda: len(slots))
-    seen, rows = [], []
+    seen, starts = [], []
     try:
         frames = int(lines[0])
         for frame in range(frames):
             at += 1
             for _ in range(int(lines[at])):
                 seen.append((frame, slots[lines[at + 1].split()[0]]))
-                rows += lines[at + 3 : at + 3 + _JOINTS]
-                at += 2 + _JOINTS
-        points = np.loadtxt(rows, np.float32, usecols=(0, 1, 2)) if rows else np.empty(0)
-        bodies = np.full((frames, len(slots), _JOINTS, 3), np.nan, np.float32)
-        bodies[*np.array(seen, int).reshape(-1, 2).T] = points.reshape(len(seen), _JOINTS, 3)
+                at += 2
+                if int(lines[at]) != _JOINTS:
+                    raise ValueError(f"expected {_JOINTS} joints")
+                starts.append(at + 1)
+                at += _JOINTS
+        if frames < 0 or at != len(lines) - 1:
+            raise ValueError(f"the first line promises {frames} frames")
+        rows = [row for start in starts for row in range(start, start + _JOINTS)]
+
+        def each_row() -> Iterator[bytes]:
+            nonlocal at
+            for at in rows:
+                yield lines[at]
+
+        points = np.loadtxt(each_row(), usecols=(0, 1, 2), comments=None) if rows else np.empty((0, 3))
+        if (far := abs(points) > _FARTHEST).any():
+            at = rows[far.any(axis=1).argmax()]
+            raise ValueError("the position is beyond the sensor's reach")
     except (IndexError, ValueError) as error:
+        line = numbers[min(at, len(numbers) - 1)]
         raise ValueError(
-            f"{name} is cut off or no NTU skeleton file: reading stopped at line {min(at + 1, len(lines))} ({error})."
+            f"{name} is cut off or no NTU skeleton file: reading stopped at line {line} ({error})."
         ) from error
+    bodies = gaps((frames, len(slots), _JOINTS, 3), points.size, name)
+    bodies[*np.array(seen, int).reshape(-1, 2).T] = points.reshape(len(seen), _JOINTS, 3)
     return np.where(bodies.any(axis=-1, keepdims=True), bodies, np.nan)
 
 

@@ -1,0 +1,125 @@
+"""Reads the points and events of C3D files."""
+
+import math
+
+import numpy as np
+
+from kinehub.loaders.formats.c3d_parameters import BLOCK, Parameters
+from kinehub.loaders.formats.recording import Recording, check_count, unit_of, warn
+
+FULL = 0xFFFF  # the header's frame numbers stop here
+_NO_POSITIONS = ("ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS", "REACTIONS")
+_CHUNK_BYTES = 1 << 19  # small enough to stay in the processor's cache
+
+
+def parse(content: bytes, name: str) -> Recording:
+    parameters = Parameters(content, name)
+    words = parameters.words
+    count, analog, (scale,), (rate,) = words[1], words[2], parameters.header_floats(6), parameters.header_floats(10)
+    start = ((words[8] or int(parameters.number("POINT:DATA_START"))) - 1) * BLOCK
+    used = parameters.number("POINT:USED", -1)
+    if not count and used <= 0:
+        raise ValueError(f"{name}, byte 2: expected some points, but the file holds none. Export it with its markers.")
+    if used != count or start < 2 * BLOCK or not (math.isfinite(scale) and scale):
+        raise ValueError(
+            f"{name}, bytes 2 to 17: the header ({count} points, scale {scale:g}, data at byte {start}) does not fit "
+            f"the parameters ({max(used, 0):g} points). The file is cut off or damaged: export it again."
+        )
+    if not rate > 0 or math.isclose(rate, parameters.number("POINT:RATE"), rel_tol=0.01):
+        rate = parameters.number("POINT:RATE")
+    size = (4 * count + analog) * (4 if scale < 0 else 2)
+    stop = (int(parameters.number("ROTATION:DATA_START")) - 1) * BLOCK
+    data = memoryview(content)[start : stop if stop > start else None]
+    first, frames = _frames(parameters, data, size, name)
+    if not frames:
+        raise ValueError(f"{name}, byte {len(content)}: the file ends before its first whole frame. Copy it again.")
+
+    labels = parameters.texts("POINT:LABELS")[:count]
+    if len(labels) < count:
+        warn(f"{name} names only {len(labels)} of its {count} points. The others are numbered.")
+        labels += [""] * (count - len(labels))
+    outputs = {label for kind in _NO_POSITIONS for label in parameters.texts(f"POINT:{kind}") if label}
+    kept = [index for index, label in enumerate(labels) if label not in outputs]
+    if not kept:
+        raise ValueError(f"{name}: expected positions, but all its points are angles or forces. Export the markers.")
+    is_ours = parameters.text("MANUFACTURER:SOFTWARE") == "kinehub"
+    rows = np.frombuffer(data, np.uint8, frames * size).reshape(frames, size)
+    return Recording(
+        _points(parameters, rows, count, kept, scale, name, zero_is_gap=not is_ours)[:, None],
+        [labels[index] for index in kept],
+        float(str(np.float32(rate))),
+        unit_of(parameters.text("POINT:UNITS")),
+        "z" if parameters.text("KINEHUB:UP") == "z" else None,
+        "body" if parameters.text("KINEHUB:ANCHOR") == "body" else "world",
+        start_time=max(first - 1, 0) / rate if rate > 0 else None,
+        events=_events(parameters, content),
+        notes=["angles, forces and other model outputs left out"] * (len(kept) < count),
+    )
+
+
+def _frames(parameters: Parameters, data: memoryview, size: int, name: str) -> tuple[int, int]:
+    """The number of the first frame, and how many to read. Each stated count is compared with the size of the data."""
+    first, last = parameters.words[3:5]
+    held, declared = len(data) // size, last - first + 1
+    counts = [(first, int(parameters.number(key))) for key in ("POINT:LONG_FRAMES", "POINT:FRAMES")]
+    ends = [parameters.numbers(f"TRIAL:ACTUAL_{end}_FIELD") for end in ("START", "END")]
+    if all(len(end) == 2 and math.isfinite(sum(end)) for end in ends):
+        begin, end = (int(low + high * (FULL + 1)) for low, high in ends)
+        counts.insert(0, (begin, end - begin + 1))
+    counts.insert(len(counts) if last == FULL else 0, (first, declared))
+    for begin, frames in counts:
+        if 0 < frames <= held and len(data) - frames * size <= 2 * BLOCK:  # the rest is padding
+            return begin, frames
+    if last == FULL or held > FULL or declared <= 0:
+        while held and len(data) - (held - 1) * size <= BLOCK and not any(data[(held - 1) * size : held * size]):
+            held -= 1
+        check_count(name, max(frames for _, frames in counts), held)
+        return first, held
+    if declared < held and np.frombuffer(data[declared * size :], np.uint8).any():
+        warn(f"{name}: data follows the {declared} frames that the header promises, and is left out.")
+    check_count(name, declared, min(declared, held))
+    return first, min(declared, held)
+
+
+def _points(
+    parameters: Parameters, rows: np.ndarray, count: int, kept: list[int], scale: float, name: str, zero_is_gap: bool
+) -> np.ndarray:
+    """Each point is x, y, z and a word that is negative in a gap. Some programs write 0, 0, 0 instead."""
+    words = rows.view("<u4" if scale < 0 else f"{parameters.order}i2")[:, : 4 * count].reshape(len(rows), count, 4)
+    points, zeros = np.empty((len(rows), len(kept), 3), np.float32), np.zeros((len(rows), len(kept)), bool)
+    step = 1 + _CHUNK_BYTES // rows.shape[1]
+    for start in range(0, len(rows), step):
+        part, out = words[start : start + step], points[start : start + step]
+        part = part.take(kept, axis=1) if len(kept) < count else part
+        part = parameters.floats(part) if scale < 0 else part
+        with np.errstate(all="ignore"):
+            for axis in range(3):
+                np.multiply(part[..., axis], np.float32(max(scale, 0) or 1), out=out[..., axis])
+            out[part[..., 3] < 0] = np.nan
+        if (huge := abs(out) > 1e30).any():
+            frame, point, _ = np.argwhere(huge)[0]
+            raise ValueError(
+                f"{name}, frame {start + frame + 1}, point {kept[point] + 1}: the value is too large to be a position. "
+                "The file is damaged: export it again."
+            )
+        if zero_is_gap and (zero := out[..., 0] == 0).any():
+            zeros[start : start + step] = zero & (out[..., 1] == 0) & (out[..., 2] == 0)
+    if zeros.any():
+        points[zeros & ~zeros.all(axis=0)] = np.nan  # a point that never leaves the origin is the origin
+    return points
+
+
+def _events(parameters: Parameters, content: bytes) -> list[tuple[str, float, float]]:
+    times = parameters.numbers("EVENT:TIMES")
+    starts = [60 * minutes + seconds for minutes, seconds in zip(times[::2], times[1::2], strict=False)]
+    labels = parameters.texts("EVENT:LABELS")[: int(parameters.number("EVENT:USED", len(starts)))]
+    contexts = parameters.texts("EVENT:CONTEXTS") + [""] * len(labels)
+    lengths = parameters.numbers("KINEHUB:EVENT_SECONDS") + [0.0] * len(labels)
+    events = [
+        (label if context.lower() in ("", "general") else f"{context} {label}", start, start + length)
+        for label, context, start, length in zip(labels, contexts, starts, lengths, strict=False)
+    ]
+    if not events and parameters.words[149] == 12345:  # older files keep up to 18 in the header
+        for index, time in enumerate(parameters.header_floats(152, 18)[: parameters.words[150]]):
+            events.append((content[396 + 4 * index : 400 + 4 * index].decode("latin-1").strip(" \0"), time, time))
+    return events

@@ -1,0 +1,64 @@
+"""The 33 pose landmarks of MediaPipe, as arrays or as people's scripts tabulate them."""
+
+import re
+
+import numpy as np
+
+from kinehub.core.clip import Clip
+from kinehub.loaders.formats.body import sampled
+from kinehub.loaders.formats.convert import to_clip
+from kinehub.loaders.formats.dialect import column_name
+from kinehub.loaders.formats.keypoints import MEDIAPIPE
+from kinehub.loaders.formats.recording import Recording, warn
+
+_HIPS = [MEDIAPIPE.index("left_hip"), MEDIAPIPE.index("right_hip")]
+_NUMBERED = re.compile(r"(?:l|lm|p|pose|kp|keypoint|landmark|pose_landmark)?_?(\d{1,2})")
+
+
+def mediapipe_clip(
+    landmarks: np.ndarray,
+    name: str,
+    *,
+    fps: float | None = None,
+    times: np.ndarray | None = None,
+    size: tuple[int, int] | None = None,
+) -> Clip:
+    """A clip from frames × 33 × (x, y, z, visibility), NaN where there is nobody. `times` are in seconds.
+
+    World landmarks give 3D in metres. Image landmarks need the image's `size` (width, height) and give pixels.
+    """
+    values = np.array(landmarks, np.float32)[:, None]
+    if values.shape[2:] != (len(MEDIAPIPE), 4):
+        raise ValueError(f"{name}: expected frames × 33 landmarks × 4 values, but got {np.shape(landmarks)}.")
+    points = values[..., :2] * np.float32(size) if size else values[..., :3]
+    unit, anchor = ("px", "world") if size else ("m", "body")
+    times = None if times is None else np.asarray(times, float)
+    recording = Recording(points, list(MEDIAPIPE), None, unit, "-y", anchor, values[..., 3], times=times)
+    return to_clip(recording, name, fps=fps)
+
+
+def interpret(recording: Recording, name: str) -> None:
+    """If a table's joints are MediaPipe's, by name or by number, give it their names, axes and unit."""
+    names = [column_name(joint).removeprefix("poselandmark_") for joint in recording.joints]
+    numbers = [int(match[1]) for joint in names if (match := _NUMBERED.fullmatch(joint))]
+    if len(names) != len(MEDIAPIPE):
+        return
+    if sorted(numbers) in (list(range(len(names))), list(range(1, len(names) + 1))):
+        names = [MEDIAPIPE[number - min(numbers)] for number in numbers]
+        recording.notes.append("33 numbered points named as MediaPipe's landmarks")
+    elif set(names) != set(MEDIAPIPE):
+        return
+    recording.joints = names
+    recording.points[~recording.points.any(axis=-1)] = np.nan  # scripts write zeros where nobody is found
+    poses = sampled(recording.points)[:, [names.index(joint) for joint in MEDIAPIPE]]
+    poses = poses[~np.isnan(poses[:, _HIPS]).any(axis=(1, 2))]
+    if recording.unit or not len(poses):
+        return
+    is_small = np.nanmax(abs(poses[..., :2])) < 4
+    if is_small and poses.shape[-1] == 3 and abs(poses[:, _HIPS].mean(axis=1)).max() < 0.03:
+        recording.unit, recording.up, recording.anchor = "m", "-y", "body"
+    elif is_small and (abs(np.median(poses[:, _HIPS, :2], axis=(0, 1)) - 0.6) < 0.7).all():
+        recording.up = "-y"
+        warn(f"{name}: x and y are shares of the image's width and height, so angles are true only if it was square.")
+    elif poses.shape[-1] == 2:
+        recording.unit, recording.up = "px", "-y"

@@ -1,0 +1,115 @@
+"""The results of MMPose, from its inferencer or its demo scripts."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from kinehub.core.clip import Clip
+from kinehub.loaders.formats import openpose
+from kinehub.loaders.formats.body import is_mirrored
+from kinehub.loaders.formats.convert import to_clip
+from kinehub.loaders.formats.keypoints import COCO, H36M, HALPE, MISSHAPEN, WHOLE_BODY, load_json, numbered
+from kinehub.loaders.formats.recording import Recording
+from kinehub.loaders.formats.tracking import follow
+
+_LAYOUTS = {(17, 2): COCO, (26, 2): HALPE, (133, 2): WHOLE_BODY, (17, 3): H36M, (133, 3): WHOLE_BODY}
+_LEAST_SCORE = 0.3  # of the stand-in that the inferencer emits when its detector finds nobody
+
+
+def mmpose_clip(
+    keypoints: np.ndarray,
+    scores: np.ndarray,
+    name: str,
+    *,
+    fps: float | None = None,
+    times: np.ndarray | None = None,
+    tracked: bool = False,
+) -> Clip:
+    """A clip from frames × persons × joints × 2 or 3, as MMPose's inferencer gives them, NaN where there is nobody.
+
+    `times` are in seconds. People are followed across frames, unless they are `tracked` already.
+    """
+    poses = np.concatenate([keypoints, np.asarray(scores)[..., None]], axis=-1)
+    seen = ~np.isnan(poses[..., 0]).all(axis=-1)
+    ids = [np.flatnonzero(row).tolist() for row in seen] if tracked else None
+    recording = _recording(follow([frame[row] for frame, row in zip(poses, seen, strict=True)], name, ids))
+    recording.times = None if times is None else np.asarray(times, float)
+    return to_clip(recording, name, fps=fps)
+
+
+def parse(content: bytes, name: str) -> Recording:
+    """A list of frames or of people, bare or beside `meta_info`. One frame of OpenPose is also JSON."""
+    results = load_json(content, name)
+    if isinstance(results, dict) and "people" in results:
+        return openpose.from_frames({0: (name, results)}, name)
+    place, numbers, frames, ids = "at its top", [], [], []
+    try:
+        meta, entries = (results.get("meta_info", {}), results["instance_info"]) if isinstance(results, dict) else (
+            {}, results
+        )  # fmt: skip
+        names = [str(meta["keypoint_id2name"][str(index)]) for index in range(len(meta.get("keypoint_id2name", ())))]
+        links = [(names[a], names[b]) for a, b in meta.get("skeleton_links", ()) if names]
+        for index, entry in enumerate(entries if "instances" in entries[0] else [{"instances": entries}]):
+            place = f"entry {index + 1}"
+            numbers.append(np.int32(entry.get("frame_id", index)))
+            if index and numbers[-1] <= numbers[-2]:
+                raise ValueError(f"frame {numbers[-1]} follows frame {numbers[-2]}")
+            people = [person for person in entry["instances"] if not _is_stand_in(person)]
+            frames.append(_poses(people, names))
+            ids.append([person.get("track_id", -1) for person in people])
+    except MISSHAPEN as error:
+        raise ValueError(
+            f"{name}, {place}: expected MMPose's frames, whose 'instances' have 'keypoints', or OpenPose's 'people' "
+            f"({type(error).__name__}: {error})."
+        ) from error
+    has_ids = all(-1 not in frame and len(set(map(str, frame))) == len(frame) for frame in ids)
+    recording = _recording(follow(frames, name, ids if has_ids else None), names)
+    recording.frames, recording.bones = np.array(numbers, np.int64), links
+    return recording
+
+
+def _is_stand_in(person: dict[str, Any]) -> bool:
+    is_whole_image = person.get("bbox_score") == 1 and not np.ravel(person.get("bbox", 1))[:2].any()
+    return is_whole_image and bool(np.mean(person["keypoint_scores"]) < _LEAST_SCORE)
+
+
+@np.errstate(over="raise")
+def _poses(people: list[dict[str, Any]], names: list[str]) -> np.ndarray:
+    if not people:
+        return np.empty(0)
+    points = np.array([person["keypoints"] for person in people], np.float32)
+    points = points.reshape(len(people), *points.shape[-2:])  # some versions nest them once more
+    if points.shape[-1] not in (2, 3) or len(names) not in (0, points.shape[1]) or np.isinf(points).any():
+        raise ValueError(f"keypoints of shape {points.shape[1:]} for {len(names)} names, or infinite")
+    scores = np.array([person.get("keypoint_scores", np.ones(points.shape[1])) for person in people], np.float32)
+    return np.concatenate([points, scores.reshape(len(people), -1, 1)], axis=-1)
+
+
+def _recording(people: np.ndarray, names: Sequence[str] = ()) -> Recording:
+    points, scores = people[..., :-1], people[..., -1]
+    joints = list(names or _LAYOUTS.get(points.shape[2:]) or numbered(points.shape[2]))  # type: ignore[arg-type]
+    if points.shape[-1] == 2:
+        return Recording(points, joints, unit="px", up="-y", confidence=scores)
+    recording = Recording(points, joints, up="z", anchor="body", confidence=scores)
+    # The lifters write the camera's axes as (-x, z, -y). For other models, the body tells.
+    return unmirrored(recording) if len(joints) == len(H36M) or is_mirrored(points, tuple(joints)) else recording
+
+
+def unmirrored(recording: Recording) -> Recording:
+    """A lifted pose in right-handed axes."""
+    recording.points[..., 0] *= -1
+    recording.up, recording.anchor = "z", "body"
+    recording.notes.append("lifted pose: x negated to undo the mirror; travel and jump height are lost")
+    return recording
+
+
+def looks_lifted(recording: Recording) -> bool:
+    """Whether a table holds a lifter's output as it came: the root on the z axis, the lowest joint at 0, mirrored."""
+    points = recording.points
+    return (
+        points.shape[2:] == (len(H36M), 3)
+        and not (abs(points[:, :, 0, :2]) > 1e-6).any()
+        and not (abs(points[..., 2].min(axis=2)) > 1e-6).any()
+        and is_mirrored(points, tuple(recording.joints))
+    )

@@ -1,0 +1,137 @@
+"""Plain tables of positions: wide, with columns for each joint, or long, with a row for each."""
+
+import csv
+from io import StringIO
+from typing import BinaryIO
+
+import numpy as np
+
+from kinehub.core.clip import Clip
+from kinehub.core.errors import listed
+from kinehub.loaders.formats import mediapipe, mmpose
+from kinehub.loaders.formats.body import is_mirrored
+from kinehub.loaders.formats.columns import Block, read_block, write_block
+from kinehub.loaders.formats.dialect import Table, number
+from kinehub.loaders.formats.plain_header import FACTS, Header, find_header
+from kinehub.loaders.formats.recording import Recording, gaps, unit_of, warn
+
+
+def parse(table: Table) -> Recording:
+    header = find_header(table)
+    roles, lines = header.roles, list(table.filled(header.line + 1))
+    first = table.cells(lines[0]) + [""] * len(header.headings) if lines else [""] * len(header.headings)
+    for role in ("time", "index"):
+        if role in roles and (":" in first[roles[role]] or (role == "index" and not first[0].isdigit())):
+            del roles[role]  # a date or a clock's reading
+    clock = [roles[role] for role in ("frame", "index", "time", "milliseconds") if role in roles]
+    if not clock:
+        if "joint" in roles or "person" in roles:
+            raise ValueError(f"{table.where(header.line)}: expected a column 'frame' or 'time' to group the rows.")
+        lines = _with_empty_frames(table, lines)
+    texts = [roles[role] for role in ("person", "joint") if role in roles]
+    block = read_block(table, lines, header.points, width=len(header.headings), numbers=clock, texts=texts)
+    recording = _arranged(block, header)
+    facts = {fact: first[roles[fact]].lower() for fact in FACTS if fact in roles}
+    recording.unit = unit_of(facts.get("unit", "")) or header.unit
+    recording.up, recording.anchor = facts.get("up") or None, "body" if facts.get("anchor") == "body" else "world"
+    if facts.get("fps") and recording.frames is not None:
+        recording.fps, recording.times = number(facts["fps"], table.where(lines[0])), None
+    elif facts.get("fps") and recording.times is None:
+        recording.fps = number(facts["fps"], table.where(lines[0]))
+    used = {*roles.values(), *header.points.ravel().tolist()}
+    if unused := [heading for column, heading in enumerate(header.headings) if heading and column not in used]:
+        recording.notes.append(f"columns left out: {listed(heading[:40] for heading in unused)}")
+    if "anchor" not in facts:
+        _interpret(recording, table.name)
+    return recording
+
+
+def _interpret(recording: Recording, name: str) -> None:
+    """What the numbers tell about a table that does not describe itself."""
+    mediapipe.interpret(recording, name)
+    if mmpose.looks_lifted(recording):
+        mmpose.unmirrored(recording)
+    elif is_mirrored(recording.points, tuple(recording.joints)):
+        warn(f"{name}: the body looks mirrored. If the axes are left-handed, negate x in the file.")
+    at_origin = ~recording.points.any(axis=-1)
+    if count := int((at_origin & ~at_origin.all(axis=0)).sum()):
+        warn(f"{name}: moving points are exactly at the origin {count} times. If those are gaps, empty the cells.")
+
+
+def _with_empty_frames(table: Table, lines: list[int]) -> list[int]:
+    """Where rows have no numbers or times, a row of empty cells between two others is a frame."""
+    if not lines:
+        return lines
+    rows = [line for line in range(lines[0], lines[-1] + 1) if table.lines[line].strip()]
+    if len(rows) > len(lines):
+        warn(
+            f"{table.where(min(set(rows) - set(lines)))}: a row of empty cells is ambiguous without a frame or time "
+            f"column. Took {len(rows) - len(lines)} of them as frames in which nothing was seen; else delete them."
+        )
+    return rows
+
+
+def _arranged(block: Block, header: Header) -> Recording:
+    """Each row in its place, by frame, person and joint."""
+    roles, name = header.roles, block.table.name
+    counter = roles.get("frame", roles.get("index"))
+    frames = None if counter is None else block.frames(counter, rising=False)
+    times = block.numbers[roles["time"]] if "time" in roles else None
+    times = block.numbers[roles["milliseconds"]] / 1000 if "milliseconds" in roles else times
+    if times is not None:
+        block.refuse(np.isnan(times), "expected a time")
+        frames = None if "index" in roles else frames
+    key = next(key for key in (frames, times, np.arange(len(block.lines))) if key is not None)
+    _, firsts, rows = np.unique(key, return_index=True, return_inverse=True)
+    (people, persons), (joints, places) = (_codes(block, roles.get(role), role) for role in ("person", "joint"))
+    shape = (len(firsts), len(people), len(joints))
+    values = gaps((*shape, *block.points.shape[1:]), block.points.size, name)
+    cells = np.ravel_multi_index((rows, persons, places), shape)
+    repeated = np.ones(len(cells), bool)
+    repeated[np.unique(cells, return_index=True)[1]] = False
+    block.refuse(repeated, "expected one row for each frame (or time), person and joint, and this is a second")
+    values[rows, persons, places] = block.points
+    values = values.reshape(*shape[:2], -1, values.shape[-1])
+    recording = Recording(
+        values[..., : header.dims], joints if "joint" in roles else header.joints,
+        confidence=values[..., -1] if values.shape[-1] > header.dims else None,
+        frames=None if frames is None else frames[firsts],
+    )  # fmt: skip
+    if times is not None:
+        recording.times, recording.start_time = times[firsts], float(times[firsts[0]])
+        if len(firsts) > 1 and "milliseconds" not in roles and np.median(np.diff(recording.times)) >= 1:
+            warn(f"{name}: times are a second or more apart, so they are not used. Call the column time_ms if it is.")
+            recording.times = recording.start_time = None
+    return recording
+
+
+def _codes(block: Block, column: int | None, role: str) -> tuple[list[str], np.ndarray]:
+    """The names in a column in order of appearance, and each row's place among them. Case is ignored."""
+    if column is None:
+        return [""], np.zeros(len(block.lines), int)
+    texts = block.texts[column]
+    block.refuse(texts == "", f"expected the name or number of a {role}")
+    spelt: dict[str, str] = {}
+    names = {text: spelt.setdefault(text.lower(), text) for text in dict.fromkeys(texts)}
+    order = {name: index for index, name in enumerate(spelt.values())}
+    codes = {text: order[name] for text, name in names.items()}
+    return list(order), np.fromiter(map(codes.__getitem__, texts), int, len(texts))
+
+
+def write(clip: Clip, file: BinaryIO) -> None:
+    """A row per frame and person, which ends with the rate, unit, vertical and anchor."""
+    frames, persons, _, dims = clip.positions.shape
+    if unfit := [name for name in clip.joints if "\n" in name or "\r" in name]:
+        raise ValueError(f"A heading cannot hold the line break in {unfit[0]!r}. Rename it.")
+    values, axes = clip.positions, list("xyz"[:dims])
+    if clip.confidence is not None:
+        values, axes = np.concatenate([values, clip.confidence[..., None]], axis=-1), [*axes, "confidence"]
+    counted = np.repeat(np.arange(frames), persons)
+    before = {"frame": counted, "time": ((clip.start_time or 0) + counted / clip.fps).round(8)}
+    before |= {"person": np.tile(np.arange(persons), frames)} if persons > 1 else {}
+    after = {fact: np.full(len(counted), getattr(clip, fact) or None) for fact in FACTS}
+    # The apostrophe keeps a spreadsheet from running a name as a formula.
+    names = ["'" * joint.startswith(tuple("=+-@")) + f"{joint}_{axis}" for joint in clip.joints for axis in axes]
+    csv.writer(heading := StringIO(), lineterminator="\n").writerow([*before, *names, *after])
+    file.write(heading.getvalue().encode())
+    write_block(file, [*before.values(), *values.reshape(len(counted), -1).T, *after.values()], ",")

@@ -1,0 +1,123 @@
+"""Finds the header of a plain table of positions, and what each column holds."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import accumulate, islice
+
+import numpy as np
+
+from kinehub.core.axes import METRES_PER
+from kinehub.core.errors import listed
+from kinehub.loaders.formats.dialect import HEAD_ROWS, Table, column_name, unguarded
+from kinehub.loaders.formats.recording import unit_of
+
+FACTS = ("fps", "unit", "up", "anchor")
+_ROLES = {
+    "frame": r"frame(_?(id|idx|index|no|nr|num|number))?|frames",
+    "time": r"t|time(_?stamp)?|(t|time|time_?stamp)_(s|sec|secs|seconds)|seconds",
+    "milliseconds": r"(t|time|time_?stamp)_(ms|msec|millis|milliseconds)",
+    "person": r"(person|individual|track|body)(_?(id|idx|index))?",
+    "joint": r"(joint|landmark|keypoint|marker|body_?part|point|node)s?(_?(name|id|idx|index))?",
+    **{fact: fact for fact in FACTS},
+}
+_ROLE = re.compile("|".join(f"(?P<{role}>{pattern})" for role, pattern in _ROLES.items()))
+_SCORE = "confidence|visibility|likelihood|score|conf|vis"
+_UNIT = re.compile(r"(.*?)(?:\s*[(\[]([^()\[\]]*)[)\]]|[ _](mm|cm|m|px|deg|rad))", re.IGNORECASE | re.DOTALL)
+_AXIS_LAST = re.compile(rf"(?P<joint>.*?)[ _.:-]?(?P<axis>[xyz]|{_SCORE})(?:_[23]d)?", re.IGNORECASE | re.DOTALL)
+_AXIS_FIRST = re.compile(rf"(?P<axis>[xyz]|{_SCORE})(?:[ _.:-]|(?=\d)|$)(?P<joint>.*)", re.IGNORECASE | re.DOTALL)
+_NO_POSITION = re.compile(r"angle|force|moment|power|rotation|velocity|accel|gyro|quat", re.IGNORECASE)
+
+
+@dataclass
+class Header:
+    """`points` holds the columns of each of `joints`: x, y, then z and a score where there are any."""
+
+    line: int
+    headings: list[str]
+    roles: dict[str, int]
+    joints: list[str]
+    points: np.ndarray
+    dims: int
+    unit: str | None
+
+
+def find_header(table: Table) -> Header:
+    above: list[str] = []
+    for line in islice(table.filled(), HEAD_ROWS):
+        headings = [unguarded(cell) for cell in table.cells(line)]
+        if sum(heading[:1].lower() == "x" and not heading[1:2].isalnum() for heading in headings) > 1 and above:
+            headings = _under_names(above, headings)
+        if header := _header(table, line, headings):
+            return header
+        above = headings
+    first = next(table.filled(), 0)
+    raise ValueError(
+        f"{table.where(first)}: expected a header with columns such as knee_x, knee_y, knee_z, or with frame, joint, "
+        f"x, y, z, but the file begins {listed(repr(cell[:20]) for cell in table.cells(first)) or 'with nothing'}."
+    )
+
+
+def _under_names(names: list[str], axes: list[str]) -> list[str]:
+    """The headings of a header in two rows, where each name stands over its X, Y and Z."""
+    if sum(axis.lower().split(" ")[0] == "x" for axis in axes) < 2:
+        return axes
+    names = names + [""] * len(axes)
+    spread = accumulate(names, lambda before, name: name or before)
+    return [
+        f"{joint}_{axis}" if _AXIS_FIRST.fullmatch(axis) else axis or name
+        for joint, name, axis in zip(spread, names, axes, strict=False)
+    ]
+
+
+def _header(table: Table, line: int, headings: list[str]) -> Header | None:
+    where, roles = table.where(line), dict[str, int]()
+    for column, heading in enumerate(headings):
+        if (role := _ROLE.fullmatch(column_name(heading))) and role.lastgroup:
+            is_name = role.lastgroup == "joint" and "name" in heading.lower()  # better than the number beside it
+            roles[role.lastgroup] = column if is_name else roles.get(role.lastgroup, column)
+    split = [
+        (found[1], found[2] or found[3]) if (found := _UNIT.fullmatch(text[:300])) else (text, "") for text in headings
+    ]
+    candidates = [_points([text for text, _ in split], pattern) for pattern in (_AXIS_LAST, _AXIS_FIRST)]
+    points = max(candidates, key=len)
+    units = {joint: unit_of(split[own["x"][0]][1]) for joint, own in points.items()}
+    if "fps" not in roles:
+        points = {
+            joint: own for joint, own in points.items()
+            if units[joint] in (None, "px", *METRES_PER) and not _NO_POSITION.search(joint)
+        }  # fmt: skip
+    if not points:
+        return None
+    if twice := [headings[columns[1]] for own in points.values() for columns in own.values() if len(columns) > 1]:
+        raise ValueError(f"{where}: more than one column is {listed(twice)}. Give each point its own name.")
+    flat = [joint for joint, own in points.items() if "z" not in own]
+    if 0 < len(flat) < len(points):
+        raise ValueError(f"{where}: expected a z for all points or for none, but it is lacking for {listed(flat)}.")
+    if len(stated := {unit_of(split[own[a][0]][1]) for own in points.values() for a in own if a != "score"}) > 1:
+        raise ValueError(f"{where}: expected one unit for all positions, but got {listed(sorted(map(str, stated)))}.")
+    axes = ["x", "y", *["z"] * (not flat), *["score"] * all("score" in own for own in points.values())]
+    if len(points) > 1:
+        roles.pop("joint", None)
+    elif "joint" not in roles:
+        names = [column for column, heading in enumerate(headings) if column_name(heading) in ("name", "id")]
+        roles |= {"joint": names[-1]} if names else {}
+    if "frame" not in roles and "joint" not in roles and not headings[0]:
+        roles["index"] = 0  # as pandas writes it
+    columns = np.array([[own[axis][0] for axis in axes] for own in points.values()])
+    return Header(line, headings, roles, [joint or "point" for joint in points], columns, 3 - bool(flat), stated.pop())
+
+
+def _points(headings: list[str], pattern: re.Pattern[str]) -> dict[str, dict[str, list[int]]]:
+    """The columns of each axis of each name that has both an x and a y."""
+    spelt: dict[str, str] = {}
+    found: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for column, heading in enumerate(headings):
+        if match := pattern.fullmatch(heading[:300]):
+            joint = match["joint"].strip()
+            # Case is ignored, unless it is all that tells two points apart.
+            known = spelt.setdefault(joint.lower(), joint)
+            axis = match["axis"].lower() if len(match["axis"]) == 1 else "score"
+            if axis != "score" or "score" not in found[known] or known != joint:
+                found[joint if axis in found[known] else known][axis].append(column)
+    return {joint: dict(own) for joint, own in found.items() if "x" in own and "y" in own}

@@ -1,0 +1,58 @@
+"""TSV exports of Qualisys Track Manager."""
+
+import numpy as np
+
+from kinehub.loaders.formats.columns import read_block
+from kinehub.loaders.formats.dialect import Table, number
+from kinehub.loaders.formats.recording import Recording, check_count
+
+
+def recognises(table: Table) -> bool:
+    return "no_of_frames" in table.captions
+
+
+def parse(table: Table) -> Recording:
+    """The column header and the frame and time columns are optional. Lengths are millimetres; 0, 0, 0 is a gap."""
+    named = table.captions.get("marker_names")
+    if named is None:
+        raise ValueError(f"{table.where(0)}: expected MARKER_NAMES in the header. Export the 3D data from QTM.")
+    rate, declared = (_fact(table, key) for key in ("frequency", "no_of_frames"))
+    joints, lines = [cell for cell in table.cells(named)[1:] if cell], list(table.filled(named + 1))
+    start = next((row for row, line in enumerate(lines) if _is_data(table.cells(line))), len(lines))
+    headings = [cell.lower() for cell in table.cells(lines[start - 1])] if start else []
+    firsts = [column for column, heading in enumerate(headings) if heading.endswith((" x", "_x"))]
+    if len(firsts) == len(joints) and "trajectory_types" not in headings:
+        is_timed, width = headings[:1] == ["frame"], len(headings)
+    else:
+        width = len(np.trim_zeros([len(cell) for cell in table.cells(lines[start])], "b")) if lines[start:] else 0
+        is_timed = width == 3 * len(joints) + 2
+        firsts = list(range(2 * is_timed, width, 3))
+        if width and width != 3 * len(joints) + 2 * is_timed:
+            raise ValueError(
+                f"{table.where(lines[start])}: expected three values for each of the {len(joints)} markers, but got "
+                f"{width}. Export the trial again with its column header."
+            )
+    block = read_block(
+        table, lines[start:], np.add.outer(firsts or [0], range(3)), width=width, numbers=(0, 1) * is_timed,
+        declared=declared,
+    )  # fmt: skip
+    check_count(table.name, declared, len(block.lines))
+    block.points[~block.points.any(axis=-1)] = np.nan
+    recording = Recording(block.points[:, None], joints, rate, "mm")
+    if is_timed:
+        recording.frames = block.frames(0)
+        recording.start_time = float(np.nan_to_num(block.numbers[1][0]))
+    for line in table.filled(0, block.lines[0]):
+        if (cells := table.cells(line))[0].upper() == "EVENT" and len(cells) > 3:  # name, frame, time
+            seconds = number(cells[3], table.where(line))
+            recording.events.append((cells[1], seconds, seconds))
+    return recording
+
+
+def _fact(table: Table, key: str) -> float:
+    line = table.captions.get(key, len(table.lines))
+    return number("".join(table.cells(line)[1:2]), table.where(line))
+
+
+def _is_data(cells: list[str]) -> bool:
+    return cells[0].lower() in ("null", "nan") or not (cells[0][:1].isalpha() or cells[0].lower().endswith(" x"))

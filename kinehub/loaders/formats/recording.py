@@ -1,0 +1,71 @@
+"""What a file holds, in its own unit and axes, before it becomes a `Clip`."""
+
+import math
+import warnings
+from dataclasses import dataclass, field
+
+import numpy as np
+
+MAX_VALUES = 1 << 29  # coordinates in one recording: 2 GiB
+_MAX_FILL = 100  # beyond _FREE_VALUES, gaps may make a recording this many times larger than what was read
+_FREE_VALUES = 1 << 24
+_UNIT_WORDS = {
+    "millimet": "mm", "centimet": "cm", "decimet": "dm", "met": "m", "inch": "in", "feet": "ft", "foot": "ft",
+    "pixel": "px",
+}  # fmt: skip
+
+
+class RecordingWarning(UserWarning):
+    """A recording was read, but part of it is damaged or doubtful."""
+
+
+class MissingRate(ValueError):
+    """The file holds no frame rate, and none was given."""
+
+
+@dataclass
+class Recording:
+    """`points` is rows × persons × joints × 2 or 3. Rows lie at `frames` or `times` (s), or else follow each other.
+
+    `events` are label, start and end in seconds on the clock of `start_time`. `notes` join the clip's history.
+    """
+
+    points: np.ndarray
+    joints: list[str]
+    fps: float | None = None
+    unit: str | None = None
+    up: str | None = None
+    anchor: str = "world"
+    confidence: np.ndarray | None = None
+    frames: np.ndarray | None = None
+    times: np.ndarray | None = None
+    start_time: float | None = None
+    bones: list[tuple[str, str]] = field(default_factory=list)
+    events: list[tuple[str, float, float]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, RecordingWarning, stacklevel=3)
+
+
+def check_count(name: str, declared: float, found: int) -> None:
+    """Warn if a header's number of frames, where it has one, is not the number read."""
+    if declared != found and not math.isnan(declared):
+        warn(f"{name}: the header promises {declared:.0f} frames, but the file holds {found} whole ones. Read those.")
+
+
+def unit_of(word: str) -> str | None:
+    """The short name of a unit as files spell it."""
+    word = word.strip().lower()
+    return next((short for long, short in _UNIT_WORDS.items() if word.startswith(long)), word or None)
+
+
+def gaps(shape: tuple[int, ...], read: int, where: str) -> np.ndarray:
+    """An array of NaN into which `read` values will go. A size that the file cannot justify is refused."""
+    if math.prod(shape) > min(max(_MAX_FILL * read, _FREE_VALUES), MAX_VALUES):
+        raise ValueError(
+            f"{where}: filling the gaps would turn {read:,} values into {' × '.join(f'{size:,}' for size in shape)}, "
+            f"past the limit of {_MAX_FILL} times as many or {MAX_VALUES:,} in all. Mend the file, or split it there."
+        )
+    return np.full(shape, np.nan, np.float32)

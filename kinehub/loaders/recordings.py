@@ -1,0 +1,122 @@
+"""One file in, one `Clip` out, and back."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path, PurePath
+from tempfile import TemporaryDirectory
+from typing import BinaryIO
+
+from kinehub.core.clip import Clip
+from kinehub.core.errors import listed
+from kinehub.loaders.formats import (
+    bvh,
+    c3d,
+    c3d_writer,
+    deeplabcut,
+    mmpose,
+    motive,
+    ntu,
+    openpose,
+    plain,
+    qualisys,
+    trc,
+    vicon,
+)
+from kinehub.loaders.formats.convert import to_clip
+from kinehub.loaders.formats.dialect import Table
+from kinehub.loaders.formats.recording import Recording
+from kinehub.loaders.sources import MAX_FILE_BYTES
+
+_TABLES = (trc, motive, qualisys, deeplabcut, vicon)  # told apart by their headers; any other table is plain
+
+
+def _parse_table(content: bytes, name: str) -> Recording:
+    table = Table(content, name)
+    return next((kind for kind in _TABLES if kind.recognises(table)), plain).parse(table)
+
+
+READERS: dict[str, Callable[[bytes, str], Recording]] = {
+    ".c3d": c3d.parse,
+    ".bvh": bvh.parse,
+    ".trc": lambda content, name: trc.parse(Table(content, name)),
+    ".csv": _parse_table,
+    ".tsv": _parse_table,
+    ".json": mmpose.parse,
+    ".skeleton": ntu.parse,
+}
+WRITERS: dict[str, Callable[[Clip, BinaryIO], None]] = {
+    ".c3d": c3d_writer.write,
+    ".trc": trc.write,
+    ".csv": plain.write,
+}
+SUFFIXES = tuple(READERS)
+
+
+def is_recording(path: Path) -> bool:
+    """Whether a path is one recording: a file of a known kind, or a folder of OpenPose frames, but not such a frame."""
+    if path.is_dir():
+        return any(map(openpose.is_frame, path.iterdir()))
+    return path.suffix.lower() in READERS and not openpose.is_frame(path)
+
+
+def read(
+    path: str | Path,
+    *,
+    fps: float | None = None,
+    unit: str | None = None,
+    up: str | None = None,
+    rename: Mapping[str, str] | None = None,
+) -> Clip:
+    """The recording in a file or an OpenPose folder, in metres and with z up wherever those are known.
+
+    `fps`, `unit` and `up` say what the file holds, and replace what it states. `rename` maps old names to new ones;
+    points that get the same name are merged. The clip's `history` tells what was inferred or left out, and damage
+    that leaves whole frames gives a `RecordingWarning`.
+    """
+    path = Path(path).expanduser()
+    if path.is_dir():
+        name = str(path if path.stem else path.resolve())
+        return to_clip(openpose.parse_folder(path), name, fps=fps, unit=unit, up=up, rename=rename)
+    if not path.is_file():
+        raise FileNotFoundError(f"Expected a recording at {path}, but there is no such file.")
+    _reader(str(path))
+    if (size := path.stat().st_size) > MAX_FILE_BYTES:
+        raise ValueError(f"Expected a recording of at most 2 GiB, but {path} has {size:,} bytes. Export it in parts.")
+    return parse(path.read_bytes(), str(path), fps=fps, unit=unit, up=up, rename=rename)
+
+
+def parse(
+    content: bytes,
+    name: str,
+    *,
+    fps: float | None = None,
+    unit: str | None = None,
+    up: str | None = None,
+    rename: Mapping[str, str] | None = None,
+) -> Clip:
+    """As `read`, for a file's bytes and its name."""
+    if not content:
+        raise ValueError(f"Expected a recording in {name}, but the file is empty.")
+    return to_clip(_reader(name)(content, name), name, fps=fps, unit=unit, up=up, rename=rename)
+
+
+def write(clip: Clip, path: str | Path, *, overwrite: bool = False) -> None:
+    """Write a clip as TRC, C3D or CSV, by the path's suffix. The file appears whole or not at all."""
+    path = Path(path).expanduser()
+    if not isinstance(clip, Clip):
+        raise ValueError(f"Expected one Clip, but got {type(clip).__name__}. Take one with Clips(data)[i].")
+    if path.suffix.lower() not in WRITERS:
+        raise ValueError(f"Expected a path that ends in one of {listed(WRITERS)}, but got {path}.")
+    if path.exists() and not overwrite:
+        raise FileExistsError(f"{path} exists already. Choose another name, or pass overwrite=True.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=path.parent, prefix=".") as folder:
+        with (draft := Path(folder, path.name)).open("wb") as file:
+            WRITERS[path.suffix.lower()](clip, file)
+        draft.replace(path)
+
+
+def _reader(name: str) -> Callable[[bytes, str], Recording]:
+    if (suffix := PurePath(name).suffix.lower()) not in READERS:
+        hint = "Save DeepLabCut's results as CSV." if suffix == ".h5" else "Export it as one of them."
+        raise ValueError(f"Expected a recording that ends in one of {listed(READERS)}, but got {name}. {hint}")
+    return READERS[suffix]
