@@ -87,7 +87,8 @@ def compare_legendre(clips, degree):
     first, (fast, found) = timed(afresh)[0], timed(lambda: Legendre(degree).transform(clips), 15)
     print(
         f"Legendre({degree}): {1000 * fast:.1f} ms ({1000 * first:.1f} ms on the first call); lstsq per clip "
-        f"{1000 * slow:.0f} ms; {slow / fast:.0f} times as fast; largest difference {np.abs(found - expected).max():.0e}"
+        f"{1000 * slow:.0f} ms; {slow / fast:.0f} times as fast;"
+        f" largest difference {np.abs(found - expected).max():.0e}"
     )
 
 

@@ -1,21 +1,22 @@
 """Cross-validation of heads on features that are computed once per fold and then shared."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
 from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
 
 from kinehub.analysis.result import Result
-from kinehub.analysis.validation import _fold as fit_fold
+from kinehub.analysis.validation import fit_fold
 from kinehub.cards.contents import Contents
 from kinehub.core.clips import Clips, Data
 from kinehub.core.folds import make_folds
-from kinehub.core.progress import progress
+from kinehub.core.workers import run_all
 from kinehub.zoo.model import labels_of
 
 
@@ -50,7 +51,7 @@ class FeatureFolds:
         """For each fold, the features of all clips under a copy fitted on its training clips; and a fit's seconds."""
         learns = get_tags(transform).requires_fit
         trainings = [train for train, _ in self.splits] if learns else [slice(None)]
-        outcomes = self._each(_encode, [(transform, self.clips, train) for train in trainings], "Features")
+        outcomes = run_all(partial(_encode, transform, self.clips), trainings, "Features", self.n_jobs)
         matrices, seconds = zip(*outcomes, strict=True)
         return list(matrices) * (1 if learns else len(self.splits)), float(np.mean(seconds))
 
@@ -58,11 +59,8 @@ class FeatureFolds:
         self, head: Any, matrices: Sequence[np.ndarray], name: str, keep: Callable[[Any], Any] | None = None
     ) -> Score:
         """A fresh copy of the head for each fold, on that fold's matrix."""
-        jobs = [
-            (clone(head), matrix, self.labels, self.classes, *split, keep)
-            for matrix, split in zip(matrices, self.splits, strict=True)
-        ]
-        parts, fitting, predicting, trained, kept = zip(*self._each(_fit_head, jobs, name), strict=True)
+        fit, folds = partial(_fit_head, head, self.labels, self.classes, keep), zip(matrices, self.splits, strict=True)
+        parts, fitting, predicting, trained, kept = zip(*run_all(fit, list(folds), name, self.n_jobs), strict=True)
         tests = [test for _, test in self.splits]
         order = np.concatenate(tests).argsort()
         fold_of = np.repeat(np.arange(len(tests)), [len(test) for test in tests])[order]
@@ -72,18 +70,16 @@ class FeatureFolds:
         )  # fmt: skip
         return Score(result, float(np.mean(trained)), list(kept))
 
-    def _each(self, function: Callable[..., Any], jobs: list[Any], description: str) -> Iterable[Any]:
-        parallel = Parallel(self.n_jobs if len(jobs) > 1 else 1, return_as="generator", max_nbytes=None)
-        return progress(parallel(delayed(function)(*job) for job in jobs), description, len(jobs))
-
 
 def _encode(transform: Any, clips: Clips, train: Any) -> tuple[np.ndarray, float]:
     start = time.perf_counter()
-    return clone(transform).fit(clips[train]).transform(clips), time.perf_counter() - start
+    return clone(transform).fit(clips[train], None).transform(clips), time.perf_counter() - start
 
 
-def _fit_head(
-    head: Any, matrix: Any, labels: np.ndarray, classes: np.ndarray, train: np.ndarray, test: np.ndarray, keep: Any
-) -> tuple[Any, ...]:
-    outcome = fit_fold(head, matrix, labels, classes, train, test)
-    return *outcome, head.score(matrix[train], labels[train]), keep and keep(head)
+def _fit_head(head: Any, labels: np.ndarray, classes: np.ndarray, keep: Any, fold: tuple[Any, Any]) -> tuple[Any, ...]:
+    matrix, (train, _) = fold
+    start = time.perf_counter()
+    head = clone(head).fit(matrix[train], labels[train])
+    fitting = time.perf_counter() - start
+    probabilities, _, predicting = fit_fold(FrozenEstimator(head), matrix, labels, classes, fold[1])
+    return probabilities, fitting, predicting, head.score(matrix[train], labels[train]), keep and keep(head)

@@ -47,7 +47,7 @@ def select_joints(
     count = min(_PAPER_JOINTS, round(_PAPER_SHARE * total)) if joints is None else joints
     if clips.is_profile or not 0 < count < total:
         raise ValueError(f"Expected to choose some of a skeleton's joints, but not all; got {count} of {total}.")
-    whole = clone(transform).fit(clips)
+    whole = clone(transform).fit(clips, None)
     names = whole.get_feature_names_out()
     shape = (*clips.frame_shape, len(names) // int(np.prod(clips.frame_shape)))
     _, joint_of, _, curve_of = np.indices(shape).reshape(4, -1)

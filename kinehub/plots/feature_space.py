@@ -23,7 +23,8 @@ def feature_map(maps: pl.DataFrame | Mapping[str, pl.DataFrame], title: str = ""
         for index, (name, colour, rows) in enumerate(series(ordered, "label")):
             symbol = _SYMBOLS[index // len(COLOURS) % len(_SYMBOLS)]
             traces.append({
-                "type": "scatter", "x": rows["x"].to_numpy(), "y": rows["y"].to_numpy(), "mode": "markers", "name": name,
+                "type": "scatter", "x": rows["x"].to_numpy(), "y": rows["y"].to_numpy(), "name": name,
+                "mode": "markers",
                 "marker": {"color": colour, "symbol": symbol, "size": 5 if len(named) > 1 else 8, "opacity": 0.8},
                 "customdata": rows["row"].to_list(), "text": [text(clip) for clip in rows["id"]],
                 "hoverinfo": "text+name", "hoverlabel": {"namelength": -1}, "legendgroup": name, "showlegend": not cell,

@@ -7,25 +7,29 @@ import numpy as np
 import plotly.graph_objects as go
 
 from kinehub.core.clip import Clip
-from kinehub.plots.animation import _strokes as strokes_of
-from kinehub.plots.style import SIDE_COLOURS, styled, text
+from kinehub.plots.animation import strokes_of
+from kinehub.plots.style import COLOURS, SIDE_COLOURS, styled, text
 
 _TURN = np.radians(35)
 _VIEW = np.array([[-np.cos(_TURN), 0], [np.sin(_TURN), 0], [0, 1]])  # from ahead and to the person's right
 
 
-def postures(clips: Sequence[Clip], title: str = "", columns: int = 9) -> go.Figure:
-    """The first frame of each clip under its label, all to one scale. Left is blue and right is orange."""
+def postures(clips: Sequence[Clip], title: str = "", columns: int = 9, circles: Sequence[np.ndarray] = ()) -> go.Figure:
+    """The first frame of each clip under its label, all to one scale. Left is blue and right is orange.
+
+    `circles`, persons × joints for each clip, are drawn in green with those areas.
+    """
     flat = [clip.positions[:1] @ (_VIEW if clip.positions.shape[-1] == 3 else np.diag([1, -1])) for clip in clips]
     lows, highs = (np.array([bound(points, axis=(0, 1, 2)) for points in flat]) for bound in (np.nanmin, np.nanmax))
     width, height = (highs - lows).max(axis=0)
     cell, rows = np.array([max(1.05 * width, 0.7 * height), -1.35 * height]), -(-len(clips) // columns)
     columns = -(-len(clips) // rows)
     paths: dict[str, list[np.ndarray]] = {side: [] for side in SIDE_COLOURS}
-    captions = []
+    captions, placed = [], []
     for index, (clip, points, low, high) in enumerate(zip(clips, flat, lows, highs, strict=True)):
         x, y = cell * (index % columns, index // columns)
-        for side, path, _ in strokes_of(clip, points + np.array([x - (low[0] + high[0]) / 2, y - low[1]])):
+        placed.append(points + np.array([x - (low[0] + high[0]) / 2, y - low[1]]))
+        for side, path, _ in strokes_of(clip, placed[-1]):
             paths[side].append(path[0])
         caption = "<br>".join(map(text, wrap(clip.label or clip.id, 18, max_lines=3, placeholder="…")))
         captions.append({"text": caption, "x": x, "y": y, "yanchor": "top", "yshift": -3, "showarrow": False})
@@ -35,5 +39,10 @@ def postures(clips: Sequence[Clip], title: str = "", columns: int = 9) -> go.Fig
         figure.add_scatter(
             x=x, y=y, mode="lines+markers", marker_size=3, line_color=SIDE_COLOURS[side], hoverinfo="skip"
         )
+    if len(circles):
+        x, y = np.concatenate([points.reshape(-1, 2) for points in placed]).T
+        areas = np.concatenate([np.ravel(part) for part in circles])
+        marker = {"size": areas, "sizemode": "area", "sizeref": max(areas.max(), 1e-9) / 450, "color": COLOURS[2]}
+        figure.add_scatter(x=x, y=y, mode="markers", marker=marker, opacity=0.45, hoverinfo="skip")
     figure.update_xaxes(visible=False).update_yaxes(visible=False, scaleanchor="x")
     return styled(figure, title, 60 + 200 * rows)

@@ -22,9 +22,9 @@ def fold_scores(
     for column, (metric, _, table) in enumerate(cells, 1):
         for name, colour, rows in series(table, "protocol"):
             figure.add_box(
-                x=[text(each) for each in rows["representation"]], y=rows[metric].to_numpy(), name=name, offsetgroup=name,
+                x=[text(each) for each in rows["representation"]], y=rows[metric].to_numpy(), name=name,
                 marker={"color": colour, "size": 5}, line_width=1, boxpoints="all", pointpos=0, jitter=0.5,
-                boxmean=True, row=1, col=column,
+                boxmean=True, offsetgroup=name, row=1, col=column,
             )  # fmt: skip
     return with_legend_on_top(figure.update_yaxes(tickformat=".0%").update_layout(boxmode="group"), title, 400)
 

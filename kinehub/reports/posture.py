@@ -74,8 +74,8 @@ def _postures(page: Page, findings: Findings) -> None:
 def _classification(page: Page, findings: Findings) -> None:
     page.section(
         "Classification",
-        "Legendre is the mean posture alone, TMP the weights of movement primitives, and Autoencoder a learned code that "
-        "ignores the order of frames. Each dot is a fold (paper: Figure 5).",
+        "Legendre is the mean posture alone, TMP the weights of movement primitives, and Autoencoder a learned code "
+        "that ignores the order of frames. Each dot is a fold (paper: Figure 5).",
     )
     table, by_fold = _both(findings, lambda s: s.compared.table), _both(findings, lambda s: s.compared.by_fold)
     page.figures(plots.fold_scores(by_fold.filter(head="forest")))
@@ -138,7 +138,7 @@ def _primitives(page: Page, findings: Findings) -> None:
     page.section(
         "Primitives",
         f"The evidence is highest at {best['primitives']} primitives on {best['points']} points, which is framed. This "
-        f"page uses {used.primitives} on {used.points}. Blank cells have more primitives than points (paper: Figure 3).",
+        f"page uses {used.primitives} on {used.points}. Blank cells have too few points (paper: Figure 3).",
     )
     page.figures(
         plots.primitive_search(search, title="Log evidence"), plots.primitive_search(search, "vaf", "Pooled VAF")

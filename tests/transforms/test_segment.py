@@ -1,9 +1,11 @@
+import runpy
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from kinehub import Clip, Clips
+from kinehub import Clip, Clips, load_dataset
 from kinehub.core.clip import Event
 from kinehub.transforms import Segment
 
@@ -112,3 +114,17 @@ def test_bad_settings_are_refused(train):
         Segment("repetition").transform(train)
     with pytest.raises(ValueError, match="Expected the joints tail"):
         Segment("reaches", "tail").transform(train)
+
+
+def test_a_name_without_its_side_means_the_side_that_reaches():
+    path, _ = out_and_back(3)
+    both = Clip.from_array(np.stack([0 * path, path], 1), joints=["LWrist", "RWrist"], fps=100, unit="m", up="z")
+    assert len(Segment("reaches", "wrist").transform(both)) == 3
+
+
+def test_ui_prmd_series_and_utkinect_recordings(sources):
+    benchmark = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "segment_accuracy.py"))
+    exact, overlapping = benchmark["repetition_figures"](*benchmark["joined_series"]())
+    assert exact >= 98 and overlapping >= 0.9
+    held_out = Clips(load_dataset("utkinect-action3d", "recordings", split="test"))
+    assert benchmark["f1"](benchmark["counts"](Segment().spans(held_out), held_out)) >= 0.44

@@ -107,7 +107,7 @@ def test_gaps_are_refused_by_id_and_unseen_points_are_zero(transform, fault):
     clips = list(waves([20, 25, 30]))
     gapped, hidden = clips[0].values.copy(), clips[0].values.copy()
     gapped[4, 0, 1], hidden[:, 0, 1] = fault, np.nan
-    with pytest.raises(ValueError, match="have some: holed. Apply FillGaps"):
+    with pytest.raises(ValueError, match=r"have some: holed\. Apply FillGaps"):
         transform.fit_transform([*clips, replace(clips[0], values=gapped, id="holed")])
     first, second = transform.fit(clips).transform(replace(clips[0], values=hidden)).reshape(2, -1)
     assert first.all() and not second.any()

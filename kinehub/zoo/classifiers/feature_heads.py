@@ -21,7 +21,7 @@ def make_head(name: str, trees: int = 200, random_state: int = 0) -> Any:
 
     heads = {
         "forest": RandomForestClassifier(trees),
-        "svm": LinearSVC(tol=1e-3),
+        "svm": LinearSVC(dual=True, tol=0.1, max_iter=20_000),
         "logistic": LogisticRegression(max_iter=1000),
         "mlp": MLPClassifier(learning_rate_init=0.003, tol=1e-3, max_iter=500),
     }
