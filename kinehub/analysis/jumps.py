@@ -11,6 +11,7 @@ from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed, unknown
 from kinehub.core.videos import times_of
 from kinehub.core.vocabulary import SIDES
+from kinehub.transforms.detectors.track import runs
 from kinehub.transforms.fill_gaps import FillGaps
 
 CLEARANCES = {"contact": 0.02, "paper": 0.001}  # metres
@@ -60,11 +61,6 @@ def flights(
     if obscured:
         warnings.warn(f"Gaps in the feet hide whether flights begin at {listed(obscured)}.", stacklevel=2)
     return pl.DataFrame(found, dict.fromkeys(("take_off", "landing", "duration"), pl.Float64), orient="row")
-
-
-def runs(flags: np.ndarray) -> np.ndarray:
-    """The start and the excluded end of each run of True."""
-    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
 
 
 def _in_world(data: Data, person: int) -> Landmarks:

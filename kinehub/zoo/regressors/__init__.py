@@ -1,0 +1,1 @@
+"""Models from video to markers."""
