@@ -14,7 +14,7 @@ import safetensors.numpy
 from kinehub.core.clips import Clips
 from kinehub.core.errors import listed, unknown
 from kinehub.core.progress import progress
-from kinehub.hub.dataset_files import MANIFEST
+from kinehub.hub.dataset_files import MANIFEST, unpacked_path
 from kinehub.hub.remote import NotOnHub, is_repo_id
 from kinehub.hub.store import DATASETS, MODELS, name_and_revision
 from kinehub.hub.video_files import without_paths

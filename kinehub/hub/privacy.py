@@ -2,6 +2,7 @@
 
 import getpass
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -16,7 +17,7 @@ _PATH = re.compile(
 _ANONYMOUS = {"root", "user", "admin", "administrator", "runner", "test", "guest", "app", "lab", "data", "home"}
 
 
-def last_part(path: str) -> str:
+def _last_part(path: str) -> str:
     return re.split(r"[\\/]", path.rstrip("\\/"))[-1]
 
 
@@ -25,6 +26,7 @@ class Scrubber:
 
     def __init__(self, taken: Iterable[str] = ()) -> None:
         self.replaced: dict[str, str] = {}
+        self._repeats: Counter[str] = Counter()
         self._taken, self._home = set(taken), str(Path.home())
         names = {Path.home().name}
         with suppress(KeyError, OSError):  # an account without a name, as in some containers
@@ -39,21 +41,24 @@ class Scrubber:
 
     def text(self, text: str) -> str:
         """The owner in `owner/name@revision` is on the Hub already, and stays."""
-        return self._distinct(text, self._user.sub(lambda found: found["hub"] or "user", self._without_paths(text)))
+        return self._distinct(text, self._without_user(self._without_paths(text)))
+
+    def _without_user(self, text: str) -> str:
+        return self._user.sub(lambda found: found["hub"] or "user", text)
 
     def _without_paths(self, text: str) -> str:
         if "/" not in text and "\\" not in text:
             return text
         if " " in self._home:
             text = text.replace(self._home, "~")
-        return _PATH.sub(lambda found: last_part(found[0]), text)
+        return _PATH.sub(lambda found: self._without_user(_last_part(found[0])), text)
 
     def _distinct(self, text: str, clean: str) -> str:
         if clean != text and text not in self.replaced:
-            free, count = clean, 1
+            free = clean
             while free in self._taken:
-                count += 1
-                free = f"{clean} ({count})" if count < 10 else f"{clean} ({count + len(self.replaced)})"
+                self._repeats[clean] += 1
+                free = f"{clean} ({self._repeats[clean] + 1})"
             self._taken.add(free)
             self.replaced[text] = free
         return text if clean == text else self.replaced[text]

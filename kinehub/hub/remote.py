@@ -10,6 +10,7 @@ from typing import Any
 import huggingface_hub as hf
 from datasets import IterableDataset
 from huggingface_hub import errors
+from huggingface_hub.utils import tqdm
 
 from kinehub.cards.text import REPO_ID
 from kinehub.hub.store import REVISION
@@ -17,6 +18,11 @@ from kinehub.hub.store import REVISION
 _TAG = re.compile(r"(?!main$|kinehub-|[0-9a-f]{12}$|.*\.\.|.*\.lock$)[A-Za-z0-9]([\w.-]{0,62}\w)?", re.A)
 _LOG_IN = "run 'hf auth login' or set HF_TOKEN"
 _STORED = re.compile(r"data/\w+\.parquet|videos/[0-9a-f]{64}(\.\w+)?")  # files that one version has and the next lacks
+
+
+class _NoBar(tqdm):
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options | {"disable": True})
 
 
 class NotOnHub(ValueError):
@@ -65,7 +71,7 @@ class Repo:
     def fetch(self, folder: Path, *patterns: str) -> None:
         """Add files of the same commit to a folder from `fetch_index`."""
         with self._explained("load"):
-            self._download(folder.name, *patterns)
+            self._download(folder.name, patterns, quiet=(folder / patterns[0]).exists())
 
     def stream(self, folder: Path, path: str, split: Any) -> IterableDataset:
         """The rows of a Parquet file of that commit, fetched a row group at a time."""
@@ -112,10 +118,10 @@ class Repo:
     def _where(self) -> dict[str, Any]:
         return {"repo_id": self.id, "repo_type": self.kind}
 
-    def _download(self, revision: str | None, *patterns: str) -> Path:
-        wanted = list(patterns or [self.index])
+    def _download(self, revision: str | None, patterns: tuple[str, ...] = (), quiet: bool = True) -> Path:
+        wanted, bars = list(patterns or [self.index]), _NoBar if quiet else None
         options = {"revision": revision, "allow_patterns": wanted, "token": self.token, "library_name": "kinehub"}
-        return Path(hf.snapshot_download(**self._where, **options))
+        return Path(hf.snapshot_download(**self._where, **options, tqdm_class=bars))
 
     def _check_visibility(self, is_private: bool, private: bool | None, not_public: str) -> None:
         """A change of visibility would also apply to every earlier version, so it is left to the owner."""

@@ -16,7 +16,7 @@ from kinehub.core.errors import unknown
 from kinehub.hub.dataset_files import MANIFEST, Manifest, open_split, write_dataset
 from kinehub.hub.remote import Repo, is_repo_id
 from kinehub.hub.revision import revision_of
-from kinehub.hub.store import DATASETS, check_name, name_and_revision, require_inside, staged
+from kinehub.hub.store import DATASETS, check_name, name_and_revision, staged
 from kinehub.hub.video_files import FOLDER as VIDEOS
 from kinehub.loaders.catalogue import BUILTINS, EMBEDDED, builtin, embedded_names
 
@@ -49,7 +49,6 @@ def load_dataset(
     def opened(key: str) -> Any:
         if repo and streaming and not (folder / files[key]).exists():
             return repo.stream(folder, files[key], NamedSplit(key))
-        require_inside(folder, folder / files[key])
         return open_split(folder, key).to_iterable_dataset() if streaming else open_split(folder, key)
 
     if split is not None:

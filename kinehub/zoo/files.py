@@ -23,7 +23,9 @@ FORMAT_VERSION = 1
 CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
 LOCAL_SETTINGS = ("checkpoint", "device", "init", "memory")  # they concern one machine, and are never stored
 _MOST_CONFIG_BYTES = 16 << 20
-_MOST_COUNT, _MOST_FPS = 1_000_000, 100_000
+_MOST_COUNT = 1_000_000
+_MOST = {"fps": 100_000, "frames": 4096}  # what sizes a computation, but no array of weights
+_IF_TRUSTED = "If you trust it, load it with check=False."
 _NOT_RUN = ("Contents", "Evaluation", *SKLEARN)  # classes whose numbers size nothing in a trained model
 
 
@@ -79,7 +81,8 @@ def check_target(folder: Path) -> None:
 
 def read_config(path: Path) -> dict[str, Any]:
     """A config in a format that this release reads."""
-    require_inside(path.parent, path)
+    if not path.is_file():
+        raise ValueError(f"Expected a saved model in {path.parent}, but it has no {path.name}.")
     if path.stat().st_size > _MOST_CONFIG_BYTES:
         raise ValueError(f"{path} is too large for a model's config, which has at most {_MOST_CONFIG_BYTES >> 20} MB.")
     try:
@@ -91,10 +94,13 @@ def read_config(path: Path) -> dict[str, Any]:
 
 
 def read_model(folder: Path, check: bool = True) -> Any:
-    """What the folder describes. With `check`, numbers that no real model has are refused before they are used."""
-    if not (folder / WEIGHTS).exists():
+    """What the folder describes. With `check`, links out of it and numbers that no real model has are refused."""
+    if not (folder / WEIGHTS).is_file():
         raise ValueError(f"Expected a saved model in {folder}, with {CONFIG} and {WEIGHTS}, but it has no {WEIGHTS}.")
-    weights = require_inside(folder, folder / WEIGHTS).read_bytes()
+    for name in (WEIGHTS, CONFIG) if check else ():
+        if (folder / name).is_symlink():
+            require_inside(folder, folder / name)
+    weights = (folder / WEIGHTS).read_bytes()
     waiting = _waiting_config(folder, digest := sha256(weights).hexdigest())
     config = read_config(waiting if waiting.exists() else folder / CONFIG)
     if digest != config.get("weights_sha256"):
@@ -131,10 +137,10 @@ def _check_numbers(value: Any, name: str, most: int) -> None:
         case list():
             for entry in value:
                 _check_numbers(entry, name, most)
-        case int() | float() if "fps" in name and abs(value) > _MOST_FPS:
-            raise ValueError(f"The model has {name}={value}, but no recording has over {_MOST_FPS} frames a second.")
+        case int() | float() if abs(value) > (limit := _MOST.get(name.rstrip("_"), np.inf)):
+            raise ValueError(f"The model has {name}={value}, but the limit is {limit}. {_IF_TRUSTED}")
         case int() if abs(value) > most and name != "random_state" and "seed" not in name:
-            raise ValueError(f"The model has {name}={value}, out of proportion to its weights. Ask its author.")
+            raise ValueError(f"The model has {name}={value}, out of proportion to its weights. {_IF_TRUSTED}")
 
 
 def _check_settings(settings: dict[str, Any], weights: bytes) -> None:

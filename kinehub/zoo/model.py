@@ -83,6 +83,13 @@ class Model(BaseEstimator):
             self.training_, self.evaluations_, self.command_, self.limits, self.dataset_, self.parent_, license,
         )  # fmt: skip
 
+    def add_evaluation(self, result: Any) -> None:
+        """Put the accuracy of a result of `analysis.evaluate` or `cross_validate` into the card, with its protocol."""
+        self._require_fit()
+        self.evaluations_.append(
+            Evaluation(result.dataset, result.protocol, "accuracy", result.accuracy, len(result.ids))
+        )
+
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Write the model into a folder that is new, is empty or holds an earlier save."""
         folder = Path(folder).expanduser().resolve()

@@ -38,7 +38,9 @@ def try_out(model: Any, weight_bytes: int) -> None:
             model.card()
             _run(model)
     except _OverBudget as error:
-        raise ValueError(f"its settings are out of proportion to its weights: one short clip takes {error}") from None
+        raise ValueError(
+            f"its settings are out of proportion to its weights: one short clip takes {error} (check=False allows that)"
+        ) from None
     except ImportError:
         raise
     except Exception as error:

@@ -175,7 +175,7 @@ def test_no_path_and_no_user_name_is_pushed(hub, real, tmp_path, monkeypatch):
     monkeypatch.setattr(getpass, "getuser", lambda: "asmith")
     data = real.with_columns(
         id=["/home/asmith/Gait Study/a/walk.c3d", r"C:\Users\ASmith\b\walk.c3d", "walk.c3d", "asmith_01"],
-        label=["sit/stand", "m/s", "sit/stand", "/home/asmith/jumps"],
+        label=["sit/stand", "m/s", "sit/stand", "/home/asmith"],
         subject=["asmith", "user", "blacksmith", "s2"],
         recording=["~/Gait Study/a.mp4", "file:///mnt/secret/b.mp4", None, r"\\server\secret\c.mp4"],
         sources=[["asmith@0123456789ab"], ["asmith/gait@0123456789ab"], [], []],
@@ -185,8 +185,8 @@ def test_no_path_and_no_user_name_is_pushed(hub, real, tmp_path, monkeypatch):
     done = push_dataset(data, "lab/data", about=About(summary=f"Imported from {tmp_path}/files by asmith"))
     rows = load_dataset("lab/data", split="train").remove_columns("positions").to_dict()
     assert rows["id"] == ["walk.c3d (2)", "walk.c3d (3)", "walk.c3d", "user_01"]
-    assert rows["label"] == ["sit/stand", "m/s", "sit/stand", "jumps"]
-    assert rows["subject"] == ["user (2)", "user", "blacksmith", "s2"]
+    assert rows["label"] == ["sit/stand", "m/s", "sit/stand", "user (2)"]
+    assert rows["subject"] == ["user (3)", "user", "blacksmith", "s2"]
     assert rows["recording"] == ["a.mp4", "b.mp4", None, "c.mp4"]
     assert rows["history"][0] == ["read('a.trc', fps=30)", "pose from a.mp4"]
     assert rows["notes"][0] == {"file": "x.csv", "page": "https://example.org/a/b"}

@@ -5,7 +5,7 @@ import stat
 import numpy as np
 import pytest
 
-from kinehub import load_dataset, save_dataset, zoo
+from kinehub import analysis, load_dataset, save_dataset, zoo
 from kinehub.core.home import home
 from kinehub.hub import dataset_files
 from kinehub.hub.store import DATASETS
@@ -28,6 +28,15 @@ def test_models_are_saved_by_name_and_old_versions_stay(models, few, cli):
 def test_a_bad_name_is_refused_before_training(cli, name):
     assert "name" in cli("train", "quick", "no-such-data", "--name", name, fails=True)
     assert not home().exists()
+
+
+def test_a_figure_measured_in_python_reaches_the_card(few, test):
+    model = zoo.create("quick", mixtures=8).fit(few)
+    model.add_evaluation(analysis.evaluate(model, test[:3], protocol="new people"))
+    zoo.save(model, "mine")
+    card = zoo.load("mine").card()
+    assert f"| new people | 3 | accuracy | {model.score(test[:3]):.4g} |" in card
+    assert "zoo.create('quick', joints=None, mixtures=8, random_state=0).fit(data)" in card
 
 
 def test_the_difference_names_the_clips(few, cli):
