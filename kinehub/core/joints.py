@@ -17,6 +17,7 @@ _ALIASES = {name: aliases.split() for name, aliases in CENTRAL.items()} | {
     for part, aliases in SIDED.items()
     for side in SIDES
 }
+_FORMS = ("{}", "{}study", "body{}", "{}positions")  # best first; OpenCap, FreeMoCap and others add a word
 _TRACKING_MARKER = re.compile(r"(l|r|left|right)(thigh|humerus|arm|forearm)")
 
 
@@ -36,7 +37,7 @@ def identify(joints: Joints) -> dict[str, int]:
         free = {name: index for name, index in free.items() if not _TRACKING_MARKER.fullmatch(name)}
     found = {}
     for point, aliases in _ALIASES.items():
-        for alias in (*aliases, *(f"{alias}study" for alias in aliases)):  # OpenCap's inferred markers come second
+        for alias in (form.format(alias) for form in _FORMS for alias in aliases):
             if alias in free:
                 found[point] = free.pop(alias)
                 break

@@ -11,7 +11,7 @@ _SAMPLED_FRAMES = 48
 _UPRIGHT = 0.8  # the least cosine between the body and an axis that is taken as the vertical
 # Parts of the body from the ground up, as marker sets spell them, and the share of a body's height at which they lie.
 _LEVELS = {
-    r"toe|heel|ankle|foot|calc|^[lr](hee|ank|foo|ft\d)": 0.03,
+    r"toe|(?<!w)heel|ankle|foot|calc|^[lr](hee|ank|foo|ft\d)": 0.03,
     r"knee|^[lr](kne|sk\d|sha$)": 0.28,
     r"pelv|hip|asis|psis|sacr|waist|^[lr](asi|psi|pv\d)": 0.53,
     r"shoulder|neck|acrom|stern|^c7|^clav|^[lr]sho$": 0.82,
