@@ -20,6 +20,9 @@ class Design:
 
     Profiles are shown as a moving dot, on a path whose `curvature` each pair draws for itself unless it is given.
     Skeletons are shown as `lights`, or with `point` as a dot that moves at the speed of that joint.
+
+    With `against`, each pair shows one clip twice: as the target, and with those controls added. `labels` then only
+    limit the clips that are used.
     """
 
     labels: tuple[str, ...] = ()
@@ -29,13 +32,15 @@ class Design:
     curvature: float | None = None
     point: str | None = None
     lights: Lights | None = None
+    against: tuple[str, ...] = ()
     screen: Screen = field(default_factory=Screen)
     seed: int = 0
 
     def __post_init__(self) -> None:
         labels = (self.labels,) if isinstance(self.labels, str) else tuple(map(str, self.labels))
         object.__setattr__(self, "labels", labels)
-        if labels and not len(labels) == len(set(labels)) == 2:
+        object.__setattr__(self, "against", Lights(controls=self.against).controls)
+        if labels and not self.against and not len(labels) == len(set(labels)) == 2:
             raise ValueError(f"Expected two different labels, but got {list(labels)}.")
         require_whole("pairs", self.pairs, 1)
         require_whole("seed", self.seed, 0)
@@ -43,10 +48,13 @@ class Design:
             raise ValueError(f"Expected at most {MOST_PAIRS} pairs, but got {self.pairs}.")
         seconds_of(self.duration, np.ones(1))
         require_curvature(self.curvature or 0)
-        if self.lights and (self.point or self.curvature is not None):
+        if self.against and set(self.against) <= set(self.lights.controls if self.lights else ()):
+            raise ValueError(f"Both videos of a pair would be {' and '.join(self.against)}. Give that control once.")
+        if (self.lights or self.against) and (self.point or self.curvature is not None):
             raise ValueError("A point and a curvature are for a moving dot, not for point lights. Choose one display.")
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "Design":
         lights = fields["lights"] and Lights(**fields["lights"])
-        return cls(**fields | {"lights": lights, "screen": Screen(**fields["screen"])})
+        nested: dict[str, Any] = {"lights": lights, "screen": Screen(**fields["screen"])}
+        return cls(**fields | nested)

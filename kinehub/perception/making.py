@@ -34,7 +34,7 @@ from kinehub.perception.study import (
     load_study,
     occupy,
 )
-from kinehub.perception.video import encode
+from kinehub.perception.video import encode, pad_alike
 
 PathLike = str | os.PathLike[str]
 
@@ -75,8 +75,8 @@ def _make(target: PathLike, source: Any, design: Design, replace: bool, earlier:
         was, now = earlier.origin["revision"], origin.revision
         cause = f"its source was revision {was}, and is {now}" if was != now else "this machine computes other values"
         raise ValueError(f"The study cannot be made again exactly: {cause}. Copy its folder instead.")
-    judged = {"shown": separation(made.seen, design.seed), "source": separation(made.source, design.seed)}
-    figures = {name: found and asdict(found) for name, found in judged.items()}
+    judged = {name: separation(clips, design.seed) for name, clips in made.pools.items()}
+    figures = {name: asdict(found) if found else None for name, found in judged.items()}
     study = Study(folder, asdict(made.design), asdict(origin), figures, stimuli)
 
     folder.mkdir(parents=True, exist_ok=True)
@@ -123,13 +123,11 @@ def _entries(made: Stimuli) -> tuple[Stimulus, ...]:
 def _write(study: Study, made: Stimuli, paths: dict[str, Path]) -> None:
     for name in VIDEO_FOLDERS:
         paths[name].mkdir()
-    # In the order of their names, so that the files' times tell nothing either.
-    videos = sorted((Path(stimulus.video), row) for row, stimulus in enumerate(study.stimuli))
-    jobs = (
-        delayed(encode)(made.displays[row], paths[video.parent.name] / video.name, made.design.screen)
-        for video, row in videos
-    )
+    videos = [paths[video.parent.name] / video.name for video in (Path(stimulus.video) for stimulus in study.stimuli)]
+    jobs = (delayed(encode)(clip, path, made.design.screen) for clip, path in zip(made.displays, videos, strict=True))
     list(progress(Parallel(-1, prefer="threads", return_as="generator")(jobs), "Encoding", len(videos)))
+    for pair in zip(videos[::2], videos[1::2], strict=True):
+        pad_alike(sorted(pair))  # so that neither the files' sizes nor their times tell the target
     coordinates, psychopy, jspsych = (paths[name] for name in TABLES)
     write_csv(_coordinates(made.displays, [stimulus.video for stimulus in study.stimuli]), coordinates)
     trials = _trials(study)

@@ -1,6 +1,5 @@
 """A dot that follows a speed profile along a curve."""
 
-from collections.abc import Sequence
 from functools import lru_cache, partial
 
 import numpy as np
@@ -26,14 +25,14 @@ def bezier_path(
     speeds, ends = np.asarray(speed, float), [np.asarray(point, float) for point in (start, end)]
     if speeds.ndim != 1 or not (np.isfinite(speeds).all() and (speeds >= 0).all() and speeds.any()):
         raise ValueError("Expected a row of speeds that are finite, never negative and not all zero. Fill any gaps.")
-    if any(point.shape != (2,) or not np.isfinite(point).all() for point in ends) or np.array_equal(*ends):
-        raise ValueError(f"Expected two different points (x, y) as start and end, but got {start} and {end}.")
+    if any(point.shape != (2,) or not np.isfinite(point).all() for point in ends) or (ends[0] == ends[1]).all():
+        raise ValueError(f"Expected two different points (x, y) as start and end, but got {start!r} and {end!r}.")
     travelled = np.append(0, np.cumsum(speeds / speeds.max()))
     return _along(travelled / travelled[-1], ends[0], ends[1], curvature)
 
 
 def moving_dots(
-    data: Data, curvature: float | Sequence[float] = 0.5, duration: Duration = "natural", screen: Screen | None = None
+    data: Data, curvature: ArrayLike = 0.5, duration: Duration = "natural", screen: Screen | None = None
 ) -> Clips:
     """Speed profiles as clips of one dot, in pixels, that crosses the screen from left to right.
 
@@ -83,7 +82,7 @@ def progress_along(batch: Batch, screen: Screen, seconds: float | None) -> Batch
 
 def require_curvature(curvature: ArrayLike) -> None:
     if not np.all(np.abs(curvature) <= 1):
-        raise ValueError(f"Expected a curvature from -1 to 1, but got {curvature}.")
+        raise ValueError(f"Expected a curvature from -1 to 1, but got {curvature!r}.")
 
 
 def _along(shares: np.ndarray, start: np.ndarray, end: np.ndarray, curvature: float) -> np.ndarray:

@@ -67,11 +67,10 @@ def origin_of(source: Model | Clips, name: str | None) -> Origin:
     return Origin(name, revision, description, isinstance(source, Model) or contents.synthetic, contents.licenses)
 
 
-def two_labels(source: Model | Clips, wanted: tuple[str, ...]) -> tuple[str, ...]:
+def chosen_labels(source: Model | Clips, wanted: tuple[str, ...]) -> tuple[str, ...]:
+    """The wanted labels, or else all that the source has."""
     labels = source.classes_ if isinstance(source, Model) else source.labels
     known = sorted({str(label) for label in labels if label is not None})
-    if not wanted and len(known) != 2:
-        raise ValueError(f"A study compares two labels, but the source has {listed(known, 40) or 'none'}. Name two.")
     if strangers := [label for label in wanted if label not in known]:
         raise unknown("label", strangers[0], known)
     return wanted or tuple(known)
@@ -91,6 +90,18 @@ def draw(source: Model | Clips, labels: tuple[str, ...], pairs: int, pool: int, 
                 f"{len(found)}. Use fewer pairs."
             )
     return source[list(chain.from_iterable(_matched(rows, source.subjects)[:pool]))]
+
+
+def draw_singly(source: Model | Clips, labels: tuple[str, ...], pairs: int, pool: int, seed: int) -> Clips:
+    """Up to `pool` clips, of any of the labels if there are some, and at least one for each pair."""
+    pool = max(pool, pairs)
+    if isinstance(source, Model):
+        return Clips(require_generator(source).sample(pool, list(np.resize(labels, pool)) if labels else None, seed))
+    order = np.random.default_rng(seed).permutation(len(source))
+    rows = order[np.isin(source.labels[order].astype(str), labels)] if labels else order
+    if len(rows) < pairs:
+        raise ValueError(f"{pairs - 1} pairs and one for practice need {pairs} clips, but got {len(rows)}. Use fewer.")
+    return source[rows[:pool]]
 
 
 def _matched(rows: list[np.ndarray], subjects: np.ndarray) -> list[tuple[int, int]]:

@@ -78,8 +78,8 @@ def sample_size(effect: float, wanted_power: float = 0.8, alpha: float = 0.05) -
     """The fewest participants with whom `t_test` finds a true Cohen's d of `effect` with the wanted chance."""
     if not 0 < wanted_power < 1:
         raise ValueError(f"Expected a power between 0 and 1, such as 0.8, but got {wanted_power}.")
-    for start in 2 ** np.arange(1, 21):  # doubling first keeps the bisection where the distribution is well behaved
-        if power(int(start), effect, alpha) >= wanted_power:
+    for start in (2**step for step in range(1, 21)):  # doubling keeps the search where the distribution behaves
+        if power(start, effect, alpha) >= wanted_power:
             sizes = range(max(start // 2, 2), start + 1)
             return sizes[bisect_left(sizes, wanted_power, key=lambda n: power(n, effect, alpha))]
     raise ValueError(f"An effect of d = {effect:g} needs over a million participants. Expect a larger one.")

@@ -9,19 +9,21 @@ from kinehub import zoo
 from kinehub.analysis.validation import cross_validate
 from kinehub.core.batch import Batch, offsets_of
 from kinehub.core.clips import Clips
+from kinehub.core.errors import listed
 from kinehub.core.folds import groups_of, twins
 from kinehub.core.runner import map_clips
 from kinehub.perception.design import Design
 from kinehub.perception.lights import Lights, figures, on_screen
 from kinehub.perception.path import moving_dots, progress_along
 from kinehub.perception.screen import Screen, seconds_of
-from kinehub.perception.sources import draw, two_labels
+from kinehub.perception.sources import chosen_labels, draw, draw_singly
 from kinehub.transforms.fill_gaps import FillGaps
 from kinehub.transforms.profile import Profile, from_speed
 from kinehub.zoo.model import Model
 
-_POOL = {True: 300, False: 60}  # clips of each label that the classifier judges, for profiles and for skeletons
+_POOL = {True: 150, False: 60}  # clips of each label that the classifier judges, for profiles and for skeletons
 _FOLDS = 5
+MOST_POSITIONS = 20_000_000  # of dots, in all frames of a study: about a gigabyte of coordinates.csv
 
 
 @dataclass(frozen=True)
@@ -41,12 +43,15 @@ class Stimuli:
     design: Design  # with the labels, question and display filled in
     displays: Clips
     curvatures: np.ndarray | None
-    source: Clips  # the larger pool from which they came
-    seen: Clips  # that pool, with only what a viewer can see
+    pools: dict[str, Clips]  # the many clips that they were chosen from, as `shown` and as in the `source`
 
 
 def make_stimuli(source: Model | Clips, design: Design) -> Stimuli:
-    labels, count, screen = two_labels(source, design.labels), design.pairs + 1, design.screen
+    labels, count, screen = chosen_labels(source, design.labels), design.pairs + 1, design.screen
+    if design.against:
+        return _against_controls(draw_singly(source, design.labels, count, _POOL[False], design.seed), design)
+    if len(labels) != 2:
+        raise ValueError(f"A study compares two labels, but the source has {listed(labels, 40) or 'none'}. Name two.")
     design = replace(design, labels=labels, question=design.question or f"Which movement is “{labels[0]}”?")
     is_profile = source.layout_.is_profile if isinstance(source, Model) else source.is_profile
     is_dot = bool(design.point) or (is_profile and not design.lights)
@@ -57,17 +62,46 @@ def make_stimuli(source: Model | Clips, design: Design) -> Stimuli:
     pool = draw(source, labels, count, _POOL[is_profile], design.seed)
     if design.point:
         pool = Profile(design.point).transform(FillGaps().transform(pool))
-    seconds = seconds_of(design.duration, (pool.lengths - 1) / pool.fps)
+    seconds = _seconds(pool, design)
     if not is_dot:
         lights = design.lights or Lights()
         seen = figures(pool, lights, seconds or "natural", screen, design.seed)
         displays = on_screen(seen[: 2 * count], lights.mask, screen, design.seed)
-        return Stimuli(replace(design, lights=lights), displays, None, pool, seen)
+        return Stimuli(replace(design, lights=lights), displays, None, {"shown": seen, "source": pool})
     drawn = np.random.default_rng([design.seed, 1]).uniform(-1, 1, count).round(2)
     curvatures = np.repeat(drawn if design.curvature is None else np.full(count, design.curvature), 2)
     displays = moving_dots(pool[: 2 * count], curvatures, seconds or "natural", screen)
     seen = map_clips(lambda batch: _dot_speed(batch, screen, seconds), pool, "speed on screen")
-    return Stimuli(design, displays, curvatures, pool, seen)
+    return Stimuli(design, displays, curvatures, {"shown": seen, "source": pool})
+
+
+def _against_controls(pool: Clips, design: Design) -> Stimuli:
+    lights, screen = design.lights or Lights(), design.screen
+    versions = {"intact": lights, "+".join(design.against): replace(lights, controls=lights.controls + design.against)}
+    pool = pool.with_columns(recording=pool.ids)  # keeps both versions of a clip in one fold
+    duration = _seconds(pool, design) or "natural"
+    both = [
+        figures(pool, version, duration, screen, design.seed).with_columns(label=label)
+        for label, version in versions.items()
+    ]
+    seen = Clips(both)[np.arange(2 * len(pool)).reshape(2, -1).T.ravel()]
+    design = replace(design, lights=lights, question=design.question or "Which one shows a person moving naturally?")
+    displays = on_screen(seen[: 2 * design.pairs + 2], lights.mask, screen, design.seed)
+    return Stimuli(design, displays, None, {"shown": seen})
+
+
+def _seconds(pool: Clips, design: Design) -> float | None:
+    """How long each video lasts, or None if they differ. A study that would be too large is refused."""
+    durations = (pool.lengths - 1) / pool.fps
+    seconds = seconds_of(design.duration, durations)
+    dots = 1 if pool.is_profile else np.prod(pool.frame_shape[:2]) + (design.lights or Lights()).mask
+    positions = 2 * (design.pairs + 1) * (seconds or durations.mean()) * design.screen.fps * dots
+    if positions > MOST_POSITIONS:
+        raise ValueError(
+            f"A study holds up to {MOST_POSITIONS:,} positions of dots, but this one needs about {positions:,.0f}. "
+            "Use fewer pairs or dots, a shorter duration or a lower rate."
+        )
+    return seconds
 
 
 def separation(clips: Clips, seed: int = 0) -> Separation | None:

@@ -62,7 +62,7 @@ class Study:
 
     def describe(self) -> list[str]:
         """Where the stimuli came from and how much they tell, in sentences."""
-        is_dot, (target, other) = not self.design["lights"], self.design["labels"]
+        is_dot, (target, other) = not self.design["lights"], (stimulus.label for stimulus in self.pair())
         lengths = sorted({(stimulus.frames - 1) / self.design["screen"]["fps"] for stimulus in self.stimuli})
         lasting = f"{lengths[0]:.2f}" + (f" to {lengths[-1]:.2f}" if len(lengths) > 1 else "")
         lines = [
@@ -73,16 +73,16 @@ class Study:
         timing = "shape and duration" if self.design["duration"] == "natural" else "shape alone"
         views = {
             "shown": f"what viewers will see ({timing if is_dot else 'each dot by its joint, without any mask'})",
-            "source": "the source" + (", with duration and amplitude" if is_dot else "'s skeletons"),
+            "source": "the source" + (" (with duration and amplitude)" if is_dot else "'s skeletons"),
         }
-        for name, view in views.items():
-            if found := self.separation[name]:
+        for name, found in self.separation.items():
+            if found:
                 lines.append(
-                    f"A classifier given {view} labels {found['accuracy']:.0%} of {found['clips']} clips rightly, "
+                    f"Given {views[name]}, a classifier is right on {found['accuracy']:.0%} of {found['clips']} clips "
                     f"and picks the target in {found['in_pairs']:.0%} of pairs ({found['protocol']})."
                 )
             else:
-                lines.append(f"Too few different clips to test a classifier on {view}.")
+                lines.append(f"Too few different clips to test a classifier on {views[name]}.")
         if self.origin["synthetic"]:
             lines.append("These movements are synthetic, and have not been validated on human viewers.")
         return lines
@@ -105,7 +105,7 @@ def load_study(folder: str | os.PathLike[str]) -> Study:
         fields = json.loads(path.read_bytes())
         check_format(fields.pop("format_version"), FORMAT_VERSION, path)
         study = Study(path.parent, **fields | {"stimuli": tuple(Stimulus(**entry) for entry in fields["stimuli"])})
-        labels = [(pair, label) for pair in range(len(study.stimuli) // 2) for label in study.design["labels"]]
+        labels = [(pair, s.label) for pair in range(len(study.stimuli) // 2) for s in study.stimuli[:2]]
         if [(s.pair, s.label) for s in study.stimuli] != labels or len(labels) != 2 * study.pairs + 2:
             raise TypeError("its stimuli are not the pairs of its design")
         if not all(_VIDEO.fullmatch(stimulus.video) for stimulus in study.stimuli):

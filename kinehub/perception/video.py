@@ -1,7 +1,7 @@
 """White dots on black, as H.264 video."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -45,6 +45,15 @@ def encode(display: Clip, path: Path, screen: Screen) -> None:
             frame.pts, frame.time_base = index, 1 / rate
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
+
+
+def pad_alike(paths: Sequence[Path]) -> None:
+    """Give MP4 files one size, each by a last box of the kind that players skip."""
+    size = max(path.stat().st_size for path in paths) + 8
+    for path in paths:
+        with path.open("ab") as file:
+            spare = size - file.tell()
+            file.write(spare.to_bytes(4) + b"free" + bytes(spare - 8))
 
 
 def _pictures(frames: np.ndarray, screen: Screen) -> Iterator[np.ndarray]:

@@ -69,6 +69,7 @@ def test_videos_tell_nothing_by_name_or_metadata(made):
         with av.open(str(made.folder / stimulus.video)) as video:
             tags.add(repr((video.metadata, video.streams[0].metadata, video.duration, video.streams[0].codec.name)))
         assert stimulus.label.encode() not in stimulus.video.encode() + (made.folder / stimulus.video).read_bytes()
+    assert all(len({(made.folder / s.video).stat().st_size for s in made.pair(pair)}) == 1 for pair in range(5))
     assert len(tags) == 1 and "h264" in tags.pop()
 
 
@@ -129,6 +130,7 @@ def test_studies_of_skeletons(cli, train, tmp_path, options, dots):
         (["--from", "demo-exercises"], "Name two"), (["--from", "quick.ui-prmd"], "Expected a generator"),
         (["--from", "demo-exercise"], "Did you mean"), (["--pairs", 501], "at most 500"),
         (["--size", "big"], "640x480"),
+        (["--from", "gaussian.ui-prmd", "--against", "inverted", "--mask", 999, "--duration", 99], "positions of dots"),
         (["--duration", "long"], "natural"), (["--curvature", 2], "-1 to 1"), (["--labels", "a", "a"], "different"),
         (["--from", "demo-exercises", "--labels", "a", "b"], "Unknown label"),
     ],
@@ -136,6 +138,16 @@ def test_studies_of_skeletons(cli, train, tmp_path, options, dots):
 def test_bad_options_leave_nothing_behind(cli, tmp_path, options, message):
     assert message in cli("study", "make", tmp_path / "study", *options, fails=True)
     assert not (tmp_path / "study").exists()
+
+
+@pytest.mark.parametrize("source", ["demo-exercises", "gaussian.ui-prmd"])
+def test_a_clip_can_be_paired_with_its_own_control(cli, tmp_path, source):
+    cli("study", "make", tmp_path, "--from", source, "--against", "inverted", "--pairs", 1, "--size", 64, "--rate", 5)
+    study, table = perception.load_study(tmp_path), pl.read_csv(tmp_path / "coordinates.csv")
+    intact, inverted = (table.filter(video=stimulus.video) for stimulus in study.pair(1))
+    assert [stimulus.label for stimulus in study.pair(1)] == ["intact", "inverted"]
+    np.testing.assert_allclose(intact["y"], 64 - inverted["y"], atol=0.002)
+    assert intact.filter(dot="head")["y"].mean() < 32 and study.separation["shown"]["accuracy"] > 0.9
 
 
 def test_stored_files_of_another_version_or_study_are_refused(study):

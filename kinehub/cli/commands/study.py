@@ -34,6 +34,7 @@ def make(
     azimuth: Annotated[float | None, option("Lights: 0 is from the front, 90 from the right. [default: 30]")] = None,
     elevation: Annotated[float | None, option("Lights: degrees above the horizon.")] = None,
     control: Annotated[list[str] | None, option(f"Lights: {_CONTROLS}; may be repeated.")] = None,
+    against: Annotated[list[str] | None, option("Lights: pair each clip with itself under this control.")] = None,
     mask: Annotated[int | None, option("Lights: the number of noise dots.")] = None,
     primitives: Annotated[int | None, option("Lights: reconstruct from this many primitives.")] = None,
     joints: Annotated[str | None, option("Lights: a layout, or joints with commas between.")] = None,
@@ -59,6 +60,7 @@ def make(
     design = _given(
         labels=labels, pairs=pairs, question=question, duration=seconds, curvature=curvature, point=point, seed=seed,
         lights=Lights(**lights) if lights else None, screen=Screen(**screen) if screen else None,
+        against=against or None,
     )  # fmt: skip
     if like and design:
         raise ValueError("--like takes the whole design from the manifest. Leave out the other options.")
