@@ -7,7 +7,9 @@ import polars as pl
 
 from kinehub.analysis.labelling import verdicts
 from kinehub.core.clips import Clips, Data
+from kinehub.core.joints import recipe
 from kinehub.core.progress import progress
+from kinehub.core.vocabulary import sided
 from kinehub.transforms.detectors.track import Track, between, body_size
 from kinehub.transforms.fill_gaps import FillGaps
 from kinehub.transforms.profile import Profile
@@ -31,8 +33,10 @@ def timeline(
     label is a row. Rows are `not seen` where the person is missing, and with `rests`, `still` where nothing moves.
     A model of profiles needs the `point` to follow.
     """
-    if model.layout_.is_profile and point is None:
-        raise ValueError("The model was trained on the profile of one point. Name the point, such as wrist.")
+    if model.layout_.is_profile and not point:
+        raise ValueError("The model was trained on the profile of one point. Name it, as in --profile wrist.")
+    if point and not model.layout_.is_profile:
+        raise ValueError(f"The model was trained on skeletons, so it cannot follow {point} alone. Leave the point out.")
     segment = Segment(segment, point if segment == "reaches" else None) if isinstance(segment, str) else segment
     clips = Clips(data)
     tables = [_Recording(model, clips[row : row + 1], point, rests).timeline(segment) for row in range(len(clips))]
@@ -43,16 +47,17 @@ class _Recording:
     def __init__(self, model: Any, clip: Clips, point: str | None, rests: bool) -> None:
         self.model, self.clip, self.point, self.rests = model, clip, point, rests
         self.frames, self.fps, batch = int(clip.lengths[0]), float(clip.fps[0]), clip.batch()
-        if model.layout_.is_profile:
-            self.clip = FillGaps().transform(clip)
+        if point:
+            joints = tuple(name for name in sided(point) if recipe(batch.joints, name)) or (point,)
+            required = ()
         else:
             model.layout_.conform(batch, model.any_unit, any_rate=True)  # says what the whole recording lacks
-            batch = with_joints(batch.replace(values=batch.positions[:, :1], confidence=None), model.layout_.joints)
+            joints, required = model.layout_.joints, model.layout_.required
+        batch = with_joints(batch.replace(values=batch.positions[:, :1], confidence=None), joints)
         seen = np.isfinite(batch.positions[:, 0]).all(axis=2)
-        self.required = seen[:, [batch.joints.index(j) for j in model.layout_.required if j in batch.joints]]
-        self.present = seen.any(axis=1)
+        self.present, self.required = seen.any(axis=1), seen[:, [joints.index(joint) for joint in required]]
         points = FillGaps().apply(batch).values[:, 0, seen.any(axis=0)]
-        self.track = Track(points, self.fps, batch.unit, body_size(points))
+        self.track = Track(points, self.fps, batch.unit, batch.up, body_size(points))
 
     def timeline(self, segment: Segment | None) -> pl.DataFrame:
         training = self.model.training_
@@ -96,8 +101,8 @@ class _Recording:
             np.array_split(rows, min(len(rows), size // _CUT_VALUES + 1)) if size else [], "Labelling"
         ):
             pieces = Clips.from_tables([cut(self.clip, [spans[part]], "timeline")])
-            if self.point and self.model.layout_.is_profile:
-                pieces = Profile(self.point).transform(pieces)
+            if self.point:
+                pieces = Profile(self.point).transform(FillGaps().transform(pieces))
             probabilities[part], novelty[part] = self.model.predict_proba(pieces), self.model.novelty(pieces)
         return probabilities, novelty, states
 

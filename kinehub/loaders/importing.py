@@ -1,48 +1,26 @@
 """Many recordings to one versioned dataset."""
 
 import os
-import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from joblib import Parallel, delayed
-
 from kinehub.cards.dataset import About
-from kinehub.cards.terms import OPEN
-from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
 from kinehub.core.errors import listed, unknown
-from kinehub.core.progress import progress
+from kinehub.core.workers import run_all
 from kinehub.hub.store import check_name
+from kinehub.loaders.import_file import FileImport, Outcome, collected_warnings, license_of
 from kinehub.loaders.import_plan import Plan, plan_import
 from kinehub.loaders.import_summary import Summary, causes
 from kinehub.loaders.import_union import joined
 from kinehub.loaders.load import is_reserved, save_dataset
-from kinehub.loaders.manifest import Entry
 from kinehub.loaders.pose.environment import environment
-from kinehub.loaders.pose.estimate import is_video, read_any
-from kinehub.transforms.fill_gaps import FillGaps
-from kinehub.transforms.profile import Profile
-from kinehub.transforms.segment import METHODS, Segment, cut
+from kinehub.loaders.pose.estimate import is_video
+from kinehub.transforms.segment import METHODS, Segment
 
 PathLike = str | os.PathLike[str]
-_LONGEST_BRIDGE = 0.25  # seconds: a longer gap would leave a made-up speed in a profile
-
-
-@dataclass
-class _Outcome:
-    """What one file gave: its clips, or the cause of giving none."""
-
-    clips: list[Clip] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    cause: str | None = None
-    kind: str = ""
-    history: tuple[str, ...] = ()
 
 
 def import_recordings(
@@ -75,17 +53,16 @@ def import_recordings(
         segment = Segment(segment, profile if segment == "reaches" else None)
     if segment is not None and segment.method not in METHODS:
         raise unknown("way to segment", segment.method, METHODS)
-    plan = plan_import(Path(folder).expanduser().absolute(), pattern, None if manifest is None else Path(manifest))
-    if environment(engine) and any(is_video(plan.folder / path) for path in plan.entries):
-        environment(engine).build()  # once, and not as the fault of a file
+    pose = environment(engine)
+    table = None if manifest is None else Path(manifest).expanduser()
+    plan = plan_import(Path(folder).expanduser().absolute(), pattern, table)
+    if any(is_video(plan.folder / path) for path in plan.entries):
+        pose.build()  # once, so that a failure is not taken for the fault of each file
 
     reading = {"fps": fps, "unit": unit, "up": up, "rename": rename, "engine": engine}
-    jobs = (
-        delayed(_load)(plan.folder, path, own_id, plan.entries[path], reading, segment, profile, _terms(license))
-        for path, own_id in plan.ids().items()
-    )
-    loaded = progress(Parallel(n_jobs, return_as="generator")(jobs), "Reading", len(plan.entries))
-    outcomes = dict(zip(plan.entries, loaded, strict=True))
+    work = FileImport(plan.folder, reading, segment, profile, license_of(license))
+    jobs = [(path, own_id, plan.entries[path]) for path, own_id in plan.ids().items()]
+    outcomes = dict(zip(plan.entries, run_all(work, jobs, "Reading", n_jobs), strict=True))
     bad = _sort_out(plan, outcomes)
     if bad and not (skip_bad and outcomes):
         advice = "Mend them, or give --skip-bad to import the rest" if outcomes else "None is left"
@@ -98,13 +75,12 @@ def import_recordings(
     summary.unexpected = {path: count for path, count in counts.items() if not count or expect not in (None, count)}
     if not any(counts.values()):
         raise ValueError(f"{segment!r} found no pieces in {listed(counts)}. Try another way to segment, or none.")
-    summary.notes += _notes(outcomes)
+    summary.notes += _notes(outcomes, rename or {})
     splits = defaultdict(list)
     for outcome in outcomes.values():
-        while outcome.clips:
-            clip = outcome.clips.pop(0)
+        for clip in outcome.clips:
             splits[clip.extra.pop("split", "train").lower()].append(clip)
-    del clip
+        outcome.clips.clear()
     return _save(joined(splits, summary.notes), summary)
 
 
@@ -117,21 +93,11 @@ def import_pairs(manifest: PathLike, name: str, *, license: str | None = None, *
         splits = import_paired(manifest, **reading)
     if license:
         splits = {
-            split: clips.with_columns(license=[own or _terms(license) for own in clips.column("license")])
+            split: clips.with_columns(license=[own or license_of(license) for own in clips.column("license")])
             for split, clips in splits.items()
         }
     names = {own or other for c in splits.values() for own, other in zip(c.column("recording"), c.ids, strict=True)}
     return _save(splits, Summary(name, recordings=len(names), notes=notes))
-
-
-@contextmanager
-def collected_warnings() -> Iterator[list[str]]:
-    """A list that holds, once the block has ended, what was warned of in it."""
-    notes: list[str] = []
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
-        yield notes
-    notes += dict.fromkeys(str(warning.message) for warning in caught)
 
 
 def _require_free(name: str) -> None:
@@ -139,82 +105,7 @@ def _require_free(name: str) -> None:
         raise ValueError(f"{name!r} names a built-in dataset. Choose another name.")
 
 
-def _terms(license: str | None) -> str | None:
-    return license.lower() if license and license.lower() in OPEN else license or None
-
-
-def _load(
-    folder: Path,
-    path: str,
-    own_id: str,
-    entries: list[Entry],
-    reading: dict[str, Any],
-    segment: Segment | None,
-    point: str | None,
-    license: str | None,
-) -> _Outcome:
-    try:
-        with collected_warnings() as notes:
-            options = reading | next((entry.reading for entry in entries if entry.reading), {})
-            whole = replace(read_any(folder / path, **options), id=own_id, recording=own_id, license=license)
-            if not np.isfinite(whole.values).any():
-                raise ValueError("It shows no point in any frame.")
-            clips = _listed_pieces(whole, entries)
-            if segment is not None:
-                clips = _found_pieces(clips, segment)
-            if point is not None:
-                clips = _profiles(clips, point)
-    except (ValueError, OSError) as error:
-        return _Outcome(cause=str(error).replace(str(folder / path), path))
-    kind = (
-        f"{whole.values.shape[3]}D, unit {whole.unit or 'not stated'}, vertical {'known' if whole.up else 'not known'}"
-    )
-    return _Outcome(clips, [note.replace(str(folder / path), path) for note in notes], None, kind, whole.history)
-
-
-def _listed_pieces(whole: Clip, entries: list[Entry]) -> list[Clip]:
-    """A clip per entry, with its facts."""
-    clips = [whole]
-    if entries[0].bounds:
-        spans = np.array([entry.span(whole) for entry in entries])
-        clips = list(Clips.from_tables([cut(Clips(whole), [spans], "cut as the manifest says")]))
-    described = []
-    for clip, entry in zip(clips, entries, strict=True):
-        extra = dict(entry.facts)
-        facts: dict[str, Any] = {name: extra.pop(name) for name in ("label", "subject") if name in extra}
-        license = _terms(extra.pop("license", clip.license))
-        described.append(replace(clip, **facts, license=license, extra=clip.extra | extra))
-    return described
-
-
-def _found_pieces(clips: list[Clip], segment: Segment) -> list[Clip]:
-    with warnings.catch_warnings():
-        if len(clips) == 1:  # the summary names a recording without pieces
-            warnings.filterwarnings("ignore", ".*found no pieces")
-        pieces = segment.transform(clips)
-    return [replace(clip, extra={k: v for k, v in clip.extra.items() if v is not None}) for clip in pieces]
-
-
-def _profiles(clips: list[Clip], point: str) -> list[Clip]:
-    profiles, faults = [], []
-    for clip in clips:
-        try:
-            has_gaps = np.isnan(clip.values).any()
-            profiles.append(
-                Profile(point).transform(FillGaps(_LONGEST_BRIDGE).transform(clip) if has_gaps else clip)[0]
-            )
-        except ValueError as error:
-            faults.append(
-                (clip.id, str(error).replace("Apply FillGaps() first", f"Mend gaps over {_LONGEST_BRIDGE} s"))
-            )
-    if faults and not profiles:
-        raise ValueError(faults[0][1])
-    if faults:
-        warnings.warn(f"Left out {listed(name for name, _ in faults)}. {faults[0][1]}", stacklevel=1)
-    return profiles
-
-
-def _sort_out(plan: Plan, outcomes: dict[str, _Outcome]) -> dict[str, str]:
+def _sort_out(plan: Plan, outcomes: dict[str, Outcome]) -> dict[str, str]:
     """Take the bad files out of `outcomes`, among them those that cannot share a dataset with the others."""
     kinds = Counter(outcome.kind for outcome in outcomes.values() if outcome.cause is None)
     usual, bad = max(kinds, key=kinds.__getitem__, default=""), dict(plan.bad)
@@ -226,7 +117,7 @@ def _sort_out(plan: Plan, outcomes: dict[str, _Outcome]) -> dict[str, str]:
     return bad
 
 
-def _notes(outcomes: Mapping[str, _Outcome]) -> list[str]:
+def _notes(outcomes: Mapping[str, Outcome], rename: Mapping[str, str]) -> list[str]:
     """What the readers inferred or left out, once for all the files that share it, and what they warned of."""
     steps = defaultdict(list)
     for path, outcome in outcomes.items():
@@ -237,6 +128,10 @@ def _notes(outcomes: Mapping[str, _Outcome]) -> list[str]:
         for step, paths in steps.items()
     ]
     own = [note if path in note else f"{path}: {note}" for path, one in outcomes.items() for note in one.notes]
+    if sum(step.endswith("inferred from the body") for step in steps) > 1:
+        shared.append("The verticals differ. If the files come from one laboratory, give its vertical with --up.")
+    if unmet := sorted(set(rename.values()).difference(*(outcome.joints for outcome in outcomes.values()))):
+        shared.append(f"No file has a point to rename to {listed(unmet)}. Check the spelling of the old names.")
     return shared + own
 
 

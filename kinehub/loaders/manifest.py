@@ -47,9 +47,9 @@ class Entry:
         start, end = self.bounds or (math.nan, math.nan)
         if not self.in_frames:
             start, end = start * clip.fps, end * clip.fps
-        start, end = 0 if math.isnan(start) else round(start), count if math.isnan(end) else round(end)
+        start, end = 0 if math.isnan(start) else round(start, 0), count if math.isnan(end) else round(end, 0)
         if 0 <= start < min(end, count) and end <= count + (0 if self.in_frames else _ROUNDED_UP * clip.fps):
-            return start, min(end, count)
+            return int(start), int(min(end, count))
         held = f"frames 0 to {count}" if self.in_frames else f"0 to {count / clip.fps:g} s"
         given = " to ".join("(open)" if math.isnan(bound) else f"{bound:g}" for bound in self.bounds or ())
         hint = "" if self.in_frames else " If these are frames, call the columns start_frame and end_frame."

@@ -27,7 +27,7 @@ class Pattern:
             touches = index > 2 and not pieces[index - 1] and pieces[index - 2].startswith("{")
             wild = {"*": "[^/]*?", "**/": "(?:[^/]+/)*"}
             parts.append(re.escape(piece) if index % 2 == 0 else wild.get(piece) or self._field(piece, touches))
-        self._expression = re.compile(f"(?:.*/)?{''.join(parts)}", re.IGNORECASE)
+        self._expression = re.compile(f"(?:.*?/)??{''.join(parts)}", re.IGNORECASE)
 
     def match(self, path: str) -> dict[str, str] | None:
         """The fields of a path with `/` between its names, or None if it does not fit."""

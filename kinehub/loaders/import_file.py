@@ -1,0 +1,119 @@
+"""The work of an import on one file: reading, cutting and labelling."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kinehub.cards.terms import OPEN
+from kinehub.core.clip import Clip
+from kinehub.core.clips import Clips
+from kinehub.core.errors import listed
+from kinehub.loaders.manifest import Entry
+from kinehub.loaders.pose.estimate import read_any
+from kinehub.transforms.fill_gaps import FillGaps
+from kinehub.transforms.profile import Profile
+from kinehub.transforms.segment import Segment, cut
+
+_LONGEST_BRIDGE = 0.25  # seconds: a longer gap would leave a made-up speed in a profile
+
+
+@dataclass
+class Outcome:
+    """What one file gave: its clips, or the cause of giving none."""
+
+    clips: list[Clip] = field(default_factory=list)
+    cause: str | None = None
+    notes: list[str] = field(default_factory=list)
+    kind: str = ""  # what all the files of a dataset must share
+    joints: tuple[str, ...] = ()
+    history: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class FileImport:
+    folder: Path
+    reading: dict[str, Any]  # for read_any
+    segment: Segment | None
+    point: str | None
+    license: str | None
+
+    def __call__(self, job: tuple[str, str, list[Entry]]) -> Outcome:
+        """Import a path in the folder, under an id, as its entries describe it."""
+        path, name, entries = job
+        try:
+            with collected_warnings() as notes:
+                reading = self.reading | next((entry.reading for entry in entries if entry.reading), {})
+                whole = replace(read_any(self.folder / path, **reading), id=name, recording=name, license=self.license)
+                if np.isnan(whole.values).all():
+                    raise ValueError("It shows no point in any frame.")
+                clips = _listed_pieces(whole, entries)
+                clips = clips if self.segment is None else _found_pieces(clips, self.segment)
+                clips = clips if self.point is None else _profiles(clips, self.point)
+        except (ValueError, OSError) as error:
+            return Outcome(cause=str(error).replace(str(self.folder / path), path))
+        kind = f"{whole.values.shape[3]}D " + (f"in {whole.unit}" if whole.unit else "without a unit")
+        kind += " with no known vertical" * (whole.up is None and self.point is None)
+        notes = [note.replace(str(self.folder / path), path) for note in notes]
+        return Outcome(clips, None, notes, kind, whole.joints, whole.history)
+
+
+@contextmanager
+def collected_warnings() -> Iterator[list[str]]:
+    """A list that holds, once the block has ended, what was warned of in it."""
+    notes: list[str] = []
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        yield notes
+    notes += dict.fromkeys(str(warning.message) for warning in caught)
+
+
+def license_of(terms: str | None) -> str | None:
+    """An open licence under its usual identifier; other terms as they are."""
+    return terms.lower() if terms and terms.lower() in OPEN else terms or None
+
+
+def _listed_pieces(whole: Clip, entries: list[Entry]) -> list[Clip]:
+    """A clip per entry, with its facts."""
+    clips = [whole]
+    if entries[0].bounds:
+        spans = np.array([entry.span(whole) for entry in entries])
+        clips = list(Clips.from_tables([cut(Clips(whole), [spans], "cut as the manifest says")]))
+    described = []
+    for clip, entry in zip(clips, entries, strict=True):
+        extra = dict(entry.facts)
+        facts: dict[str, Any] = {name: extra.pop(name) for name in ("label", "subject") if name in extra}
+        license = license_of(extra.pop("license", clip.license))
+        described.append(replace(clip, **facts, license=license, extra=clip.extra | extra))
+    return described
+
+
+def _found_pieces(clips: list[Clip], segment: Segment) -> list[Clip]:
+    with warnings.catch_warnings():
+        if len(clips) == 1:  # the summary names a recording without pieces
+            warnings.filterwarnings("ignore", ".*found no pieces")
+        pieces = segment.transform(clips)
+    return [replace(clip, extra={k: v for k, v in clip.extra.items() if v is not None}) for clip in pieces]
+
+
+def _profiles(clips: list[Clip], point: str) -> list[Clip]:
+    profiles, faults = [], []
+    for clip in clips:
+        try:
+            has_gaps = np.isnan(clip.values).any()
+            profiles.append(
+                Profile(point).transform(FillGaps(_LONGEST_BRIDGE).transform(clip) if has_gaps else clip)[0]
+            )
+        except ValueError as error:
+            faults.append(
+                (clip.id, str(error).replace("Apply FillGaps() first", f"Mend gaps over {_LONGEST_BRIDGE} s"))
+            )
+    if faults and not profiles:
+        raise ValueError(faults[0][1])
+    if faults:
+        warnings.warn(f"Left out {listed(name for name, _ in faults)}. {faults[0][1]}", stacklevel=1)
+    return profiles

@@ -1,0 +1,66 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+
+from kinehub import write, zoo
+from kinehub.analysis.timelines import timeline
+from kinehub.plots.timelines import timeline as figure
+
+
+@pytest.fixture(scope="module")
+def model():
+    return zoo.load("quick.ui-prmd")
+
+
+@pytest.fixture(scope="module")
+def session(test):
+    """Three squats, a long stand, an absence and three sit-to-stands, with the time at which each part ends."""
+    own = test[test.subjects == test.subjects[0]]
+    squats, sits = (own[own.labels == label].batch().values for label in ("deep squat", "sit to stand"))
+    parts = [squats, np.repeat(squats[-1:], 200, axis=0), np.full_like(squats[:150], np.nan), sits]
+    return replace(own[0], values=np.concatenate(parts)), np.cumsum([len(part) for part in parts]) / 30
+
+
+def test_a_long_recording_gets_a_row_for_each_run(model, session):
+    clip, ends = session
+    rows = timeline(model, clip)
+    assert rows["start"].to_list() == [0, *rows["end"][:-1]]
+    long = rows.filter(pl.col("end") - pl.col("start") > 1)
+    assert long["predicted"].to_list() == ["deep squat", "still", "not seen", "sit to stand"]
+    assert long["end"].to_list() == pytest.approx(ends, abs=1)
+    assert long["confidence"].is_null().to_list() == [False, True, True, False]
+    assert "still" not in timeline(model, clip, rests=False)["predicted"]
+
+
+def test_a_short_recording_is_judged_whole_as_a_dataset_is(model, test):
+    rows = timeline(model, test[:5])
+    assert rows["predicted"].to_list() == list(model.predict(test[:5]))
+    assert rows["confidence"].to_list() == pytest.approx(model.predict_proba(test[:5]).max(axis=1), abs=1e-4)
+
+
+def test_missing_joints_are_named(model, test):
+    with pytest.raises(ValueError, match="left_knee"):
+        timeline(model, replace(test[0], values=test[0].values[:, :, :14], joints=test.joints[:14], bones=()))
+
+
+def test_predict_takes_files_and_folders_and_writes_tables_and_pages(cli, session, test, tmp_path):
+    write(session[0], tmp_path / "day/session.c3d")
+    write(test[1], tmp_path / "day/one.trc")
+    rows = json.loads(cli("predict", "quick.ui-prmd", tmp_path / "day", "--json", "--out", tmp_path / "rows.csv"))
+    assert [row["predicted"] for row in rows if row["id"].endswith("one.trc")] == [test[1].label]
+    assert pl.read_csv(tmp_path / "rows.csv")["predicted"].to_list() == [row["predicted"] for row in rows]
+    words = "predict", "quick.ui-prmd", tmp_path / "day/session.c3d", "--out", tmp_path / "page.html"
+    assert "····" in cli(*words)
+    assert "not seen" in (tmp_path / "page.html").read_text("utf-8")
+    assert "Would replace" in cli(*words, fails=True)
+    assert "no such file" in cli("predict", "quick.ui-prmd", "absent.trc", fails=True)
+    assert "--fps does not apply" in cli("predict", "quick.ui-prmd", "demo-exercises", "--fps", 9, fails=True)
+
+
+def test_labels_stay_text_in_the_figure():
+    rows = pl.DataFrame({"start": [1.0], "end": [3.0], "predicted": ["<b>x"], "confidence": [0.5]})
+    [bar] = figure(rows).data
+    assert (bar.y, bar.base, bar.x) == (("&lt;b&gt;x",), (1,), (2,))

@@ -1,0 +1,208 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from kinehub import Clip, Clips, import_recordings, list_datasets, load_dataset, write
+from kinehub.cli.reading import parse_rename
+from kinehub.loaders.import_union import joined
+from kinehub.loaders.pattern import Pattern
+
+pytestmark = pytest.mark.usefixtures("store")
+
+
+def save(path, start=0, joints=("a", "b"), frames=40, dims=3, blank=()):
+    """A plain table at 10 frames/s in which every coordinate is `start` plus the frame's number."""
+    lines = [["time", *(f"{joint}_{axis}" for joint in joints for axis in "xyz"[:dims])]]
+    for frame in range(frames):
+        cells = ["" if (joint, frame) in blank else start + frame + 1 for joint in joints for _ in range(dims)]
+        lines.append([frame / 10, *cells])
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("\n".join(",".join(map(str, line)) for line in lines))
+
+
+def imported(name="lab", split="train"):
+    return Clips(load_dataset(name, split=split))
+
+
+@pytest.fixture
+def lab(tmp_path):
+    for start, name in enumerate(["ann/sit_down_1", "ann/walk_2", "ann/walk_10", "böb/walk_1"]):
+        save(tmp_path / "lab" / f"{name}.csv", 100 * start)
+    return tmp_path / "lab"
+
+
+@pytest.mark.parametrize(
+    ("pattern", "path", "fields"),
+    [
+        ("{subject}/{label}_{trial}.c3d", "day/S1/sit_to_stand_02.C3D", ("S1", "sit_to_stand", "02")),
+        ("{subject}_{label}_{trial}", "p1_sit_down_3.trc", ("p1", "sit_down", "3")),
+        ("{label}{trial}.trc", "s/STS12.trc", ("STS", "12")),
+        ("{subject}\\**\\{label}", "s1/a/b/run.bvh", ("a", "run")),
+        ("{subject}/{subject}-{label}*.csv", "s1/s2-run.csv", None),
+        ("(a) {label}.csv", "(a) run.csv", ("run",)),
+        ("{label}.c3d", "run.trc", None),
+    ],
+)
+def test_patterns(pattern, path, fields):
+    found = Pattern(pattern).match(path)
+    assert (found and tuple(found.values())) == fields
+
+
+@pytest.mark.parametrize(("pattern", "message"), [("{lable}", "Did you mean"), ("{label", "braces"), ("{}", "plain")])
+def test_bad_patterns(pattern, message):
+    with pytest.raises(ValueError, match=message):
+        Pattern(pattern)
+
+
+def test_a_folder_becomes_a_version_with_a_card_and_a_summary(lab, cli):
+    save(lab / "böb/Walk_2.csv", 100)
+    save(lab / "böb/walk_3.csv", 900, ("a", "c"), blank={("a", 3), ("a", 4)})
+    save(lab / "böb/static.csv")
+    (lab / "notes.txt").write_text("notes")
+    (lab / "ann/._walk_2.csv").write_bytes(b"\0\5")
+    words = "import", lab, "--name", "lab", "--pattern", "{subject}/{label}_{trial}.csv", "--license", "CC-BY-4.0"
+    summary = json.loads(cli(*words, "--json"))
+
+    assert (summary["clips"], summary["people"]) == (6, ["ann", "böb"])
+    assert summary["classes"] == {"sit_down": 1, "walk": 5}
+    assert summary["duplicates"] == [["ann/walk_2", "böb/Walk_2"]]
+    assert summary["gaps"] == {"böb/walk_3": pytest.approx(2 / 80)}
+    assert list(summary["left_out"].values()) == [["notes.txt"], ["böb/static.csv"]]
+    clips = imported()
+    assert list(clips.column("trial")) == ["1", "2", "10", "1", "2", "3"]
+    assert clips.joints == ("a", "b", "c")
+    np.testing.assert_array_equal(clips[5].positions[0, 0, :, 0], [901, np.nan, 901])
+    assert "Creative Commons Attribution 4.0" in cli("info", "lab")
+    printed = cli(*words)
+    assert f"Saved lab@{summary['revision']}" in printed
+    assert "Took 'walk', 'Walk' for one label" in printed
+
+
+def test_the_revision_follows_the_files_and_not_their_place_or_the_jobs(lab):
+    first = import_recordings(lab, "lab").revision
+    lab = lab.rename(lab.with_name("moved"))
+    assert import_recordings(lab, "lab", n_jobs=2).revision == first
+    save(lab / "more.csv", 7)
+    import_recordings(lab, "lab")
+    assert (len(imported()), len(load_dataset("lab", revision=first, split="train"))) == (5, 4)
+
+
+def test_every_bad_file_is_named_and_nothing_is_saved(lab, cli):
+    (lab / "ann/empty.c3d").touch()
+    (lab / "words.csv").write_text("dear,reader\n")
+    save(lab / "flat.csv", dims=2)
+    error = cli("import", lab, "--name", "lab", fails=True)
+    assert "3 of 7 files" in error
+    assert all(part in error for part in ("ann/empty.c3d", "the file is empty", "words.csv", "flat.csv: It is 2D"))
+    assert "lab" not in list_datasets()
+    assert "Skipped 3 bad files" in cli("import", lab, "--name", "lab", "--skip-bad")
+    assert len(imported()) == 4
+
+
+def test_fragments_of_a_marker_are_joined(tmp_path, cli):
+    blank = {("m1", frame) for frame in range(20, 40)} | {("m2", frame) for frame in range(20)}
+    save(tmp_path / "lab/one.csv", joints=("m1", "m2"), blank=blank)
+    printed = cli("import", tmp_path / "lab", "--name", "lab", "--rename", "m1,m2=wrist", "--rename", "m9=elbow")
+    assert imported().joints == ("wrist",)
+    assert imported()[0].positions[:, 0, 0, 0].tolist() == list(range(1, 41))
+    assert "No file has a point to rename to elbow" in printed
+    assert parse_rename(["a = x, b=y"]) == {"a": "x", "b": "y"}
+    for entry in ("a", "a=", "=x", "a=x,b", "a=x,a=y"):
+        with pytest.raises(ValueError, match="--rename"):
+            parse_rename([entry])
+
+
+CLEAN = (
+    "file,label,subject,start,end\nann/walk_2.csv,go,ann,0.5,1.5\nann/walk_2.csv,stop,ann,2,\nböb/walk_1.csv,go,bob,,\n"
+)
+
+
+def test_a_manifest_cuts_and_labels(lab):
+    (lab / "list.csv").write_text(CLEAN, "utf-8")
+    summary, clips = import_recordings(lab, "lab", manifest=lab / "list.csv", expect=2), imported()
+    assert [(c.label, c.subject, c.positions[0, 0, 0, 0], len(c.values)) for c in clips] == [
+        ("go", "ann", 106, 10), ("stop", "ann", 121, 20), ("go", "bob", 301, 40),
+    ]  # fmt: skip
+    assert summary.unexpected == {"böb/walk_1.csv": 1}
+    assert summary.left_out == {"not in the manifest": ["ann/sit_down_1.csv", "ann/walk_10.csv"]}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.replace(",", ";").replace(".5", ",5").encode("utf-8-sig"),
+        CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+        ("Knee study, spring\n\n" + CLEAN.replace("\n", "\n,,,,\n\n").replace(",", " , ")).encode(),
+        CLEAN.replace("file,label,subject,start,end", "File Name,CLASS,Participant,Start (s),End (s)").encode(),
+        CLEAN.replace("ann/walk_2.csv", "ANN\\Walk_2").replace("ö", "o\u0308").encode(),
+        CLEAN.replace("ann/walk_2", "C:\\Users\\ann\\lab\\ann\\walk_2").replace("böb/", "").encode(),
+        CLEAN.replace("0.5,1.5", "0:00.5,0:00:01.5").encode(),
+        CLEAN.replace("start,end", "start_frame,end_frame").replace("0.5,1.5", "5,15").replace(",2,", ",20,").encode(),
+    ],
+)
+def test_a_manifest_as_people_save_it_gives_the_same_dataset(lab, tmp_path, content):
+    (tmp_path / "clean.csv").write_text(CLEAN, "utf-8")
+    (tmp_path / "saved.csv").write_bytes(content)
+    clean, saved = (import_recordings(lab, "lab", manifest=tmp_path / f"{name}.csv") for name in ("clean", "saved"))
+    assert saved.revision == clean.revision
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("file,start,end\nwalk_2,5,15", "line 2: .* within 0 to 4 s.*start_frame"),
+        ("file,start,end\nwalk_2,3,1", "line 2: expected a segment"),
+        ("file,start,end\nwalk_2,1e308,", "line 2: expected a segment"),
+        ("file;start_frame;end_frame\nwalk_2;0;1,200", "whole frame numbers"),
+        ('file,start,end\nwalk_2,0,"1,200"', "line 2.*ambiguous"),
+        ("file,start,end_frame\nwalk_2,0,9", "seconds or in frames"),
+        ("file,label\nwalk_2,a\n,b\nwalk_2,c", "line 3: .*empty.*\n.*line 4: .*listed already"),
+        ("file,label\nwalk_2,a\nann/walk_2.csv,b", "several rows"),
+        ("file,label\nwalk_1,a", "may mean ann/walk_1.csv, böb/walk_1.csv"),
+        ("file,label\ncy/walk_2.csv,a", "holds no such recording"),
+        ("file,label\n", "only a header"),
+        ("name,label\nwalk_2,a", "header with the columns file"),
+    ],
+)
+def test_a_doubtful_manifest_is_refused_by_line(lab, tmp_path, rows, message):
+    save(lab / "ann/walk_1.csv")
+    (tmp_path / "list.csv").write_text(rows)
+    with pytest.raises(ValueError, match=message):
+        import_recordings(lab, "lab", manifest=tmp_path / "list.csv")
+
+
+def test_a_manifest_gives_splits_units_and_columns_of_its_own(lab, tmp_path):
+    (tmp_path / "list.csv").write_text("file,split,unit,id,age\nwalk_2,Train,mm,7,31\nwalk_10,TEST,cm,8,\n")
+    summary = import_recordings(lab, "lab", manifest=tmp_path / "list.csv", pattern="{subject}/*")
+    train, test = imported()[0], imported(split="test")[0]
+    assert (train.positions[0, 0, 0, 0], test.positions[0, 0, 0, 0]) == pytest.approx((0.101, 2.01))
+    assert (train.extra, test.extra) == ({"age": "31", "manifest_id": "7"}, {"age": None, "manifest_id": "8"})
+    assert "in more than one split, which flatters a model: ann" in str(summary)
+
+
+def test_reaches_become_profiles(tmp_path):
+    phase = np.linspace(0, 1, 101)[:-1]
+    out = 0.4 * (10 * phase**3 - 15 * phase**4 + 6 * phase**5)  # minimum jerk: the peak speed is 1.875 × the mean
+    path = np.zeros((900, 1, 3))
+    path[:, 0, 0] = np.tile(np.concatenate([np.zeros(50), out, np.full(50, 0.4), 0.4 - out]), 3)
+    path[70:73] = path[380:420] = np.nan
+    write(Clip.from_array(path + 1, joints=["hand"], fps=100, unit="m", up="z"), tmp_path / "lab/gentle.csv")
+    summary = import_recordings(tmp_path / "lab", "lab", segment="reaches", profile="hand", expect=3)
+    assert [clip.speed.max() for clip in imported()] == pytest.approx([0.75, 0.75], rel=0.03)
+    assert summary.unexpected == {"gentle.csv": 2}
+    assert "Left out gentle_02" in str(summary)
+
+
+def test_a_union_of_unrelated_markers_is_refused():
+    clip = Clip(np.zeros((20_000, 1, 1, 3), np.float32), ("a",), 100)
+    with pytest.raises(ValueError, match="share so few points"):
+        joined({"train": [replace(clip, joints=(f"m{number}",)) for number in range(50)]}, [])
+
+
+def test_mistakes_are_told_before_reading(lab, cli):
+    assert "built-in" in cli("import", lab, "--name", "ui-prmd", fails=True)
+    assert "Did you mean 'repetitions'" in cli("import", lab, "--name", "lab", "--segment", "repetition", fails=True)
+    assert "4 files are not named as" in cli("import", lab, "--name", "lab", "--pattern", "{label}.c3d", fails=True)
+    assert "Leave out --segment" in cli("import", "--paired", "x.csv", "--name", "x", "--segment", "events", fails=True)

@@ -1,0 +1,52 @@
+import sys
+
+import numpy as np
+import pytest
+
+from kinehub.loaders.pose.detections import Detections
+from kinehub.loaders.pose.environment import Environment
+from kinehub.loaders.pose.estimate import _from_mediapipe, _from_mmpose, onto_rays
+
+RANDOM = np.random.default_rng(0)
+
+
+def test_a_pose_that_agrees_with_its_picture_stays_and_a_stray_point_is_put_back():
+    pose = RANDOM.uniform(-0.5, 0.5, (4, 33, 3))
+    pose -= pose[:, [23, 24]].mean(axis=1, keepdims=True)
+    placed = pose + np.array([0.4, -0.2, 3])
+    given = pose.copy()
+    given[:, 0, :2] += 0.1
+    np.testing.assert_allclose(onto_rays(given, placed[..., :2] / placed[..., 2:]), pose, atol=1e-9)
+
+
+def test_points_that_mediapipe_guesses_outside_the_picture_are_missing():
+    image = np.concatenate([RANDOM.uniform(0, 100, (3, 33, 2)), np.ones((3, 33, 1))], axis=2)
+    image[:, 27], image[:, 28, 2] = (50, 180, 0.05), 0.05  # below the picture, and hidden inside it
+    found = Detections(np.arange(3) / 30, np.arange(3), image, RANDOM.uniform(-0.5, 0.5, (3, 33, 3)))
+    for clip in _from_mediapipe(found, "video", (100, 100)):
+        assert np.flatnonzero(np.isnan(clip.values).any(axis=(0, 1, 3))).tolist() == [27]
+
+
+def test_lifted_people_keep_the_identity_that_they_have_in_the_picture():
+    body = np.column_stack([RANDOM.uniform(0, 100, (17, 2)), np.ones(17)])
+    near, far, nobody = body * (2, 2, 1), body + np.array([500, 0, 0]), body * (9, 9, 0.1)
+    lifted = np.array([2, 1, 1, 2, 9, 2])[:, None, None] * np.ones((17, 3))
+    found = Detections(
+        np.arange(4) / 30, np.array([0, 0, 1, 1, 2, 3]), np.array([far, near, near, far, nobody, far]), lifted
+    )
+    flat, solid = _from_mmpose(found, "video", (600, 200))
+    np.testing.assert_array_equal(solid.values[:, :, 0, 2], [[1, 2], [1, 2], [np.nan, np.nan], [np.nan, 2]])
+    np.testing.assert_array_equal(np.isnan(flat.values[..., 0]), np.isnan(solid.values[..., 0]))
+    assert (solid.values[0, 0, 0, 0], solid.anchor) == (-1, "body")  # the mirror is undone
+
+
+def test_an_environment_says_its_size_first_and_a_failure_leaves_it_unbuilt(store, monkeypatch):
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    version, said = f"{sys.version_info.major}.{sys.version_info.minor}", []
+    environment = Environment("trial", "about 1 GB", (version,), "./no-such-wheel.whl", "")
+    with pytest.raises(OSError, match=r"(?s)Could not install trial.*no-such-wheel"):
+        environment.build(said.append)
+    assert "about 1 GB" in said[0]
+    assert not environment.is_built
+    with pytest.raises(OSError, match=r"needs Python 2\.1"):
+        Environment("old", "", ("2.1",), "", "").build()
