@@ -1,6 +1,13 @@
+from .agreements import agreement as agreement
+from .agreements import angle_agreement as angle_agreement
+from .agreements import marker_errors as marker_errors
 from .angles import joint_angles as joint_angles
 from .comparison import Comparison as Comparison
 from .comparison import compare as compare
+from .cycles import angle_cycles as angle_cycles
+from .cycles import cyclogram_agreement as cyclogram_agreement
+from .cycles import marker_cycles as marker_cycles
+from .cycles import time_normalise as time_normalise
 from .degrees import accuracy_by_degree as accuracy_by_degree
 from .feature_space import explained_variance as explained_variance
 from .feature_space import feature_map as feature_map

@@ -1,5 +1,9 @@
 from .accuracy import confusion as confusion
 from .animation import skeleton as skeleton
+from .biomechanics import bland_altman as bland_altman
+from .biomechanics import cycle_curves as cycle_curves
+from .biomechanics import cyclogram as cyclogram
+from .biomechanics import flight_phases as flight_phases
 from .comparison import gains as gains
 from .feature_space import explained_variance as explained_variance
 from .feature_space import feature_map as feature_map
