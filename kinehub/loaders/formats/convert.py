@@ -33,8 +33,7 @@ def to_clip(
     notes = recording.notes + ["repeated or empty names numbered"] * (joints != recording.joints)
     recording = evenly_spaced(with_people(replace(recording, joints=joints, notes=notes)), name, fps)
     points, rate, notes = recording.points, recording.fps or 1.0, recording.notes
-    if (missing := np.isnan(points)).any():
-        points[np.logical_or.reduce([*np.moveaxis(missing, -1, 0)])] = np.nan  # a point is seen whole or not at all
+    _drop_partial(recording, name)
     stem = PurePath(name).stem
     clip = Clip(
         points, tuple(recording.joints), rate, id=stem, confidence=recording.confidence, bones=tuple(recording.bones)
@@ -58,6 +57,16 @@ def to_clip(
         history=tuple(notes), bones=clip.bones, events=_events(recording, rate), start_time=recording.start_time,
         confidence=None if clip.confidence is None else np.ascontiguousarray(clip.confidence, np.float32),
     )  # fmt: skip
+
+
+def _drop_partial(recording: Recording, name: str) -> None:
+    """A point is seen whole or not at all."""
+    x, *others = np.moveaxis(np.isnan(recording.points), -1, 0)
+    partial = (x != others[0]) | (x != others[-1])
+    if partial.any():
+        frame, _, joint = np.unravel_index(partial.argmax(), partial.shape)
+        warn(f"{name}, frame {frame + 1}: {recording.joints[joint]} lacks a coordinate. Such points became gaps.")
+        recording.points[partial] = np.nan
 
 
 def _events(recording: Recording, fps: float) -> tuple[Event, ...]:

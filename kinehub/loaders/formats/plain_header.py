@@ -81,7 +81,7 @@ def _header(table: Table, line: int, headings: list[str]) -> Header | None:
     ]
     candidates = [_points([text for text, _ in split], pattern) for pattern in (_AXIS_LAST, _AXIS_FIRST)]
     points = max(candidates, key=len)
-    units = {joint: unit_of(split[own["x"][0]][1]) for joint, own in points.items()}
+    units = {joint: unit_of(split[own.get("x", own.get("y", []))[0]][1]) for joint, own in points.items()}
     if "fps" not in roles:
         points = {
             joint: own for joint, own in points.items()
@@ -91,12 +91,12 @@ def _header(table: Table, line: int, headings: list[str]) -> Header | None:
         return None
     if twice := [headings[columns[1]] for own in points.values() for columns in own.values() if len(columns) > 1]:
         raise ValueError(f"{where}: more than one column is {listed(twice)}. Give each point its own name.")
-    flat = [joint for joint, own in points.items() if "z" not in own]
-    if 0 < len(flat) < len(points):
-        raise ValueError(f"{where}: expected a z for all points or for none, but it is lacking for {listed(flat)}.")
-    if len(stated := {unit_of(split[own[a][0]][1]) for own in points.values() for a in own if a != "score"}) > 1:
+    axes = list("xyz" if any("z" in own for own in points.values()) else "xy")
+    if short := [joint for joint, own in points.items() if not own.keys() >= set(axes)]:
+        raise ValueError(f"{where}: expected {listed(axes)} for all points, but one is lacking for {listed(short)}.")
+    if len(stated := {unit_of(split[own[a][0]][1]) for own in points.values() for a in axes}) > 1:
         raise ValueError(f"{where}: expected one unit for all positions, but got {listed(sorted(map(str, stated)))}.")
-    axes = ["x", "y", *["z"] * (not flat), *["score"] * all("score" in own for own in points.values())]
+    scores = ["score"] * all("score" in own for own in points.values())
     if len(points) > 1:
         roles.pop("joint", None)
     elif "joint" not in roles:
@@ -104,12 +104,12 @@ def _header(table: Table, line: int, headings: list[str]) -> Header | None:
         roles |= {"joint": names[-1]} if names else {}
     if "frame" not in roles and "joint" not in roles and not headings[0]:
         roles["index"] = 0  # as pandas writes it
-    columns = np.array([[own[axis][0] for axis in axes] for own in points.values()])
-    return Header(line, headings, roles, [joint or "point" for joint in points], columns, 3 - bool(flat), stated.pop())
+    columns = np.array([[own[axis][0] for axis in axes + scores] for own in points.values()])
+    return Header(line, headings, roles, [joint or "point" for joint in points], columns, len(axes), stated.pop())
 
 
 def _points(headings: list[str], pattern: re.Pattern[str]) -> dict[str, dict[str, list[int]]]:
-    """The columns of each axis of each name that has both an x and a y."""
+    """The columns of each axis of each name that has at least two."""
     spelt: dict[str, str] = {}
     found: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for column, heading in enumerate(headings):
@@ -120,4 +120,4 @@ def _points(headings: list[str], pattern: re.Pattern[str]) -> dict[str, dict[str
             axis = match["axis"].lower() if len(match["axis"]) == 1 else "score"
             if axis != "score" or "score" not in found[known] or known != joint:
                 found[joint if axis in found[known] else known][axis].append(column)
-    return {joint: dict(own) for joint, own in found.items() if "x" in own and "y" in own}
+    return {joint: dict(own) for joint, own in found.items() if len(own.keys() & set("xyz")) > 1}

@@ -73,7 +73,8 @@ def _from_times(recording: Recording, times: np.ndarray, name: str, fps: float |
     rate = fps or float(f"{1 / usual:.4g}")
     count = int(elapsed[-1] * rate + 1e-6) + 1
     points = gaps((count, *recording.points.shape[1:]), recording.points.size, f"{name}, at {times[steps.argmax()]} s")
-    at = np.interp(np.arange(count) / rate, elapsed, np.arange(len(times))).round(3)
+    at = np.interp(np.arange(count) / rate, elapsed, np.arange(len(times)))
+    at = np.where(abs(at - at.round()) < 1e-3, at.round(), at)  # a frame beside a gap must not be lost to rounding
     before, after = np.floor(at).astype(int), np.ceil(at).astype(int)
     share = np.where(elapsed[after] - elapsed[before] > _LONGEST_BRIDGE * usual, np.nan, at - before).astype(np.float32)
 

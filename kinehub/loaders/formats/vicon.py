@@ -65,7 +65,8 @@ def _section(table: Table, title: int, axes: int, stop: int) -> Recording | None
     if len({found[column] for column in firsts}) > 1:
         raise ValueError(f"{table.where(lines[0])}: expected one unit for all positions. Export the trial again.")
     rate = number(table.cells(above[1])[0], table.where(above[1])) if len(above) > 2 else None
-    block = read_block(table, lines[1:], np.add.outer(firsts, range(3)), width=None, numbers=(0,))
+    width = len(headings) if table.separator == "," else None  # decimal commas would add cells
+    block = read_block(table, lines[1:], np.add.outer(firsts, range(3)), width=width, numbers=(0,))
     frames = block.frames(0)
     return Recording(
         block.points[:, None], [names[column] for column in firsts], rate, found[firsts[0]], frames=frames,

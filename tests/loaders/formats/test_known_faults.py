@@ -1,0 +1,255 @@
+"""The faults that users of other readers report, numbered, and further traps."""
+
+import json
+import struct
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from small_files import FILES, MARKERS, NAMES, POINTS, bvh, c3d, people, rows, trc
+
+from kinehub import Clip, Clips, load_dataset, read, save_dataset, write
+from kinehub.core.clip import Event
+from kinehub.core.joints import locate
+from kinehub.core.vocabulary import SKELETONS
+from kinehub.loaders.formats.keypoints import H36M, MEDIAPIPE
+from kinehub.loaders.formats.mediapipe import mediapipe_clip
+from kinehub.loaders.formats.mmpose import mmpose_clip
+from kinehub.loaders.formats.recording import MissingRate, RecordingWarning
+from kinehub.loaders.recordings import is_recording
+from kinehub.transforms import ToSkeleton
+
+pytestmark = pytest.mark.filterwarnings("error")
+METRES = POINTS[:, None] / 1000
+
+
+def same(found, expected):
+    np.testing.assert_allclose(found, expected, atol=2e-6, rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", MARKERS)
+def test_every_format_gives_the_same_clip(load, name):
+    clip = load(name, FILES[name])
+    same(clip.values, METRES)
+    assert (clip.joints, clip.fps, clip.unit, clip.up) == (NAMES, 50, "m", "z")
+
+
+def test_1_a_long_c3d_is_read_to_its_end(load, tmp_path):
+    long = np.tile(POINTS, (5000, 1, 1))
+    clip = load("long.c3d", c3d(long, extra=[("LONG_FRAMES", 4, [], struct.pack("<f", 70000))]))
+    same(clip.values[:, 0], long / 1000)
+    for last in (65535, 70000 % 65536):
+        with pytest.warns(RecordingWarning, match=f"promises {last} frames, but the file holds 70000"):
+            assert len(load("uncounted.c3d", c3d(long, last=last)).values) == 70000
+    write(clip, tmp_path / "copy.c3d")
+    same(read(tmp_path / "copy.c3d").values, clip.values)
+
+
+def test_2_names_continue_past_255(load, tmp_path):
+    names, points = tuple(f"M{n}" for n in range(600)), np.arange(1.0, 3601).reshape(2, 600, 3)
+    write(load("many.c3d", c3d(points, names)), tmp_path / "copy.c3d")
+    assert read(tmp_path / "copy.c3d").joints == names
+    with pytest.warns(RecordingWarning, match="only 255 of its 600"):
+        assert load("few.c3d", c3d(points, names[:255])).joints[-1] == "point 600"
+
+
+def test_3_model_outputs_are_left_out(load):
+    clip = load("a.c3d", c3d(POINTS[:, [0, 0, 1]], ("Head", "Bend", "LAnkle"), [("ANGLES", -1, [4, 1], b"Bend")]))
+    same(clip.values, METRES)
+    assert "model outputs left out" in clip.history[0]
+
+
+def test_4_a_count_may_be_a_float(load):
+    assert len(load("a.c3d", c3d(extra=[("FRAMES", 4, [], struct.pack("<f", 14))], last=0)).values) == 14
+
+
+@pytest.mark.parametrize("suffix", [".c3d", ".trc", ".csv"])
+def test_5_gaps_stay_gaps_through_export(load, tmp_path, suffix):
+    points = POINTS.copy()
+    points[3, 1] = np.nan
+    write(load("a.c3d", c3d(points)), tmp_path / f"b{suffix}")
+    same(read(tmp_path / f"b{suffix}").values[:, 0], points / 1000)
+
+
+def test_5_zeros_are_gaps_only_where_the_format_means_so(load):
+    zeroed = {
+        name: FILES[name].replace(b"110.250\t213.500\t80.750", b"0\t0\t0") for name in ("qualisys.tsv", "small.trc")
+    }
+    assert np.isnan(load("a.tsv", zeroed["qualisys.tsv"]).values[3, 0, 1]).all()
+    assert not load("a.trc", zeroed["small.trc"]).values[3, 0, 1].any()
+    with pytest.warns(RecordingWarning, match="exactly at the origin"):
+        load("a.csv", FILES["wide.csv"].replace(b"110.250,213.500,80.750", b"0,0,0"))
+
+
+def test_6_empty_trc_cells_keep_their_place(load):
+    text = trc().replace("101.250\t200.500\t1599.750", "\t\t").replace("\t110.250\t212.500\t80.750", "")
+    expected = METRES.copy()
+    expected[1, 0, 0] = expected[2, 0, 1] = np.nan
+    same(load("a.trc", text).values, expected)
+
+
+def test_7_trc_headers_vary(load):
+    for text in (trc(names="Head\tLAnkle"), trc(count=5), trc().replace("X1\tY1\tZ1", "X0\tY0\tZ0")):
+        same(load("a.trc", text).values, METRES)
+    with pytest.raises(ValueError, match=r"line 4: .* 1 markers named here, but rows have 6 and the header counts 2"):
+        load("a.trc", trc(names="Head"))
+    assert len(load("a.trc", trc(body=rows("\t", lambda frame: [2 * frame, frame / 50]))).values) == 14
+
+
+def test_8_a_wrong_unit_is_noticed(load):
+    with pytest.warns(RecordingWarning, match=r"about 1.7e\+03 m tall"):
+        load("a.trc", trc(unit="m"))
+    with pytest.warns(RecordingWarning, match="Took the 'mm' that was given"):
+        same(load("a.trc", trc(unit="m"), unit="mm").values, METRES)
+
+
+@pytest.mark.parametrize(("up", "axes", "signs"), [("y", [0, 2, 1], [1, 1, -1]), ("-z", [0, 1, 2], [1, -1, -1])])
+def test_9_the_body_is_turned_upright(load, up, axes, signs):
+    content = c3d(POINTS[..., axes] * signs)
+    assert f"vertical {up}, inferred from the body" in load("a.c3d", content).history
+    same(load("a.c3d", content).values, METRES)
+    same(load("a.c3d", content, up=up).values, METRES)
+
+
+def test_9_someone_lying_on_the_floor_is_not_stood_up(load):
+    assert load("a.c3d", c3d(np.array([[[2600.0, 900, 150], [1000, 900, 50]]]))).up is None
+
+
+def test_10_lifted_poses_are_unmirrored_and_anchored_to_the_body(load):
+    pose = np.zeros((17, 3))
+    pose[H36M.index("right_hip")] = 0.1, 0, 0.9  # facing the camera, so on the image's left
+    for clip in (
+        load("a.json", people([pose]), fps=30),
+        mmpose_clip(pose[None, None], np.ones((1, 1, 17)), "a", fps=30),
+    ):
+        same(locate(clip.values, clip.joints, "right_hip"), [[[-0.1, 0, 0.9]]])
+        assert (clip.anchor, clip.up) == ("body", "z")
+
+
+def test_11_each_joint_has_its_own_rotation_order(load):
+    # Rz(90) Ry(90) takes x to -z, and Ry(90) Rz(90) takes it to y.
+    for order, tip in (("Zrotation Yrotation", [1, 0, -1]), ("Yrotation Zrotation", [1, 1, 0])):
+        same(load("a.bvh", bvh("Zrotation Yrotation", order, [[0, 0, 90, 90]]), up="z").values[0, 0, 2], tip)
+
+
+def test_12_channels_come_in_any_layout_and_positions_replace_offsets(load):
+    text = bvh("Zrotation Zposition", "Zrotation Xposition Yposition Zposition", [[90, 5, 90, 2, 0, 0]])
+    clip = load("a.bvh", text, up="z")
+    same(clip.values[0, 0], [[0, 0, 5], [0, 2, 5], [-1, 2, 5]])
+    assert clip.bones == (("a", "b"), ("b", "c"))
+
+
+def test_13_people_keep_their_identity(load, tmp_path):
+    big, small, stray = (np.array([[x, 10.0], [x, size]]) for x, size in ((100, 400), (600, 300), (2000, 50)))
+    frames = [[small, big], [big + 5, stray, small + 5], [], [small + 9], [big + 12, small + 12]]
+    (folder := tmp_path / "walk").mkdir()
+    for number, frame in enumerate(frames):
+        found = [{"pose_keypoints_2d": np.c_[pose, [1, 1]].ravel().tolist()} for pose in frame]
+        if found:
+            (folder / f"walk_{number:012}_keypoints.json").write_text(json.dumps({"people": found}))
+    assert is_recording(folder) and not is_recording(tmp_path) and not is_recording(next(folder.iterdir()))
+    for clip in (load("a.json", people(*frames), fps=30), read(folder, fps=30)):
+        same(clip.values[:, :2, 0, 0].T, [[100, 105, np.nan, np.nan, 112], [600, 605, np.nan, 609, 612]])
+
+
+def test_13_the_inferencers_stand_in_for_nobody_is_a_gap(load):
+    results = json.loads(people([POINTS[0, :, :2]], [POINTS[1, :, :2]]))
+    results[1]["instances"][0] |= {"bbox": [[0, 0, 640, 480]], "bbox_score": 1.0, "keypoint_scores": [0.1, 0.1]}
+    assert np.isnan(load("a.json", json.dumps(results), fps=30).values[:, 0, 0, 0]).tolist() == [False, True]
+
+
+def test_14_deeplabcut_variants(load):
+    header = (
+        "scorer\nindividuals,a,a,a,b,b,b,single,single,single\nbodyparts,nose,nose,nose,tail,tail,tail,box,box,box\n"
+    )
+    clip = load("a.csv", header + "coords" + ",x,y,z" * 3 + "\n0,1,2,3,4,5,6,7,8,9\n", fps=30)
+    same(clip.values[0, :, :, 0], [[1, np.nan, 7], [np.nan, 4, np.nan]])
+    assert (clip.joints, clip.confidence) == (("nose", "tail", "box"), None)
+
+
+def test_15_layouts_of_equal_size_are_matched_by_name(load):
+    flat, lifted = (load("a.json", people([np.arange(17.0)[:, None].repeat(dims, 1)]), fps=30) for dims in (2, 3))
+    knees = [ToSkeleton("limbs").transform(clip)[0].values[0, 0, SKELETONS["limbs"].index("left_knee"), 1]
+             for clip in (flat, lifted)]  # fmt: skip
+    assert knees == [13, 5]
+
+
+def test_16_17_skeletons_of_unequal_length_are_stored_without_video_fields(load, store):
+    clips = [load(f"a{count}.c3d", c3d(POINTS[:count])) for count in (3, 14)]
+    save_dataset(clips, "own")
+    stored = load_dataset("own")
+    stored = Clips(stored["train"] if isinstance(stored, dict) else stored)
+    same(stored[0].values, METRES[:3])
+    same(stored[1].values, METRES)
+
+
+def test_a_missing_rate_is_asked_for(load):
+    with pytest.raises(MissingRate, match=r"a\.csv holds no frame rate"):
+        load("a.csv", FILES["deeplabcut.csv"])
+    with pytest.raises(ValueError, match="positive number"):
+        load("a.csv", FILES["deeplabcut.csv"], fps=0)
+
+
+def test_fragments_are_merged_and_repeats_numbered(load):
+    points = POINTS[:, [0, 1, 1]].copy()
+    points[5:, 1] = points[:5, 2] = np.nan
+    content = c3d(points, ("Head", "Piece", "Piece"))
+    clip = load("a.c3d", content, rename={"Piece": "LAnkle", "Piece #2": "LAnkle"})
+    same(clip.values, METRES)
+    assert (clip.joints, clip.up) == (NAMES, "z")
+    with pytest.warns(RecordingWarning, match="both seen in 5 frames"):
+        load("a.c3d", content, rename={"Piece": "Head"})
+    assert load("a.csv", FILES["vicon.csv"], rename={"Ann:Head": "top"}).joints == ("top", "LAnkle")
+
+
+def test_vicon_sections_give_events_and_joint_centres(load):
+    events = "Events\n50\nSubject,Context,Name,Time (s),Description\nAnn,Left,Foot Strike,0.1,It lands\n\n"
+    outputs = "Model Outputs\n50\n,,Ann:LHJC,,,Ann:LKneeAngles\nFrame,Sub Frame,X,Y,Z,X,Y,Z\n,,mm,mm,mm,deg,deg,deg\n"
+    clip = load("a.csv", events + outputs + rows(",", lambda frame: [frame + 1, 0]) + "\n" + MARKERS["vicon.csv"])
+    assert (clip.joints, clip.events) == ((*NAMES, "LHJC"), (Event("Left Foot Strike", 5, 6),))
+
+
+def test_qualisys_events_and_columns(load):
+    header = "EVENT\tgo\t13\t0.24\nFrame\tTime\t" + "\t".join(f"{n} {axis}" for n in NAMES for axis in "XYZ") + "\n"
+    body = rows("\t", lambda frame: [frame + 11, (frame + 10) / 50])
+    clip = load("a.tsv", MARKERS["qualisys.tsv"].replace(rows("\t"), header + body))
+    same(clip.values, METRES)
+    assert (clip.start_time, clip.events) == (0.2, (Event("go", 2, 3),))
+
+
+def test_uneven_times_are_resampled_and_pauses_left_empty():
+    times = np.array([0, 0.1, 0.17, 0.33, 0.4, 0.5, 1.0, 1.1])
+    landmarks = np.ones((len(times), 33, 4))
+    landmarks[..., 1] = -times[:, None]  # rising at 1 m/s
+    clip = mediapipe_clip(landmarks, "video", times=times)
+    same(clip.values[:, 0, 0, 2], [0, 0.1, 0.2, 0.3, 0.4, 0.5, *[np.nan] * 4, 1, 1.1])
+    assert (clip.fps, clip.joints, clip.unit, clip.anchor) == (10, MEDIAPIPE, "m", "body")
+    assert mediapipe_clip(landmarks, "video", fps=10, size=(640, 480)).values[0, 0, 0].tolist() == [640, 0]
+
+
+def test_rounded_times_give_the_exact_rate(load):
+    clip = load("a.csv", "time,a_x,a_y\n" + "".join(f"{n / 360:.3f},{n + 1},1\n" for n in range(900) if n != 7))
+    assert clip.fps == 360
+    same(clip.values[:, 0, 0, 0], [np.nan if n == 7 else n + 1 for n in range(900)])
+
+
+@pytest.mark.parametrize("suffix", [".c3d", ".trc", ".csv"])
+def test_writing_keeps_the_facts(tmp_path, suffix):
+    values = np.random.default_rng(0).normal(size=(5, 2, 3, 3))
+    clip = Clip.from_array(values, joints=["a b", "=ü,1", "x"], fps=29.97, unit="m", up="z", anchor="body")
+    write(clip, path := tmp_path / f"a{suffix}")
+    copy = read(path)
+    same(copy.values, clip.values)
+    assert (copy.joints, copy.fps, copy.unit, copy.up, copy.anchor) == (clip.joints, 29.97, "m", "z", "body")
+    with pytest.raises(FileExistsError):
+        write(clip, path)
+    flat = replace(clip, values=clip.values[..., :2], unit="px", up="-y", confidence=clip.values[..., 2])
+    if suffix == ".csv":
+        write(flat, path, overwrite=True)
+        same(read(path).confidence, flat.confidence)
+        assert (read(path).unit, read(path).up) == ("px", "-y") and ",=" not in path.read_text()
+    else:
+        with pytest.raises(ValueError, match="holds 3D lengths"):
+            write(flat, path, overwrite=True)
+        same(read(path).values, clip.values)
+    assert list(tmp_path.iterdir()) == [path]
