@@ -1,0 +1,64 @@
+"""Hyperformer and its published recipe."""
+
+from typing import ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from kinehub.core.batch import Batch
+from kinehub.core.joints import identify
+from kinehub.transforms.fill_gaps import FillGaps
+from kinehub.zoo.graph_network import GraphNetwork, Recipe
+from kinehub.zoo.networks.augment import mapped, rotations
+from kinehub.zoo.networks.hyperformer import WIDTH_STEP, HyperformerModule
+
+_LEAST_WINDOW = 64
+_TEST_SHARE = 0.95
+_MOST_TURN = 0.3
+
+
+class Hyperformer(GraphNetwork):
+    """Attention among joints and groups of joints, and convolutions over time, after Zhou et al., "Hypergraph
+    Transformer for Skeleton-based Action Recognition". Its full width is 216.
+
+    `input` is `joints` or `taylor`, and `width` a multiple of 36. The `preset` `ntu` is their recipe. Without it, clips
+    are put in the body's frame, resampled to `frames` and augmented.
+    """
+
+    recipes: ClassVar = {
+        None: Recipe(width=216, frames=64, epochs=60, batch_size=16, learning_rate=0.005),
+        "ntu": Recipe(216, 64, 140, 64, 0.025, weight_decay=4e-4, drops=(110, 120), warm_up=5, mixed_precision=True),
+    }
+    points_at_once = 3200
+
+    def _build(self) -> nn.Module:
+        (persons, _, dims), width = self.layout_.frame_shape, self._setting("width")
+        if width % WIDTH_STEP:
+            raise ValueError(
+                f"Expected a width that is a multiple of {WIDTH_STEP}, such as 72 or 216, but got {width}."
+            )
+        return HyperformerModule(self.graph, persons, dims, len(self.classes_), width)
+
+    def _published_batch(self, batch: Batch) -> Batch:
+        """The clips about the first person's spine, where it is first seen."""
+        spine = identify(batch.joints).get("spine", self.graph.root)
+        track = FillGaps().apply(batch.replace(values=batch.values[:, :1, spine : spine + 1])).values
+        return batch.replace(values=batch.values - batch.per_frame(np.nan_to_num(track[batch.offsets[:-1]])))
+
+    def _published_points(self, prepared: Batch, augment: bool) -> Tensor:
+        lengths, frames, clips = prepared.lengths, self._setting("frames"), len(prepared)
+        if augment:
+            share, place = torch.rand(2, clips).double().numpy()
+            window = np.minimum(np.maximum((lengths * (0.5 + share / 2)).astype(int), _LEAST_WINDOW), lengths)
+            start = (place * (lengths - window + 1)).astype(int)
+        else:
+            start = ((1 - _TEST_SHARE) * lengths / 2).astype(int)
+            window = lengths - 2 * start
+        within = np.clip((np.arange(frames) + 0.5) * window[:, None] / frames - 0.5, 0, window[:, None] - 1)
+        resized = prepared.interpolate((start[:, None] + within).ravel(), np.full(clips, frames), prepared.fps)
+        points = torch.from_numpy(resized.stacked())
+        if augment and points.shape[-1] == 3:
+            points = mapped(points, rotations(_MOST_TURN * (2 * torch.rand(clips, 3) - 1)))
+        others = (torch.arange(len(self.graph)) != self.graph.centre)[:, None]
+        return points - others * points[:, :, :, self.graph.centre, None]  # the neck keeps its trajectory
