@@ -1,0 +1,52 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kinehub.cli.app import (
+    AsJson,
+    DatasetName,
+    Seed,
+    Settings,
+    Source,
+    choose_split,
+    open_splits,
+    parse_settings,
+    print_json,
+    print_table,
+    report,
+)
+
+
+@report.command()
+def taylor(
+    dataset: DatasetName,
+    out: Annotated[Path, typer.Option(help="The page to write. Its tables go beside it.")] = Path("taylor.html"),
+    size: Annotated[str, typer.Option(help="small, full, or paper for the published recipes.")] = "small",
+    shipped: Annotated[bool, typer.Option("--shipped", help="Use the shipped weights, and train nothing.")] = False,
+    settings: Settings = None,
+    seed: Seed = 0,
+    source: Source = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train ST-GCN and Hyperformer on joints and on Taylor skeletons, and compare the four."""
+    from kinehub.core.folds import groups_of, make_folds
+    from kinehub.reports.taylor import shipped_cells, taylor_report, untrained_cells
+
+    if out.is_dir():
+        raise ValueError(f"Expected a file to write, but {out} is a folder. Try --out {out / 'taylor.html'}.")
+    if shipped and (settings or size != "small"):
+        raise ValueError("The shipped weights are already trained, so --set and --size cannot change them.")
+    chosen = {"random_state": seed} | parse_settings(settings)
+    cells, splits = shipped_cells(dataset) if shipped else untrained_cells(size, **chosen), open_splits(dataset, source)
+    if {"train", "test"} <= splits.keys():
+        train, test = splits["train"], splits["test"]
+    else:
+        clips = choose_split(splits, "all")
+        groups, by = groups_of(clips)
+        train, test = (clips[rows] for rows in make_folds(clips, by, min(3, groups.max() + 1), seed).splits[0])
+    table, path = taylor_report(cells, train, test, Path(dataset).name or dataset, out)
+    if as_json:
+        return print_json({"page": str(path), "scores": table.to_dicts()})
+    print_table(table.to_dicts())
+    return typer.echo(f"\nOpen {path} for the whole analysis. Its tables lie beside it.")
