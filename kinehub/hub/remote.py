@@ -45,8 +45,8 @@ class Push:
 
 
 def is_repo_id(name: object) -> bool:
-    """Whether a name is `owner/name`, and no folder here goes by it."""
-    return isinstance(name, str) and bool(REPO_ID.fullmatch(name)) and not Path(name).is_dir()
+    """Whether a name is `owner/name`, and no file or folder here goes by it."""
+    return isinstance(name, str) and bool(REPO_ID.fullmatch(name)) and not Path(name).exists()
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ class Repo:
         api, where = hf.HfApi(token=self.token, library_name="kinehub"), self._where
         with self._explained("push"):
             api.create_repo(**where, private=plan.private, exist_ok=True)
-            head = api.repo_info(**where)
+            head: Any = api.repo_info(**where)
             present = [sibling.rfilename for sibling in head.siblings or ()]
             self._check_visibility(bool(head.private), private, not_public)
             self._check_is_ours(head.sha, present)
@@ -120,8 +120,8 @@ class Repo:
 
     def _download(self, revision: str | None, patterns: tuple[str, ...] = (), quiet: bool = True) -> Path:
         wanted, bars = list(patterns or [self.index]), _NoBar if quiet else None
-        options = {"revision": revision, "allow_patterns": wanted, "token": self.token, "library_name": "kinehub"}
-        return Path(hf.snapshot_download(**self._where, **options, tqdm_class=bars))
+        options = self._where | {"revision": revision, "allow_patterns": wanted, "token": self.token}
+        return Path(hf.snapshot_download(**options, library_name="kinehub", tqdm_class=bars))
 
     def _check_visibility(self, is_private: bool, private: bool | None, not_public: str) -> None:
         """A change of visibility would also apply to every earlier version, so it is left to the owner."""

@@ -48,7 +48,7 @@ def push_dataset(
     if isinstance(data, str | Path):
         folder = dataset_folder(data)
         data, about = load_dataset(folder), about or Manifest.read(folder).about
-    splits, about = splits_of(data), about or About()  # type: ignore[arg-type]
+    splits, about = splits_of(data), about or About()
     stated = license is not None and any(None in clips.column("license") for clips in splits.values())
     if license is not None and not stated:
         _require_same_terms(splits, license)
@@ -82,7 +82,8 @@ def _names(clips: Clips) -> set[str]:
 
 def _for_others(clips: Clips, scrubber: Scrubber, license: str | None) -> Clips:
     """The clips without anything of this machine, and with the stated terms."""
-    facts, changed = without_paths(clips.facts()), {}
+    facts = without_paths(clips.facts())
+    changed: dict[str, pa.Array] = {}
     for name in facts.column_names:
         if "string" in str(facts[name].type):
             column = _mapped(scrubber.paths if name in _WORDS else scrubber.text, facts[name])

@@ -51,6 +51,9 @@ def try_out(model: Any, weight_bytes: int) -> None:
 
 
 def _run(model: Any) -> None:
+    if hasattr(model, "predict_background"):  # it takes videos, and has a picture of each view
+        model.predict_background()
+        return
     clip = _made_up(model)
     if hasattr(model, "predict_proba"):
         shares = model.predict_proba(clip)

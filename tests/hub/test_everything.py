@@ -25,7 +25,17 @@ ARCHITECTURES = zoo.list_architectures()
 KINDS = ["skeletons", "pairs-in-pixels", "profiles", "videos"]
 ON_PROFILES = {"arima", "lstm", "gru", "cnn", "cvae", "cgan", "cwgan", "cvq-vae", "flow"}
 ON_VIDEOS = {"pca-ridge", "rrae"}
-TINY = {"epochs": 1, "trees": 3, "mixtures": 8, "frames": 16, "primitives": 2, "degree": 2, "size": "tiny"}
+TINY = {
+    "epochs": 1,
+    "width": 36,
+    "trees": 3,
+    "mixtures": 8,
+    "frames": 16,
+    "primitives": 2,
+    "degree": 2,
+    "steps": 2,
+    "perceptual": 0,
+}
 
 LOAD_ALL = """
 import pickle, runpy, datasets, polars
@@ -100,7 +110,9 @@ def tiny(name):
     if name == "pipeline":
         return zoo.from_pipeline(make_pipeline(Legendre(1), PCA(4), LogisticRegression()))
     model = zoo.create(name)
-    return model.set_params(**{key: TINY[key] for key in TINY.keys() & model.get_params().keys()})
+    return model.set_params(
+        **{key: TINY[key] for key, usual in model.get_params().items() if key in TINY and not isinstance(usual, str)}
+    )
 
 
 @pytest.fixture(scope="module")
@@ -144,7 +156,7 @@ def test_weights_of_another_size_are_refused(name, model, tmp_path):
     arrays = load_file(model.save(tmp_path / "model") / "model.safetensors")
     largest = max((key for key in arrays if not key.startswith("familiarity_")), key=lambda key: arrays[key].size)
     with pytest.raises(ValueError, match=r"disagree|damaged"):
-        zoo.load(forged(tmp_path / "model", tmp_path / "forged", largest, lambda array: array[1:]))
+        zoo.load(forged(tmp_path / "model", tmp_path / "forged", largest, lambda a: a[(slice(1, None),) * a.ndim]))
 
 
 @pytest.mark.parametrize("kind", KINDS)

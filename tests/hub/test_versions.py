@@ -8,8 +8,8 @@ import pytest
 from kinehub import analysis, load_dataset, save_dataset, zoo
 from kinehub.core.home import home
 from kinehub.hub import dataset_files
-from kinehub.hub.store import DATASETS
-from kinehub.transforms import Smooth
+from kinehub.hub.store import DATASETS, MODELS
+from kinehub.transforms import Profile, Smooth
 
 
 def test_models_are_saved_by_name_and_old_versions_stay(models, few, cli):
@@ -59,6 +59,16 @@ def test_lineage_goes_back_to_the_recordings(few, cli):
         f"  - dataset smooth@{smooth}: Smooth(cutoff=6.0, order=4)",
         f"    - dataset raw@{raw}",
     ]
+
+
+def test_fine_tuned_weights_name_their_parent_but_not_its_path(few, cli, tmp_path):
+    save_dataset(Profile("right_wrist").transform(few), "wrists")
+    cli("train", "cvae", "wrists", "--out", tmp_path / "base", "--set", "epochs=1")
+    cli("train", "cvae", "wrists", "--name", "tuned", "--set", "epochs=1", "--set", f"init={tmp_path / 'base'}")
+    parent = f"base@{zoo.save(zoo.load(tmp_path / 'base'), 'base')}"
+    assert analysis.lineage("tuned")["parents"][0]["name"] == parent
+    assert f"--set init={parent} --name tuned" in zoo.load("tuned").command_
+    assert [file for file in MODELS.folder("tuned").iterdir() if tmp_path.name.encode() in file.read_bytes()] == []
 
 
 def test_remove_deletes_what_is_named_and_nothing_else(few, models, cli, tmp_path, monkeypatch):
