@@ -8,8 +8,9 @@ from typing import Any
 
 import polars as pl
 
+from kinehub.perception.answers import SIDES
 from kinehub.perception.collected import read_answers, stored_answers
-from kinehub.perception.statistics import TTest, t_test
+from kinehub.perception.statistics import CHANCE, TTest, t_test
 from kinehub.perception.study import load_study
 
 PathLike = str | os.PathLike[str]
@@ -52,6 +53,20 @@ class StudyResult:
         return _tested(self.by_participant["accuracy"])
 
     @property
+    def balanced(self) -> TTest | None:
+        """The same with targets on the left and on the right weighted equally, which no side bias can raise."""
+        left, right = (pl.col("correct").filter(pl.col("target_side") == side).mean() for side in SIDES)
+        scores = self.answers.filter("finished").group_by("participant", maintain_order=True).agg((left + right) / 2)
+        return _tested(scores["correct"])
+
+    @property
+    def sides_are_uneven(self) -> bool:
+        """Whether most participants had more targets on the same side, so that a side bias shifts `accuracy`."""
+        lefts = self.answers.filter("finished").group_by("participant").agg((pl.col("target_side") == "left").mean())
+        test = _tested(lefts["target_side"])
+        return bool(test and test.n > 1 and (test.mean != CHANCE if test.p is None else test.p < 0.001))
+
+    @property
     def over_pairs(self) -> TTest | None:
         """Pairs' accuracies against chance, which tells whether the result rests on a few stimuli."""
         return _tested(self.by_pair["accuracy"])
@@ -68,7 +83,7 @@ class StudyResult:
         return len(shown) - shown.n_unique() if len(shown) else 0
 
     def summary(self) -> dict[str, Any]:
-        tests = {name: getattr(self, name) for name in ("accuracy", "over_pairs", "side_bias")}
+        tests = {name: getattr(self, name) for name in ("accuracy", "balanced", "over_pairs", "side_bias")}
         counts = {"finished": len(self.by_participant), "unfinished": len(self.unfinished), "trials": self.trials}
         counts |= {"answers": len(self.answers), "repeats": self.repeats, "skipped_rows": self.skipped_rows}
         return counts | {name: test and asdict(test) for name, test in tests.items()}
@@ -76,6 +91,8 @@ class StudyResult:
     def describe(self) -> list[str]:
         """The result in sentences."""
         tests = {"Accuracy": self.accuracy, "Over pairs": self.over_pairs, "Chose left": self.side_bias}
+        if self.sides_are_uneven:
+            tests["One side held more targets, so a bias could raise accuracy. With equal weights"] = self.balanced
         return [
             f"Finished all {self.trials} trials: {len(self.by_participant)}. "
             f"Unfinished and set apart: {len(self.unfinished)}.",

@@ -112,6 +112,15 @@ def test_faults_in_a_csv_are_named(saved, text, message):
         perception.analyze(saved(text))
 
 
+def test_a_bias_for_the_side_with_more_targets_is_not_taken_for_skill(saved):
+    rows = np.arange(15 * 200)
+    response = np.random.default_rng(0).choice(["left", "right"], len(rows), p=[0.9, 0.1])
+    columns = {"participant": rows // 15, "target_side": np.where(rows % 15 < 8, "left", "right"), "response": response}
+    result = perception.analyze(saved(pl.DataFrame(columns).write_csv()))
+    assert result.accuracy.p < 0.01 < result.balanced.p and "One side held more" in " ".join(result.describe())
+    assert not perception.analyze(saved(CLEAN)).sides_are_uneven
+
+
 def test_too_little_for_a_test_is_said(saved, study, cli):
     assert "no t-test" in cli("study", "analyze", saved("participant,correct\na,1\nb,TRUE"))
     assert "trials: 0." in cli("study", "analyze", study.folder)

@@ -20,7 +20,7 @@ def option(text: str, *names: str, **more: Any) -> Any:
 @study.command()
 def make(
     folder: Folder,
-    source: Annotated[str | None, option("A generator or dataset. [default: for laban-effort]", "--from")] = None,
+    source: Annotated[str | None, option("A generator or dataset. [default: flow.laban-effort]", "--from")] = None,
     labels: Annotated[tuple[str, str] | None, option("The label asked for, and the other.", metavar="A B")] = None,
     pairs: Annotated[int | None, option("[default: 15]")] = None,
     question: Annotated[str | None, option("It must ask for the first label.")] = None,
