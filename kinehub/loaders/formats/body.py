@@ -20,10 +20,11 @@ _LEVELS = {
 
 
 @lru_cache(256)
-def _levels(joints: tuple[str, ...]) -> list[tuple[float, list[int]]]:
-    names = [name.lower().rpartition(":")[2] for name in standard_names(joints)]
-    found = [(share, re.compile(pattern).search) for pattern, share in _LEVELS.items()]
-    return [(share, [index for index, name in enumerate(names) if search(name)]) for share, search in found]
+def _levels(joints: tuple[str, ...]) -> tuple[list[float], np.ndarray]:
+    """Each level's share of the height, and levels × joints with 1 where a joint lies at it."""
+    names = [name.lower().rpartition(":")[2][:200] for name in standard_names(joints)]
+    members = [[bool(re.search(pattern, name)) for name in names] for pattern in _LEVELS]
+    return list(_LEVELS.values()), np.array(members, float)
 
 
 def sampled(points: np.ndarray) -> np.ndarray:
@@ -34,17 +35,17 @@ def sampled(points: np.ndarray) -> np.ndarray:
 def upright(points: np.ndarray, joints: tuple[str, ...]) -> tuple[str | None, float | None]:
     """The axis along which the body stands and its rough standing height, each None if the names do not tell."""
     poses = sampled(points)
+    shares, members = _levels(joints)
     seen = ~np.isnan(poses[..., :1])
-    known, centres = np.nan_to_num(poses), []
-    with np.errstate(invalid="ignore"):
-        for share, indices in _levels(joints):
-            if seen[:, indices].any():
-                centres.append((share, known[:, indices].sum(axis=1) / seen[:, indices].sum(axis=1)))
-    if not centres or (span := centres[-1][0] - centres[0][0]) < 0.25:
+    counts = members @ seen  # poses × levels × 1
+    present = np.flatnonzero(counts.any(axis=0))
+    if not len(present) or (span := shares[present[-1]] - shares[present[0]]) < 0.25:
         return None, None
-    both = ~np.isnan(centres[-1][1] - centres[0][1])[:, 0]
-    low, spans = centres[0][1][both], (centres[-1][1] - centres[0][1])[both]
-    lengths = np.linalg.norm(spans, axis=1)
+    ends = present[[0, -1]]
+    both = counts[:, ends, 0].all(axis=1)
+    centres = (members[ends] @ np.where(seen, poses, 0))[both] / counts[both][:, ends]
+    low, spans = centres[:, 0], centres[:, 1] - centres[:, 0]
+    lengths = np.sqrt((spans**2).sum(axis=1))
     if not lengths.any():
         return None, None
     # A person is at full length when standing or lying, and seldom lies.

@@ -1,17 +1,20 @@
 """BVH: a hierarchy of joints, and a row of channel values per frame."""
 
 import re
-from dataclasses import dataclass, field
-from itertools import pairwise
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from kinehub.core.kinematics import forward_kinematics, rotations
-from kinehub.loaders.formats.columns import read_block
+from kinehub.loaders.formats.columns import LARGEST, read_block
 from kinehub.loaders.formats.dialect import Table, number, utf8
 from kinehub.loaders.formats.recording import Recording, check_count, gaps
 
-_MOTION = re.compile(rb"^\s*MOTION\s+Frames\s*:\s*(\S+)\s+Frame\s+Time\s*:\s*(\S+)", re.IGNORECASE | re.MULTILINE)
+_MOTION = re.compile(rb"MOTION\s+Frames\s*:\s*(\S+)\s+Frame\s+Time\s*:\s*(\S+)", re.IGNORECASE)
 _CHANNELS = {axis + kind for axis in "xyz" for kind in ("position", "rotation")}
 _CHUNK_JOINTS = 1 << 15  # frames × joints posed at once
 
@@ -20,8 +23,9 @@ _CHUNK_JOINTS = 1 << 15  # frames × joints posed at once
 class _Joint:
     name: str
     parent: int
-    offset: list[float] = field(default_factory=list)
-    channels: dict[str, int] = field(default_factory=dict)  # the column of each, in the file's order
+    offset: Sequence[float] = ()
+    channels: tuple[str, ...] = ()
+    column: int = 0  # of its first channel
 
 
 def parse(content: bytes, name: str) -> Recording:
@@ -30,83 +34,108 @@ def parse(content: bytes, name: str) -> Recording:
     if not (motion := _MOTION.search(content)):
         last = len(content.splitlines())
         raise ValueError(f"{name}, line {last}: the file ends without BVH's 'MOTION', 'Frames:' and 'Frame Time:'.")
-    head = content[: motion.end()].splitlines()
-    joints = _hierarchy(content[: motion.start()].splitlines(), name)
-    declared, step = (number(text.decode(errors="replace"), f"{name}, line {len(head)}") for text in motion.groups())
+    line = content.count(b"\n", 0, motion.end()) + 1
+    joints = _hierarchy(content[: motion.start()].decode(errors="replace"), name)
+    declared, step = (number(text.decode(errors="replace"), f"{name}, line {line}") for text in motion.groups())
     width = sum(len(joint.channels) for joint in joints)
-    body = content[motion.end() :].replace(b"\t", b" ")
-    table = Table(b"\n" * (len(head) - 1) + body, name, " ")
-    del body
-    if b"  " in table.content or b"\n " in table.content:
-        table.lines = [b" ".join(line.split()) for line in table.lines]
-    block = read_block(table, list(table.filled()), np.arange(width)[None], width=width, declared=declared)
-    check_count(name, declared, len(block.lines))
-    points, notes = _positions(joints, block.points[:, 0], name)
+    values = _channels(content[motion.end() :], line, width, declared, name)
+    check_count(name, declared, len(values))
+    points, notes = _positions(joints, values, name)
     return Recording(
         points[:, None], [joint.name for joint in joints], 1 / step if step else 0, notes=notes,
         bones=[(joints[joint.parent].name, joint.name) for joint in joints if joint.parent >= 0],
     )  # fmt: skip
 
 
-def _hierarchy(lines: list[bytes], name: str) -> list[_Joint]:
+def _channels(body: bytes, first_line: int, width: int, declared: float, name: str) -> np.ndarray:
+    """Frames × channels. Only a file that is not plainly whole takes the slower way, which tells what is wrong."""
+    decimals = [len(word.partition(b".")[2]) for word in body[-100:].split()[-2:]]
+    if len(decimals) == 2 and (body[-1:].isspace() or decimals[0] == decimals[1] > 0):
+        with suppress(ValueError):
+            values = np.loadtxt(body.splitlines(), np.float32, comments=None, ndmin=2)
+            if values.shape[1] == width and abs(values).max() < LARGEST:
+                return values
+    table = Table(b"\n" * (first_line - 1) + body, name, "\t")
+    table.lines = [b"\t".join(line.split()) for line in table.lines]
+    table.content = b"\n".join(table.lines) + b"\n" * body[-1:].isspace()
+    return read_block(table, list(table.filled()), np.arange(width)[None], width=width, declared=declared).points[:, 0]
+
+
+def _hierarchy(text: str, name: str) -> list[_Joint]:
     joints: list[_Joint] = []
     stack: list[tuple[int, _Joint]] = []
-    declared, columns, where = None, 0, name
-    for index, line in enumerate(lines):
-        where = f"{name}, line {index + 1}"
-        for statement in re.split(r"([{}])", line.decode(errors="replace")) if line.strip(b" \t{}") else line.decode():
-            if not (words := statement.split()):
-                continue
-            keyword, rest = words[0].upper(), words[1:]
-            if keyword in ("ROOT", "JOINT", "END") and not declared and bool(stack) == (keyword != "ROOT"):
-                joint = _Joint(" ".join(rest), stack[-1][0] if stack else -1)
-                declared = len(joints) if keyword != "END" else joint.parent, joint
-                joints += [joint] * (keyword != "END")
-            elif keyword == "{" and declared:
-                stack.append(declared)
-                declared = None
-            elif keyword == "}" and stack and stack[-1][1].offset:
-                stack.pop()
-            elif keyword == "OFFSET" and stack and len(rest) == 3:
-                stack[-1][1].offset = [number(word, where) for word in rest]
-                if max(map(abs, stack[-1][1].offset)) > 1e30:
-                    raise ValueError(f"{where}: the offset is too large to be a length. Mend it.")
-            elif keyword == "CHANNELS" and stack and stack[-1][1] is joints[-1] and not joints[-1].channels:
-                channels = {word.lower(): columns + at for at, word in enumerate(rest[1:])}
-                if rest[:1] != [str(len(channels))] or len(channels) != len(rest) - 1 or channels.keys() - _CHANNELS:
-                    raise ValueError(f"{where}: expected a count and as many channels, from Xposition to Zrotation.")
-                joints[-1].channels, columns = channels, columns + len(channels)
-            elif keyword != "HIERARCHY" and (joints or keyword in ("{", "}", "JOINT")):
-                raise ValueError(f"{where}: {statement.strip()[:40]!r} does not belong here in a BVH hierarchy.")
-    if stack or declared or not columns:
-        raise ValueError(f"{where}: the hierarchy ends with a joint still open, or without channels. Mend it.")
+    opening, columns, line = None, 0, 1
+    try:
+        for line, statements in enumerate(text.replace("{", "\0{\0").replace("}", "\0}\0").splitlines(), 1):
+            for statement in statements.split("\0"):
+                if not (words := statement.split()):
+                    continue
+                keyword = words[0].upper()
+                if keyword == "{" and opening:
+                    stack.append(opening)
+                    opening = None
+                elif keyword == "}" and stack and stack[-1][1].offset:
+                    stack.pop()
+                elif keyword == "OFFSET" and stack and len(words) == 4:
+                    stack[-1][1].offset = x, y, z = [*map(float, statement.replace(",", ".").split()[1:])]
+                    if not abs(x) + abs(y) + abs(z) < LARGEST:
+                        raise ValueError("the offset is no length")
+                elif keyword in ("ROOT", "JOINT", "END") and not opening and bool(stack) == (keyword != "ROOT"):
+                    opening = len(joints), _Joint(" ".join(words[1:]), stack[-1][0] if stack else -1)
+                    joints += [opening[1]] * (keyword != "END")
+                elif keyword == "CHANNELS" and stack and stack[-1][1] is joints[-1] and not joints[-1].channels:
+                    joints[-1].channels, joints[-1].column = _listed(statement.strip()), columns
+                    columns += len(words) - 2
+                elif keyword != "HIERARCHY" and (joints or keyword in ("{", "}", "JOINT")):
+                    raise ValueError(f"{statement.strip()[:40]!r} does not belong here")
+        if stack or opening or not columns:
+            raise ValueError("it ends with a joint still open, or without channels")
+    except ValueError as error:
+        raise ValueError(f"{name}, line {line}: expected a BVH hierarchy, but {error}. Mend it.") from error
     return joints
+
+
+@lru_cache(64)
+def _listed(statement: str) -> tuple[str, ...]:
+    _, *words = statement.lower().split()
+    channels = tuple(words[1:])
+    if words[:1] != [str(len(channels))] or len(_CHANNELS.intersection(channels)) != len(channels):
+        raise ValueError("CHANNELS lacks a count and as many names, from Xposition to Zrotation")
+    return channels
 
 
 def _positions(joints: list[_Joint], values: np.ndarray, name: str) -> tuple[np.ndarray, list[str]]:
     """Rotations compose in the order listed. Position channels replace the offset, unless they are far shorter."""
     rest, parents = np.array([joint.offset for joint in joints], np.float32), [joint.parent for joint in joints]
-    moved = [(index, "xyz".index(channel[0]), column) for index, joint in enumerate(joints)
-             for channel, column in joint.channels.items() if channel.endswith("position")]  # fmt: skip
-    shifted, axes, columns = np.array(moved, int).reshape(-1, 3).T
-    usual = rest.astype(float)
-    usual[shifted, axes] = abs(values[:: 1 + len(values) // 100, columns]).mean(axis=0)
-    is_added = (np.linalg.norm(usual, axis=1) < 0.5 * np.linalg.norm(rest.astype(float), axis=1)) & (
-        np.array(parents) >= 0
-    )
-    base = np.where(is_added[shifted], rest[shifted, axes], 0)
-    orders: dict[str, list[tuple[int, ...]]] = {}
+    alike: dict[tuple[str, ...], list[tuple[int, int]]] = defaultdict(list)
     for index, joint in enumerate(joints):
-        if turning := {key[0]: column for key, column in joint.channels.items() if key.endswith("rotation")}:
-            orders.setdefault("".join(turning), []).append((index, *turning.values()))
+        alike[joint.channels].append((index, joint.column))
+    shifts, orders, any_added = [], defaultdict(list), False
+    for channels, members in alike.items():
+        indices, firsts = np.array(members).T
+        moving, turning = ([at for at, key in enumerate(channels) if key[1] == kind] for kind in "pr")
+        if turning:
+            orders["".join(channels[at][0] for at in turning)].append((indices, firsts[:, None] + turning))
+        if moving:
+            axes, columns = ["xyz".index(channels[at][0]) for at in moving], firsts[:, None] + moving
+            base = rest[indices][:, axes] * (np.take(parents, indices) >= 0)[:, None]
+            if base.any():
+                usual = abs(values[:: 1 + len(values) // 100, columns]).mean(axis=0)
+                base *= (usual.sum(axis=1) < 0.5 * abs(base).sum(axis=1))[:, None]
+                any_added |= bool(base.any())
+            shifts.append((indices[:, None], axes, columns, base[..., None]))
+    groups = {order: [np.concatenate(column) for column in zip(*parts, strict=True)] for order, parts in orders.items()}
     points = gaps((len(values), len(joints), 3), values.size, name)
-    for start, stop in pairwise([*range(0, len(values), 1 + _CHUNK_JOINTS // len(joints)), len(values)]):
-        part = values[start:stop]
-        offsets = np.tile(rest, (len(part), 1, 1))
-        offsets[:, shifted, axes] = part[:, columns] + base
-        turns = np.tile(np.eye(3, dtype=np.float32), (len(part), len(joints), 1, 1))
-        for order, members in orders.items():
-            places = np.array(members)
-            turns[:, places[:, 0]] = rotations(part[:, places[:, 1:]], order)
-        points[start:stop] = forward_kinematics(offsets, turns, parents)
-    return points, ["position channels far shorter than their offsets added to them"] * bool(is_added.any())
+    step = 1 + _CHUNK_JOINTS // len(joints)
+    for start in range(0, len(values), step):
+        part = values[start : start + step].T  # frames last, as the kinematics keeps them
+        offsets = rest[..., None].repeat(part.shape[1], axis=2)
+        for indices, axes, columns, base in shifts:
+            offsets[indices, axes] = part[columns] + base
+        turns = np.empty((len(joints), 3, 3, part.shape[1]), np.float32)
+        turns[:] = np.eye(3, dtype=np.float32)[..., None]
+        for order, (indices, columns) in groups.items():
+            turns[indices] = rotations(part[columns].swapaxes(1, 2), order).transpose(0, 2, 3, 1)
+        posed = forward_kinematics(offsets.transpose(2, 0, 1), turns.transpose(3, 0, 1, 2), parents)
+        points[start : start + step] = posed
+    return points, ["position channels far shorter than their offsets added to them"] * any_added

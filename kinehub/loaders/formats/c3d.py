@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from kinehub.loaders.formats.c3d_parameters import BLOCK, Parameters
+from kinehub.loaders.formats.columns import LARGEST
 from kinehub.loaders.formats.recording import Recording, check_count, unit_of, warn
 
 FULL = 0xFFFF  # the header's frame numbers stop here
@@ -96,7 +97,7 @@ def _points(
             for axis in range(3):
                 np.multiply(part[..., axis], np.float32(max(scale, 0) or 1), out=out[..., axis])
             out[part[..., 3] < 0] = np.nan
-        if (huge := abs(out) > 1e30).any():
+        if (huge := abs(out) > LARGEST).any():
             frame, point, _ = np.argwhere(huge)[0]
             raise ValueError(
                 f"{name}, frame {start + frame + 1}, point {kept[point] + 1}: the value is too large to be a position. "

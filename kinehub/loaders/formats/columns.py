@@ -14,7 +14,7 @@ from kinehub.loaders.formats.dialect import MISSING, Table, number
 from kinehub.loaders.formats.recording import gaps, warn
 
 _CHUNK_BYTES = 4 << 20
-_LARGEST = 1e30  # so that converting units cannot overflow single precision
+LARGEST = 1e30  # so that converting units cannot overflow single precision
 
 
 @dataclass
@@ -124,7 +124,7 @@ def _regular(
         return None
     batch = parsed.to_batches()[0]
     values = batch.select([names[column] for column in used]).to_tensor(null_to_nan=True, row_major=False).to_numpy()
-    if (abs(values) > _LARGEST).any():
+    if (abs(values) > LARGEST).any():
         return None
     words = [batch[names[column]].dictionary_encode() for column in texts]
     stripped = [np.array([word.strip() for word in w.dictionary.to_pylist()], object)[w.indices] for w in words]
@@ -160,7 +160,7 @@ def _irregular(
             values[row] = [float(cells[column] or "nan") for column in used]
         except ValueError:
             values[row] = [number(cells[at], f"{table.where(line)}, column {at + 1}", decimal) for at in used]
-    if (huge := abs(values) > _LARGEST).any():
+    if (huge := abs(values) > LARGEST).any():
         row, column = np.argwhere(huge)[0]
         raise ValueError(
             f"{table.where(lines[row])}, column {used[column] + 1}: {values[row, column]:g} is too large to be a "
