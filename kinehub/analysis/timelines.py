@@ -1,5 +1,6 @@
 """What a classifier sees in a recording, and when."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import polars as pl
 
 from kinehub.analysis.labelling import verdicts
 from kinehub.core.clips import Clips, Data
+from kinehub.core.errors import listed
 from kinehub.core.joints import recipe
 from kinehub.core.progress import progress
 from kinehub.core.vocabulary import sided
@@ -39,6 +41,10 @@ def timeline(
         raise ValueError(f"The model was trained on skeletons, so it cannot follow {point} alone. Leave the point out.")
     segment = Segment(segment, point if segment == "reaches" else None) if isinstance(segment, str) else segment
     clips = Clips(data)
+    if not clips.is_profile and clips.frame_shape[0] > (most := 1 if point else model.layout_.frame_shape[0]):
+        warnings.warn(
+            f"Labelled the first {most} of {clips.frame_shape[0]} people in {listed(clips.ids)}.", stacklevel=2
+        )
     tables = [_Recording(model, clips[row : row + 1], point, rests).timeline(segment) for row in range(len(clips))]
     return pl.concat(tables)
 
@@ -49,7 +55,7 @@ class _Recording:
         self.frames, self.fps, batch = int(clip.lengths[0]), float(clip.fps[0]), clip.batch()
         if point:
             joints = tuple(name for name in sided(point) if recipe(batch.joints, name)) or (point,)
-            required = ()
+            required: tuple[str, ...] = ()
         else:
             model.layout_.conform(batch, model.any_unit, any_rate=True)  # says what the whole recording lacks
             joints, required = model.layout_.joints, model.layout_.required

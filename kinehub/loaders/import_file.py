@@ -13,12 +13,14 @@ from kinehub.cards.terms import OPEN
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
 from kinehub.core.errors import listed
+from kinehub.loaders.formats.recording import MissingRate
 from kinehub.loaders.manifest import Entry
 from kinehub.loaders.pose.estimate import read_any
 from kinehub.transforms.fill_gaps import FillGaps
 from kinehub.transforms.profile import Profile
 from kinehub.transforms.segment import Segment, cut
 
+_KEPT_RATE = "kept the rate that the file holds. To replace it, give fps in a manifest."
 _LONGEST_BRIDGE = 0.25  # seconds: a longer gap would leave a made-up speed in a profile
 
 
@@ -38,6 +40,7 @@ class Outcome:
 class FileImport:
     folder: Path
     reading: dict[str, Any]  # for read_any
+    fps: float | None
     segment: Segment | None
     point: str | None
     license: str | None
@@ -47,8 +50,8 @@ class FileImport:
         path, name, entries = job
         try:
             with collected_warnings() as notes:
-                reading = self.reading | next((entry.reading for entry in entries if entry.reading), {})
-                whole = replace(read_any(self.folder / path, **reading), id=name, recording=name, license=self.license)
+                whole = self._read(path, next((entry.reading for entry in entries if entry.reading), {}))
+                whole = replace(whole, id=name, recording=name, license=self.license)
                 if np.isnan(whole.values).all():
                     raise ValueError("It shows no point in any frame.")
                 clips = _listed_pieces(whole, entries)
@@ -60,6 +63,18 @@ class FileImport:
         kind += " with no known vertical" * (whole.up is None and self.point is None)
         notes = [note.replace(str(self.folder / path), path) for note in notes]
         return Outcome(clips, None, notes, kind, whole.joints, whole.history)
+
+    def _read(self, path: str, own: dict[str, Any]) -> Clip:
+        """A rate for the whole folder serves the files that hold none. One for this file replaces its own."""
+        try:
+            clip = read_any(self.folder / path, **self.reading | own)
+        except MissingRate:
+            if self.fps is None:
+                raise
+            return read_any(self.folder / path, **self.reading | {"fps": self.fps} | own)
+        if self.fps and "fps" not in own and not np.isclose(clip.fps, self.fps, rtol=2e-3):
+            warnings.warn(_KEPT_RATE, stacklevel=1)
+        return clip
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
+from unicodedata import normalize
 
 from kinehub.core import schema
 from kinehub.core.errors import listed
@@ -41,7 +42,7 @@ def plan_import(source: Path, pattern: str | None = None, manifest: Path | None 
         raise FileNotFoundError(f"Expected a folder of recordings at {source}, but there is none.")
     is_single = source.is_file() or is_recording(source)
     plan = Plan(source.parent if is_single else source)
-    found, others = [], []
+    found, others = list[str](), list[str]()
     for path in [source] if is_single else _walk(source, set()):
         if not (manifest and path.exists() and manifest.exists() and path.samefile(manifest)):
             is_known = is_recording(path) or is_video(path)
@@ -130,4 +131,4 @@ def _settle_facts(plan: Plan) -> None:
 
 
 def _folded(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return " ".join(normalize("NFKC", text).casefold().split())

@@ -25,8 +25,8 @@ def joined(splits: Mapping[str, list[Clip]], notes: list[str]) -> dict[str, Clip
 def _pattern(clips: list[Clip], notes: list[str]) -> Clip:
     """A clip of one frame that has whatever any clip has, so that it gives every table the same columns."""
     extra = {name: value for clip in clips for name, value in clip.extra.items() if value is not None}
-    optional = {name: next(filter(None, (getattr(clip, name) for clip in clips)), ()) for name in ("bones", "events")}
-    pattern = replace(clips[0], values=clips[0].values[:1], start_time=0.0, extra=extra, **optional)
+    bones, events = max((clip.bones for clip in clips), key=len), max((clip.events for clip in clips), key=len)
+    pattern = replace(clips[0], values=clips[0].values[:1], start_time=0.0, extra=extra, bones=bones, events=events)
     if pattern.is_profile:
         return pattern
     counts = Counter(joint for clip in clips for joint in clip.joints)

@@ -43,10 +43,10 @@ def import_recordings(
 ) -> Summary:
     """Save the recordings and videos below `folder` as a new version of the dataset `name`.
 
-    Labels and subjects come from a `pattern` for file names, a CSV `manifest`, or both. `fps`, `unit`, `up` and
-    `rename` go to `read`. `segment` cuts each recording, and `expect` is the number of clips that each should give.
-    With `profile`, only that point's speed, acceleration and jerk are kept. Bad files stop the import, and are all
-    named with their causes, unless `skip_bad` is set.
+    Labels and subjects come from a `pattern` for file names, a CSV `manifest`, or both. `fps` is the rate of files
+    that hold none; `unit`, `up` and `rename` go to `read`. `segment` cuts each recording, and `expect` is the number
+    of clips that each should give. With `profile`, only that point's speed, acceleration and jerk are kept. Bad files
+    stop the import, and are all named with their causes, unless `skip_bad` is set.
     """
     _require_free(name)
     if isinstance(segment, str):
@@ -59,8 +59,8 @@ def import_recordings(
     if any(is_video(plan.folder / path) for path in plan.entries):
         pose.build()  # once, so that a failure is not taken for the fault of each file
 
-    reading = {"fps": fps, "unit": unit, "up": up, "rename": rename, "engine": engine}
-    work = FileImport(plan.folder, reading, segment, profile, license_of(license))
+    reading = {"unit": unit, "up": up, "rename": rename, "engine": engine}
+    work = FileImport(plan.folder, reading, fps, segment, profile, license_of(license))
     jobs = [(path, own_id, plan.entries[path]) for path, own_id in plan.ids().items()]
     outcomes = dict(zip(plan.entries, run_all(work, jobs, "Reading", n_jobs), strict=True))
     bad = _sort_out(plan, outcomes)
@@ -121,18 +121,17 @@ def _notes(outcomes: Mapping[str, Outcome], rename: Mapping[str, str]) -> list[s
     """What the readers inferred or left out, once for all the files that share it, and what they warned of."""
     steps = defaultdict(list)
     for path, outcome in outcomes.items():
-        for step in outcome.history:
+        for step in (*outcome.history, *outcome.notes):
             steps[step].append(path)
-    shared = [
-        f"{'Every recording' if len(paths) == len(outcomes) > 1 else listed(paths, 3)}: {step}"
+    notes = [
+        step if paths[0] in step else f"{'Every file' if len(paths) == len(outcomes) > 1 else listed(paths, 3)}: {step}"
         for step, paths in steps.items()
     ]
-    own = [note if path in note else f"{path}: {note}" for path, one in outcomes.items() for note in one.notes]
     if sum(step.endswith("inferred from the body") for step in steps) > 1:
-        shared.append("The verticals differ. If the files come from one laboratory, give its vertical with --up.")
+        notes.append("The verticals differ. If the files come from one laboratory, give its vertical with --up.")
     if unmet := sorted(set(rename.values()).difference(*(outcome.joints for outcome in outcomes.values()))):
-        shared.append(f"No file has a point to rename to {listed(unmet)}. Check the spelling of the old names.")
-    return shared + own
+        notes.append(f"No file has a point to rename to {listed(unmet)}. Check the spelling of the old names.")
+    return notes
 
 
 def _save(splits: Mapping[str, Clips], summary: Summary) -> Summary:

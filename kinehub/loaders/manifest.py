@@ -26,6 +26,8 @@ _OPTIONAL = (
     "up",
     "license|licence",
 )
+_BOUNDS = ("start", "end", "start_frame", "end_frame")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _CLOCK = re.compile(r"(\d{1,4}):([0-5]\d):([0-5]\d(?:[.,]\d+)?)|(\d{1,4}):([0-5]\d(?:[.,]\d+)?)")
 _ROUNDED_UP = 0.5  # seconds by which an end may lie past the last frame
 
@@ -76,6 +78,11 @@ def _entry(row: Row) -> Entry:
     if not row["file"]:
         raise ValueError(f"{row.where}: expected the name of a file, but the cell is empty. Repeat it in every row.")
     times, frames = (_seconds(row, "start"), _seconds(row, "end")), (row.number("start_frame"), row.number("end_frame"))
+    for column, bound in zip(_BOUNDS, (*times, *frames), strict=True):
+        if row[column] and math.isnan(bound):
+            raise ValueError(f"{row.where}: {column} is {row[column]!r}. Give a number, or empty it to leave it open.")
+    if garbled := [row[column] for column in ("label", "subject") if _CONTROL.search(row[column])]:
+        raise ValueError(f"{row.where}: {garbled[0]!r} holds a line break or another control character. Remove it.")
     has_times, in_frames = (not all(map(math.isnan, bounds)) for bounds in (times, frames))
     if has_times and in_frames:
         raise ValueError(f"{row.where}: expected start and end in seconds or in frames, but got both. Keep one pair.")
@@ -85,7 +92,7 @@ def _entry(row: Row) -> Entry:
     reading: dict[str, Any] = {name: row[name].lower() for name in ("unit", "up") if row[name]}
     if not math.isnan(fps := row.number("fps")):
         reading["fps"] = fps
-    used = ("file", "start", "end", "start_frame", "end_frame", "fps", "unit", "up")
+    used = ("file", *_BOUNDS, "fps", "unit", "up")
     facts = {name: text for name, text in row.items() if text and name not in used}
     bounds = frames if in_frames else times if has_times else None
     return Entry(row["file"], facts, reading, bounds, in_frames, row.where)

@@ -4,10 +4,13 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.pipeline import make_pipeline
 
 from kinehub import write, zoo
 from kinehub.analysis.timelines import timeline
 from kinehub.plots.timelines import timeline as figure
+from kinehub.transforms import Legendre, Profile
 
 
 @pytest.fixture(scope="module")
@@ -64,3 +67,12 @@ def test_labels_stay_text_in_the_figure():
     rows = pl.DataFrame({"start": [1.0], "end": [3.0], "predicted": ["<b>x"], "confidence": [0.5]})
     [bar] = figure(rows).data
     assert (bar.y, bar.base, bar.x) == (("&lt;b&gt;x",), (1,), (2,))
+
+
+def test_a_model_of_profiles_follows_a_point(test):
+    wrists = Profile("wrist").transform(test)
+    model = zoo.from_pipeline(make_pipeline(Legendre(4), RandomForestClassifier(5)).fit(wrists, wrists.labels))
+    found = timeline(model, test[:4], point="wrist", rests=False)
+    assert found["novelty"].to_list() == pytest.approx(model.novelty(wrists[:4]), rel=1e-3)
+    with pytest.raises(ValueError, match="--profile wrist"):
+        timeline(model, test[0])

@@ -39,7 +39,7 @@ def lab(tmp_path):
         ("{subject}/{label}_{trial}.c3d", "day/S1/sit_to_stand_02.C3D", ("S1", "sit_to_stand", "02")),
         ("{subject}_{label}_{trial}", "p1_sit_down_3.trc", ("p1", "sit_down", "3")),
         ("{label}{trial}.trc", "s/STS12.trc", ("STS", "12")),
-        ("{subject}\\**\\{label}", "s1/a/b/run.bvh", ("a", "run")),
+        ("{subject}\\**\\{label}", "s1/a/b/run.bvh", ("s1", "run")),
         ("{subject}/{subject}-{label}*.csv", "s1/s2-run.csv", None),
         ("(a) {label}.csv", "(a) run.csv", ("run",)),
         ("{label}.c3d", "run.trc", None),
@@ -101,6 +101,13 @@ def test_every_bad_file_is_named_and_nothing_is_saved(lab, cli):
     assert len(imported()) == 4
 
 
+def test_a_rate_is_asked_for_and_serves_only_the_files_without_one(lab, cli):
+    (lab / "bare.csv").write_text("frame,a_x,a_y,a_z\n0,1,2,3\n1,1,2,4\n")
+    assert "bare.csv holds no frame rate" in cli("import", lab, "--name", "lab", fails=True)
+    assert "and 1 more: kept the rate that the file holds" in cli("import", lab, "--name", "lab", "--fps", 25)
+    assert imported().fps.tolist() == [10, 10, 10, 25, 10]
+
+
 def test_fragments_of_a_marker_are_joined(tmp_path, cli):
     blank = {("m1", frame) for frame in range(20, 40)} | {("m2", frame) for frame in range(20)}
     save(tmp_path / "lab/one.csv", joints=("m1", "m2"), blank=blank)
@@ -153,6 +160,8 @@ def test_a_manifest_as_people_save_it_gives_the_same_dataset(lab, tmp_path, cont
     ("rows", "message"),
     [
         ("file,start,end\nwalk_2,5,15", "line 2: .* within 0 to 4 s.*start_frame"),
+        ("file,start,end\nwalk_2,n/a,1", "line 2: start is 'n/a'"),
+        ("file,label\nwalk_2,go\x1b[0m", "line 2: .*control character"),
         ("file,start,end\nwalk_2,3,1", "line 2: expected a segment"),
         ("file,start,end\nwalk_2,1e308,", "line 2: expected a segment"),
         ("file;start_frame;end_frame\nwalk_2;0;1,200", "whole frame numbers"),

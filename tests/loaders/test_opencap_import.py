@@ -114,10 +114,17 @@ def test_videos_are_imported_and_bad_ones_named(folder, tmp_path, cli):
     assert (slow.fps, len(slow.values)) == (pytest.approx(60), 8)
 
 
-def test_videos_are_paired_with_their_markers(folder, tmp_path, cli):
-    (tmp_path / "pairs.csv").write_text(f"markers,video,offset\n{folder / 'squats1.trc'},{folder / 'squat.mp4'},1\n")
-    assert "1 from 1 recording" in cli(
-        "import", "--paired", tmp_path / "pairs.csv", "--name", "pairs", "--license", "mit"
-    )
-    row = load_dataset("pairs", split="train")[0]
-    assert (row["videos"][0]["offset"], row["license"]) == (1, "mit")
+def test_paired_videos_are_imported_and_their_markers_predicted(folder, tmp_path, cli):
+    pictures = [picture for _, picture in frames(folder / "squat.mp4", (90, 160), numbers=np.arange(1, 161))]
+    film(tmp_path / "one.mp4", pictures, np.arange(160) * 10)
+    (tmp_path / "pairs.csv").write_text(f"markers,video,offset,end\n{folder / 'squats1.trc'},one.mp4,0,2.6\n")
+    words = "--paired", tmp_path / "pairs.csv", "--name", "pairs", "--license", "MIT"
+    assert "1 from 1 recording" in cli("import", *words)
+    assert load_dataset("pairs", split="train")[0]["license"] == "mit"
+
+    cli("train", "pca-ridge", "pairs", "--out", tmp_path / "model")
+    cli("predict", tmp_path / "model", tmp_path / "one.mp4", "--out", tmp_path / "one.trc")
+    [row] = json.loads(cli("predict", tmp_path / "model", "pairs", "--out", tmp_path / "markers", "--json"))
+    true = read(folder / "squats1.trc").values
+    assert np.abs(read(row["file"]).values - true[:260]).mean() < 0.02
+    assert np.abs(read(tmp_path / "one.trc").values[:156:3] - true[:260:5]).mean() < 0.02

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from kinehub.cli.app import AsJson, app, print_json
-from kinehub.cli.reading import Engine, Fps, Rename, SegmentMethod, Unit, Up, parse_rename
+from kinehub.cli.reading import Engine, Rename, SegmentMethod, Unit, Up, parse_rename
 
 
 @app.command("import")
@@ -14,7 +14,7 @@ def import_files(
     folder: Annotated[Path | None, typer.Argument(help="A folder of recordings or videos, or one of them.")] = None,
     pattern: Annotated[str | None, typer.Option(help="File names, such as {subject}/{label}_{trial}.c3d.")] = None,
     manifest: Annotated[Path | None, typer.Option(help="A CSV file: file, label, subject, start, end…")] = None,
-    fps: Fps = None,
+    fps: Annotated[float | None, typer.Option(help="Frames per second, for the files that hold no rate.")] = None,
     unit: Unit = None,
     up: Up = None,
     rename: Rename = None,

@@ -59,6 +59,7 @@ def predict(
     from kinehub.analysis.timelines import timeline
     from kinehub.loaders.pose.estimate import read_any
     from kinehub.zoo.classifier import require_classifier
+    from kinehub.zoo.regressor import Regressor
 
     loaded, files = open_model(model), _files(inputs)
     reading: dict[str, Any] = {"fps": fps, "unit": unit, "up": up, "rename": parse_rename(rename)}
@@ -67,7 +68,7 @@ def predict(
         raise ValueError(f"{', '.join(given)} does not apply to {'files' if files else 'a dataset'}. Leave it out.")
     clips = None if files else choose_split(open_splits(inputs[0], source), split)
     with warnings_shown():
-        if hasattr(loaded, "predict_videos"):
+        if isinstance(loaded, Regressor):
             markers = [loaded.predict_videos([*files.values()])] if clips is None else list(loaded.predict(clips))
             return _write_markers(markers, out, overwrite, as_json)
         if out and out.suffix.lower() not in (".csv", ".html"):
@@ -100,7 +101,7 @@ def _files(inputs: list[str]) -> dict[str, Path]:
     is_ours = first.exists() or is_recording(first) or is_video(first)
     if len(inputs) == 1 and (not is_ours or (first / MANIFEST).exists() or inputs[0] in list_datasets()):
         return {}
-    files = {}
+    files: dict[str, Path] = {}
     for path in (Path(name).expanduser() for name in inputs):
         is_folder = path.is_dir() and not is_recording(path)
         found = [path / name for name in plan_import(path).entries] if is_folder else [path]

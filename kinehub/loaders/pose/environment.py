@@ -62,7 +62,7 @@ class Environment:
             if not self.is_built:
                 base = self._base_python()
                 say(self.notice)
-                install = [self.python, "-m", "pip", "install", "--quiet", "--no-compile", "--no-input"]
+                install = [str(self.python), "-m", "pip", "install", "--quiet", "--no-compile", "--no-input"]
                 if not (self._record.is_file() and self.python.exists()):
                     self._run(base, "-m", "venv", "--clear", self.folder)
                 self._run(*install, *self.packages.split())
