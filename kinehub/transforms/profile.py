@@ -93,21 +93,32 @@ def from_speed(batch: Batch) -> Batch:
 
 
 def splined(batch: Batch, frames: int | np.ndarray) -> Batch:
-    """Profiles resampled to a number of frames, or to one each, by a not-a-knot cubic spline that is cut off at 0."""
-    lengths, values = np.broadcast_to(frames, len(batch)), batch.values
+    """Profiles resampled to a number of frames, or to one each. Their rates change so that durations do not."""
+    lengths = np.broadcast_to(frames, len(batch))
     stride = (batch.lengths - 1) / (lengths - 1)
-    at = counting(lengths) * np.repeat(stride, lengths)
+    values = spline_at(batch, counting(lengths) * np.repeat(stride, lengths), lengths)
+    return batch.replace(values=values, offsets=offsets_of(lengths), fps=batch.fps / stride)
+
+
+def spline_at(batch: Batch, at: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Profiles read at fractional frames, `lengths` of them per clip, off a not-a-knot cubic spline cut off at 0."""
     knot = np.minimum(at.astype(int), np.repeat(batch.lengths - 2, lengths))
     after = (at - knot).astype(np.float32)[:, None]
     knot, before, bends = knot + np.repeat(batch.offsets[:-1], lengths), 1 - after, _bends(batch)
-    curve = before * values[knot] + after * values[knot + 1]
+    curve = before * batch.values[knot] + after * batch.values[knot + 1]
     curve -= before * after * ((1 + before) * bends[knot] + (1 + after) * bends[knot + 1]) / 6
-    return batch.replace(values=np.maximum(curve, 0), offsets=offsets_of(lengths), fps=batch.fps / stride)
+    return np.maximum(curve, 0)
 
 
 def curves(batch: Batch, signal: str, frames: int) -> np.ndarray:
     """Clips × frames: one signal of each profile, stretched to the same length."""
     return splined(signal_of(batch, signal), frames).values.reshape(len(batch), frames)
+
+
+def as_batch(series: np.ndarray) -> Batch:
+    """A nameless batch of one signal, from clips × frames."""
+    (count, frames), values = series.shape, series.astype(np.float32).reshape(-1, 1)
+    return Batch(values, offsets_of(np.full(count, frames)), np.ones(count), np.arange(count), (), None, None)
 
 
 def shapes(batch: Batch, frames: int) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The paper's three networks that classify one signal of a profile."""
 
 import os
+from typing import Any
 
 import numpy as np
 import torch
@@ -8,8 +9,9 @@ from torch import Tensor, nn
 
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
+from kinehub.core.errors import unknown
 from kinehub.core.runner import map_rows
-from kinehub.transforms.profile import curves
+from kinehub.transforms.profile import as_batch, curves, splined
 from kinehub.zoo.classifier import Classifier
 from kinehub.zoo.profile_network import FRAMES, ProfileNetwork, backbone, head
 
@@ -70,18 +72,26 @@ class CNN(SignalNetwork):
         *hidden, last = head(len(self.classes_) - 1)
         return _Module(nn.Sequential(backbone(1), *hidden), last)
 
-    def _attention(self, batch: Batch, codes: np.ndarray) -> np.ndarray:
-        """Clips × FRAMES: Grad-CAM on the last convolution, for one class per clip."""
-        (layers, *hidden), found = self.module.features, []
-        for rows, wanted in zip(self._inputs(batch), self._tensor(codes).split(_CLIPS_AT_ONCE), strict=True):
+    def attention(self, batch: Batch, label: Any = None) -> tuple[np.ndarray, np.ndarray]:
+        """Grad-CAM on the last convolution: the label explained in each clip, and a value from 0 to 1 per frame."""
+        batch, names = self._conform(batch), list(map(str, self.classes_))
+        if label is not None and str(label) not in names:
+            raise unknown("label", label, names)
+        (layers, *hidden), codes, heats = self.module.features, [], []
+        for rows in self._inputs(batch):
             with torch.enable_grad():
                 maps = layers[:-1](rows[:, None])
                 scores = self.module.scores(nn.Sequential(layers[-1], *hidden)(maps))
-                leads = (scores - scores.mean(dim=1, keepdim=True)).gather(1, wanted[:, None])
+                codes.append(scores.argmax(dim=1))
+                if label is not None:
+                    codes[-1].fill_(names.index(str(label)))
+                leads = (scores - scores.mean(dim=1, keepdim=True)).gather(1, codes[-1][:, None])
                 (gradient,) = torch.autograd.grad(leads.sum(), maps)
             heat = (gradient.mean(dim=2, keepdim=True) * maps.detach()).sum(dim=1, keepdim=True).relu()
-            found.append(nn.functional.interpolate(heat, FRAMES, mode="linear")[:, 0])
-        return torch.cat(found).cpu().numpy()
+            heats.append(nn.functional.interpolate(heat, FRAMES, mode="linear")[:, 0])
+        frames = splined(as_batch(torch.cat(heats).cpu().numpy()), batch.lengths).values[:, 0]
+        peaks = np.maximum(np.maximum.reduceat(frames, batch.offsets[:-1]), 1e-30)
+        return self.classes_[torch.cat(codes).cpu().numpy()], frames / batch.per_frame(peaks)
 
 
 class _Recurrent(nn.Module):

@@ -1,4 +1,12 @@
-"""Conditional flow matching on the spectrum of speed profiles."""
+"""Conditional flow matching on the spectrum of speed profiles.
+
+A row holds five traits (duration, mean speed and three measures of texture) and the cosine spectrum of the shape,
+each coefficient divided by the size that the traits predict for it. Rows are then close to white noise, so an
+untrained network already samples a fair Gaussian model, and training only has to learn what is not Gaussian.
+
+Each coordinate turns from noise into data along a quarter circle, at a pace of its own: the traits and the strong,
+slow waves settle first, and the fine detail last, once it can be fitted to them.
+"""
 
 import os
 
@@ -7,58 +15,114 @@ import torch
 from scipy.fft import dct, idct
 from torch import Tensor, nn
 
+from kinehub.transforms.profile import as_batch, spline_at
 from kinehub.zoo.generators.profiles import SCALARS, ProfileGenerator
 from kinehub.zoo.profile_network import FRAMES
 
+_TRAITS = SCALARS + 3
 _WIDTH, _BLOCKS = 192, 4
-_STEPS = 12  # of the midpoint rule, from noise to a sample
+_STEPS = 10  # of the midpoint rule, from noise to a sample
+_TRAIT_PACE, _MOST_WEIGHT = 3.0, 1.5
+_WAVES = np.pi * np.arange(1, 5)[:, None]  # of which warps and tilts are made
+_WARP, _TILT, _BLEND = 0.08, 0.035, 0.15
+_MOST_VARIANTS, _MOST_ROWS = 40, 100_000
 
 
 class Flow(ProfileGenerator):
-    """Conditional flow matching on the duration, mean speed and cosine spectrum of speed profiles."""
+    """Conditional flow matching on the duration, amplitude, texture and cosine spectrum of speed profiles. It trains
+    on slightly warped variants of each profile, so that its samples resemble new people and copy no known one.
 
-    usual_steps, most_epochs, average = 3000, 300, 0.99
+    `variety` scales those changes; at 0 it learns the training profiles as they are.
+    """
+
+    usual_steps, most_epochs, average = 7000, 50, 0.995
 
     def __init__(
-        self, epochs: int | None = None, batch_size: int = 256, learning_rate: float = 3e-3, init: str | None = None,
-        random_state: int = 0, device: str | None = None, checkpoint: str | os.PathLike[str] | None = None,
+        self, variety: float = 1.0, epochs: int | None = None, batch_size: int = 256, learning_rate: float = 3e-3,
+        init: str | None = None, random_state: int = 0, device: str | None = None,
+        checkpoint: str | os.PathLike[str] | None = None,
     ) -> None:  # fmt: skip
         super().__init__(epochs, batch_size, learning_rate, init, random_state, device, checkpoint)
+        self.variety = variety
 
     def _build(self) -> nn.Module:
-        return _Module(len(self.classes_))
+        return _Module(len(self.classes_), self.decay_)
 
-    def _learn_scales(self, rows: np.ndarray) -> np.ndarray:
-        scalars, shapes = np.split(super()._learn_scales(rows), [SCALARS], axis=1)
-        spectra, terms = dct(shapes, norm="ortho"), _terms(scalars)
-        self.mean_spectrum_ = spectra.mean(axis=0)
-        spectra -= self.mean_spectrum_
-        self.decay_ = np.linalg.lstsq(terms, np.log(np.abs(spectra) + 1e-6))[0]
-        self.decay_[0] += np.log((spectra / np.exp(terms @ self.decay_)).std(axis=0) + 1e-6)
-        return np.hstack([scalars, spectra / np.exp(terms @ self.decay_)])
+    def _prepare(self, rows: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if not (isinstance(self.variety, int | float) and 0 <= self.variety <= 3):
+            raise ValueError(f"Expected a variety from 0 to 3, but got {self.variety!r}.")
+        random, copies = np.random.default_rng(self.random_state), np.clip(_MOST_ROWS // len(rows), 1, _MOST_VARIANTS)
+        scalars, shapes = np.split(rows, [SCALARS], axis=1)
+        traits, codes = np.tile(np.hstack([scalars, _texture(shapes)]), (copies, 1)), np.tile(codes, copies)
+        traits = _blended(traits, codes, _BLEND * self.variety, random)
+        spectra = np.vstack([dct(_varied(shapes, self.variety, random), norm="ortho") for _ in range(copies)])
+
+        self.centre_, self.mean_spectrum_ = traits.mean(axis=0), spectra.mean(axis=0)
+        self.mixing_ = np.linalg.cholesky(np.cov(traits.T, bias=True) + 1e-8 * np.eye(_TRAITS))
+        traits, spectra = np.linalg.solve(self.mixing_, (traits - self.centre_).T).T, spectra - self.mean_spectrum_
+        self.decay_ = np.linalg.lstsq(_terms(traits), np.log(np.abs(spectra) + 1e-7), rcond=1e-3)[0]
+        self.decay_[0] += np.log((spectra / self._sizes(traits)).std(axis=0) + 1e-3)
+        return np.hstack([traits, spectra / self._sizes(traits)]), codes
 
     def _restore(self, rows: np.ndarray) -> np.ndarray:
-        scalars, spectra = np.split(rows, [SCALARS], axis=1)
-        shapes = idct(spectra * np.exp(_terms(scalars) @ self.decay_) + self.mean_spectrum_, norm="ortho")
-        return super()._restore(np.hstack([scalars, shapes]))
+        traits, spectra = np.split(rows, [_TRAITS], axis=1)
+        shapes = idct(spectra * self._sizes(traits) + self.mean_spectrum_, norm="ortho")
+        return np.hstack([(traits @ self.mixing_.T + self.centre_)[:, :SCALARS], shapes])
+
+    def _sizes(self, traits: np.ndarray) -> np.ndarray:
+        return np.exp(_terms(traits) @ self.decay_)
 
     def _draw(self, codes: Tensor, random: np.random.Generator) -> Tensor:
-        rows = self._floats(random.normal(size=(len(codes), SCALARS + FRAMES)))
-        for time in self._floats(np.arange(_STEPS).reshape(-1, 1, 1) / _STEPS):
-            halfway = rows + self.module(rows, time, codes) / (2 * _STEPS)
-            rows = rows + self.module(halfway, time + 0.5 / _STEPS, codes) / _STEPS
+        module, rows = self.module, self._floats(random.normal(size=(len(codes), _TRAITS + FRAMES)))
+        times = self._floats(1 - np.linspace(1, 0, 2 * _STEPS + 1) ** 1.3)  # closer where the detail settles
+        for start, middle, end in times.unfold(0, 3, 2)[:, :, None, None]:
+            halfway = rows + (module.angles(middle) - module.angles(start)) * module(rows, start, codes)
+            rows = rows + (module.angles(end) - module.angles(start)) * module(halfway, middle, codes)
         return rows
 
 
-def _terms(scalars: np.ndarray) -> np.ndarray:
-    return np.column_stack([np.ones(len(scalars)), scalars, np.tanh(scalars[:, 0])])
+def _terms(traits: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.ones(len(traits)), traits.clip(-4, 4)])
+
+
+def _texture(shapes: np.ndarray) -> np.ndarray:
+    """The logarithms of how much the speed varies, how steeply, and how abruptly."""
+    speeds = shapes**2
+    slopes, bends = (np.abs(np.diff(speeds, order)).mean(axis=1) for order in (1, 2))
+    return np.log(np.column_stack([speeds.std(axis=1), slopes, bends]) + 1e-6)
+
+
+def _varied(shapes: np.ndarray, variety: float, random: np.random.Generator) -> np.ndarray:
+    """The shapes with their time smoothly warped, and their height smoothly tilted."""
+    time, (warps, tilts) = np.linspace(0, 1, FRAMES), variety * random.normal(size=(2, len(shapes), len(_WAVES)))
+    at = (time + _WARP * warps @ (np.sin(_WAVES * time) / _WAVES)).clip(0, 1) * (FRAMES - 1)
+    warped = spline_at(batch := as_batch(shapes), at.ravel(), batch.lengths).reshape(shapes.shape)
+    tilted = warped * np.exp(_TILT * tilts @ np.cos(_WAVES * time))
+    return tilted / np.sqrt((tilted**2).mean(axis=1, keepdims=True) + 1e-12)
+
+
+def _blended(traits: np.ndarray, codes: np.ndarray, share: float, random: np.random.Generator) -> np.ndarray:
+    """Each row mixed with another of its label, in a way that keeps the label's mean and covariance."""
+    blended = np.empty_like(traits)
+    for own in (codes == code for code in np.unique(codes)):
+        mean = traits[own].mean(axis=0)
+        blended[own] = mean + np.sqrt(1 - share**2) * (traits[own] - mean)
+        blended[own] += share * (random.permutation(traits[own]) - mean)
+    return blended
 
 
 class _Module(nn.Module):
-    def __init__(self, classes: int) -> None:
+    """The velocity of each coordinate per radian of its turn."""
+
+    def __init__(self, classes: int, decay: np.ndarray) -> None:
         super().__init__()
+        decay = np.vstack([decay[0] - np.log(np.exp(decay[0, :16]).mean()), decay[1:]])  # slow waves have size 1
+        paces = np.append(np.full(_TRAITS, _TRAIT_PACE), np.exp(decay[0]))
+        emphasis = np.minimum(paces, _MOST_WEIGHT)
+        for name, array in {"decay": decay, "paces": paces, "emphasis": emphasis / emphasis.mean()}.items():
+            self.register_buffer(name, torch.tensor(array, dtype=torch.float32), persistent=False)
         self.label, self.time = nn.Embedding(classes, _WIDTH), nn.Linear(16, _WIDTH)
-        self.enter, self.leave = nn.Linear(SCALARS + FRAMES, _WIDTH), nn.Linear(_WIDTH, SCALARS + FRAMES)
+        self.enter, self.leave = nn.Linear(_TRAITS + 2 * FRAMES, _WIDTH), nn.Linear(_WIDTH, _TRAITS + FRAMES)
         self.blocks = nn.ModuleList(
             nn.Sequential(nn.LayerNorm(_WIDTH), nn.Linear(_WIDTH, _WIDTH), nn.SiLU(), nn.Linear(_WIDTH, _WIDTH))
             for _ in range(_BLOCKS)
@@ -66,14 +130,23 @@ class _Module(nn.Module):
         for weight in (self.label.weight, self.leave.weight, self.leave.bias):
             nn.init.zeros_(weight)
 
+    def angles(self, time: Tensor) -> Tensor:
+        """How far each coordinate has turned: 0 at time 0, which is noise, and π/2 at time 1."""
+        return torch.atan2(time * self.paces, 1 - time)
+
     def forward(self, rows: Tensor, time: Tensor, codes: Tensor) -> Tensor:
-        angles = time * torch.arange(1, 9, device=time.device) * 2
-        context = self.label(codes) + self.time(torch.cat([angles.sin(), angles.cos()], dim=1))
-        hidden = self.enter(rows)
+        phases = 2 * time * torch.arange(1, 9, device=time.device)
+        context = self.label(codes) + self.time(torch.cat([phases.sin(), phases.cos()], dim=1))
+        guess = rows * self.angles(time).sin()  # the best linear guess at the data
+        spectra = guess[:, _TRAITS:] * (self.decay[0] + guess[:, :_TRAITS].clamp(-3, 3) @ self.decay[1:]).exp()
+        hidden = self.enter(torch.cat([guess * self.emphasis.sqrt(), 3 * spectra], dim=1))
         for block in self.blocks:
             hidden = hidden + block(hidden + context)
-        return self.leave(hidden) + rows * (2 * time - 1) / (time**2 + (1 - time) ** 2)
+        return self.leave(hidden)
 
     def loss(self, rows: Tensor, codes: Tensor) -> Tensor:
         noise, time = torch.randn_like(rows), torch.rand_like(rows[:, :1])
-        return ((self(torch.lerp(noise, rows, time), time, codes) - (rows - noise)) ** 2).mean()
+        angles, turning = self.angles(time), self.paces / ((time * self.paces) ** 2 + (1 - time) ** 2)
+        sine, cosine = angles.sin(), angles.cos()
+        errors = self(sine * rows + cosine * noise, time, codes) - (cosine * rows - sine * noise)
+        return (self.emphasis * turning.clamp(max=4) * errors**2).mean()

@@ -10,10 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from kinehub.core.batch import Batch, offsets_of
+from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
 from kinehub.core.runner import map_rows
-from kinehub.transforms.profile import curves, from_speed, splined
+from kinehub.transforms.profile import as_batch, curves, from_speed, splined
 from kinehub.zoo.generator import Generator, Samples
 from kinehub.zoo.profile_network import FRAMES, POSITIONS, WIDTH, ProfileNetwork
 
@@ -48,20 +48,20 @@ class ProfileGenerator(ProfileNetwork, Generator):
         """A standardised row per code."""
         raise NotImplementedError
 
-    def _learn_scales(self, rows: np.ndarray) -> np.ndarray:
-        """Learn how to standardise rows, and return them so."""
+    def _prepare(self, rows: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Learn how to standardise rows, and return those to train on with their codes. `_restore` undoes it."""
         self.centre_ = np.append(rows[:, :SCALARS].mean(axis=0), np.full(FRAMES, rows[:, SCALARS:].mean()))
         self.spread_ = np.append(rows[:, :SCALARS].std(axis=0), np.full(FRAMES, rows[:, SCALARS:].std())) + 1e-6
-        return (rows - self.centre_) / self.spread_
+        return (rows - self.centre_) / self.spread_, codes
 
     def _restore(self, rows: np.ndarray) -> np.ndarray:
         return rows * self.spread_ + self.centre_
 
     def _fit(self, clips: Clips, codes: np.ndarray) -> None:
-        rows = self._learn_scales(map_rows(_describe, clips, "Reading profiles")).astype(np.float32)
+        rows, codes = self._prepare(map_rows(_describe, clips, "Reading profiles"), codes)
         self.fps_ = float(np.median(clips.fps))
         self.bounds_ = np.stack([rows[:, :SCALARS].min(axis=0) - _MARGIN, rows[:, :SCALARS].max(axis=0) + _MARGIN])
-        self._train(rows, codes)
+        self._train(rows.astype(np.float32), codes)
 
     @torch.no_grad()
     def _sample(self, codes: np.ndarray, styles: np.ndarray, random: np.random.Generator) -> Samples:
@@ -70,11 +70,10 @@ class ProfileGenerator(ProfileNetwork, Generator):
         rows = self._restore(rows)
         durations, levels = np.exp(rows[:, :SCALARS]).T
         shapes = np.maximum(rows[:, SCALARS:], 1e-6) ** 2
-        speeds = (shapes * (levels / shapes.mean(axis=1))[:, None]).astype(np.float32).reshape(-1, 1)
+        speeds = as_batch(shapes * (levels / shapes.mean(axis=1))[:, None])
         lengths = np.maximum(np.rint(durations * self.fps_).astype(int) + 1, 2)
         fps = np.full(len(codes), self.fps_)
-        stretched = Batch(speeds, offsets_of(np.full(len(codes), FRAMES)), fps, codes, (), None, None)
-        return Samples(from_speed(splined(stretched, lengths).replace(fps=fps)).values, lengths, fps)
+        return Samples(from_speed(splined(speeds, lengths).replace(fps=fps)).values, lengths, fps)
 
 
 def _describe(batch: Batch) -> np.ndarray:
