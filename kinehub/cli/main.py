@@ -1,6 +1,7 @@
 """The entry point."""
 
 import sys
+import warnings
 from importlib import import_module
 from pkgutil import iter_modules
 
@@ -17,6 +18,7 @@ def full_app() -> typer.Typer:
 
 
 def main() -> None:
+    warnings.formatwarning = lambda message, *_: f"Warning: {message}\n"  # type: ignore[assignment]
     try:
         full_app()()
     except (ValueError, OSError) as error:

@@ -1,31 +1,32 @@
-"""Joint positions from a hierarchy of offsets and rotations."""
+"""Joint positions from a hierarchy of offsets and rotations.
+
+Both functions work with the frames on the last axis of memory, which is several times faster than stacks of 3 × 3
+matrices, and return views in the usual order.
+"""
 
 from collections.abc import Sequence
-from functools import reduce
 
 import numpy as np
 
 
 def rotations(degrees: np.ndarray, axes: str) -> np.ndarray:
     """Matrices for angles (… × len(axes)) about `axes`, multiplied in that order: `"zxy"` is Rz @ Rx @ Ry."""
-
-    def about(axis: str, angle: np.ndarray) -> np.ndarray:
-        i, j, k = np.roll([0, 1, 2], -"xyz".index(axis))
-        matrix = np.zeros((*angle.shape, 3, 3), angle.dtype)
-        matrix[..., i, i] = 1
-        matrix[..., j, j] = matrix[..., k, k] = np.cos(angle)
-        matrix[..., k, j] = np.sin(angle)
-        matrix[..., j, k] = -matrix[..., k, j]
-        return matrix
-
-    return reduce(np.matmul, map(about, axes, np.moveaxis(np.radians(degrees), -1, 0)))
+    angles = np.multiply(np.moveaxis(degrees, -1, 0), np.pi / 180, order="C")
+    matrix = np.zeros((3, 3, *angles.shape[1:]), angles.dtype)
+    matrix[0, 0] = matrix[1, 1] = matrix[2, 2] = 1
+    for axis, cos, sin in zip(axes, np.cos(angles), np.sin(angles), strict=True):
+        j, k = ("xyz".index(axis) + 1) % 3, ("xyz".index(axis) + 2) % 3  # a turn mixes the other two columns
+        matrix[:, j], matrix[:, k] = cos * matrix[:, j] + sin * matrix[:, k], cos * matrix[:, k] - sin * matrix[:, j]
+    return matrix.transpose(*range(2, matrix.ndim), 0, 1)
 
 
 def forward_kinematics(offsets: np.ndarray, turns: np.ndarray, parents: Sequence[int]) -> np.ndarray:
     """Frames × joints × 3, from each joint's offset and rotation in its parent's frame. Parents come first."""
-    points, world = offsets.copy(), turns.copy()
+    points, world = offsets.transpose(1, 2, 0).copy(), list(np.ascontiguousarray(turns.transpose(1, 2, 3, 0)))
+    has_children = set(parents)
     for joint, parent in enumerate(parents):
         if parent >= 0:
-            points[:, joint] = points[:, parent] + np.einsum("fij,fj->fi", world[:, parent], offsets[:, joint])
-            world[:, joint] = world[:, parent] @ turns[:, joint]
-    return points
+            points[joint] = points[parent] + np.einsum("ijf,jf->if", world[parent], points[joint])
+            if joint in has_children:
+                world[joint] = np.einsum("ijf,jkf->ikf", world[parent], world[joint])
+    return points.transpose(2, 0, 1)
