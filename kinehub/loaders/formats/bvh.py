@@ -66,7 +66,7 @@ def _hierarchy(text: str, name: str) -> list[_Joint]:
     stack: list[tuple[int, _Joint]] = []
     opening, columns, line = None, 0, 1
     try:
-        for line, statements in enumerate(text.replace("{", "\0{\0").replace("}", "\0}\0").splitlines(), 1):
+        for line, statements in enumerate(text.replace("{", "\0{\0").replace("}", "\0}\0").splitlines(), 1):  # noqa: B007
             for statement in statements.split("\0"):
                 if not (words := statement.split()):
                     continue

@@ -10,7 +10,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from kinehub.core.progress import progress
-from kinehub.loaders.formats.dialect import MISSING, Table, number
+from kinehub.loaders.formats.dialect import MISSING, Table, number, tidy
 from kinehub.loaders.formats.recording import gaps, warn
 
 _CHUNK_BYTES = 4 << 20
@@ -127,7 +127,7 @@ def _regular(
     if (abs(values) > LARGEST).any():
         return None
     words = [batch[names[column]].dictionary_encode() for column in texts]
-    stripped = [np.array([word.strip() for word in w.dictionary.to_pylist()], object)[w.indices] for w in words]
+    stripped = [np.array([*map(tidy, w.dictionary.to_pylist())], object)[w.indices] for w in words]
     return values, np.array(stripped, object).reshape(len(texts), len(lines))
 
 

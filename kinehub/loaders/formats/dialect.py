@@ -4,6 +4,7 @@ import csv
 import json
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -16,8 +17,8 @@ from kinehub.core.errors import listed
 HEAD_ROWS = 200  # a header must begin within this many rows
 SEPARATORS = "\t;|,"  # the comma comes last, as it also occurs in numbers
 BLANK = b' \t;|,"'
-MISSING = ("", "nan", "NaN", "NAN", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "none", "-")
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+MISSING = ("", "nan", "NaN", "NAN", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "none")
+_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 # A comma that cannot be one between thousands, and any comma in a number.
 _SURE_COMMA = rb"(?:\d{4,}|0),\d+|\d+,(?:\d{1,2}|\d{4,})"
 _ANY_COMMA = rb"\d+,\d+"
@@ -32,6 +33,11 @@ def utf8(content: bytes) -> bytes:
 def column_name(text: str) -> str:
     """A heading in lower case with `_` between its words: `" Start (s)"` is `"start_s"`."""
     return re.sub(r"[\W_]+", "_", text.lower()).strip("_")
+
+
+def tidy(text: str) -> str:
+    """Text that looks the same, spelt the same: accents composed, no-break spaces plain, none at the ends."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
 
 
 def unguarded(text: str) -> str:
@@ -77,7 +83,7 @@ class Table:
             quoted = '"' in text and next(csv.reader([text], delimiter=self.separator, skipinitialspace=True))
         except csv.Error as error:
             raise ValueError(f"{self.where(line)}: expected a row of a table, but {error}.") from error
-        return [cell.strip() for cell in quoted or text.split(self.separator)]
+        return list(map(str.strip if text.isascii() else tidy, quoted or text.split(self.separator)))
 
     @cached_property
     def captions(self) -> dict[str, int]:
@@ -125,7 +131,7 @@ def parse_rows(content: bytes, name: str, required: Sequence[str], optional: Seq
     """The rows below the first line that holds every `required` column, as text by `column_name`.
 
     `"file|path"` accepts either heading and calls the column `file`. An absent `optional` column is empty in every
-    row. Columns that were not asked for are kept.
+    row. Columns that were not asked for are kept. Text is `tidy`, but for the paths in a column `file`.
     """
     table = Table(content, name)
     text = table.content.decode(errors="replace")
@@ -139,7 +145,8 @@ def parse_rows(content: bytes, name: str, required: Sequence[str], optional: Seq
         table.separator = separator
         for line in islice(table.filled(), HEAD_ROWS):
             written = [column_name(unguarded(cell)) for cell in table.cells(line)]
-            header = [cell if known.get(cell, cell) in written else known.get(cell, cell) for cell in written]
+            aliases = {alias: key for alias, key in known.items() if key not in written}
+            header = [aliases.get(cell, cell) for cell in written]
             if needed <= set(header):
                 return list(_rows(table, line, header, dict.fromkeys(known.values(), "")))
             nearest = max(nearest, header, key=lambda cells: (len(needed & set(cells)), len(cells)))
@@ -163,7 +170,7 @@ def _rows(table: Table, start: int, header: list[str], empty: dict[str, str]) ->
             if stray := [cell for key, cell in cells[1:] if cell and not key]:  # the first may be a row number
                 raise csv.Error(f"{stray[0][:40]!r} has no heading. Put quotes around cells that hold the separator")
             if any(cell for _, cell in cells) and raw != headings:  # files that were joined repeat their header
-                row = Row(empty | {key: cell for key, cell in cells if key})
+                row = Row(empty | {key: cell if key == "file" else tidy(cell) for key, cell in cells if key})
                 row.where, row.decimal = table.where(line), decimal
                 yield row
             line = start + 1 + reader.line_num

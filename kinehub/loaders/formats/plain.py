@@ -6,6 +6,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from kinehub.core.axes import METRES_PER
 from kinehub.core.clip import Clip
 from kinehub.core.errors import listed
 from kinehub.loaders.formats import mediapipe, mmpose
@@ -19,6 +20,8 @@ from kinehub.loaders.formats.recording import Recording, gaps, unit_of, warn
 def parse(table: Table) -> Recording:
     header = find_header(table)
     roles, lines = header.roles, list(table.filled(header.line + 1))
+    if lines and (unit := _unit_row(table.cells(lines[0]), header)):
+        header.unit, lines = unit, lines[1:]
     first = table.cells(lines[0]) + [""] * len(header.headings) if lines else [""] * len(header.headings)
     for role in ("time", "index"):
         if role in roles and (":" in first[roles[role]] or (role == "index" and not first[0].isdigit())):
@@ -44,6 +47,13 @@ def parse(table: Table) -> Recording:
     if "anchor" not in facts:
         _interpret(recording, table.name)
     return recording
+
+
+def _unit_row(cells: list[str], header: Header) -> str | None:
+    """The unit, if a row holds the same one under every coordinate."""
+    columns = header.points[:, : header.dims].ravel()
+    units = {unit_of("".join(cells[column : column + 1]).strip("()[]")) for column in columns}
+    return units.pop() if len(units) == 1 and units <= {*METRES_PER, "px"} else None
 
 
 def _interpret(recording: Recording, name: str) -> None:

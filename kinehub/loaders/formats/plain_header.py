@@ -23,7 +23,7 @@ _ROLES = {
 }
 _ROLE = re.compile("|".join(f"(?P<{role}>{pattern})" for role, pattern in _ROLES.items()))
 _SCORE = "confidence|visibility|likelihood|score|conf|vis"
-_UNIT = re.compile(r"(.*?)(?:\s*[(\[]([^()\[\]]*)[)\]]|[ _](mm|cm|m|px|deg|rad))", re.IGNORECASE | re.DOTALL)
+_UNIT = re.compile(r"(.*?)(?:\s*[(\[（]([^()\[\]]*)[)\]）]|[ _](mm|cm|m|px|deg|rad))", re.IGNORECASE | re.DOTALL)
 _AXIS_LAST = re.compile(rf"(?P<joint>.*?)[ _.:-]?(?P<axis>[xyz]|{_SCORE})(?:_[23]d)?", re.IGNORECASE | re.DOTALL)
 _AXIS_FIRST = re.compile(rf"(?P<axis>[xyz]|{_SCORE})(?:[ _.:-]|(?=\d)|$)(?P<joint>.*)", re.IGNORECASE | re.DOTALL)
 _NO_POSITION = re.compile(r"angle|force|moment|power|rotation|velocity|accel|gyro|quat", re.IGNORECASE)

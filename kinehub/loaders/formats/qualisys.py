@@ -55,4 +55,5 @@ def _fact(table: Table, key: str) -> float:
 
 
 def _is_data(cells: list[str]) -> bool:
-    return cells[0].lower() in ("null", "nan") or not (cells[0][:1].isalpha() or cells[0].lower().endswith(" x"))
+    first = cells[0].lower()
+    return not (first in ("event", "frame") or "_" in first or first.endswith(" x"))

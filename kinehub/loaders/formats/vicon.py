@@ -1,7 +1,7 @@
 """CSV exports of Vicon Nexus."""
 
 import re
-from itertools import takewhile
+from itertools import islice, takewhile
 
 import numpy as np
 
@@ -29,7 +29,9 @@ def parse(table: Table) -> Recording:
         title = titles[worded[index - 1]] if index and titles[worded[index - 1]] in _TITLES else "trajectories"
         if _HEADINGS.match(table.lines[line]) and title in _TITLES[:2] and title not in sections:
             # A section ends at a title, which may be unknown if an empty row precedes it.
-            ends = (at for at in worded[index + 1 :] if titles[at] in _TITLES or not any(table.cells(at - 1)))
+            ends = (
+                at for at in islice(worded, index + 1, None) if titles[at] in _TITLES or not any(table.cells(at - 1))
+            )
             if section := _section(table, worded[index - 1] if index else 0, line, next(ends, len(table.lines))):
                 sections[title] = section
     if not sections:
@@ -64,6 +66,8 @@ def _section(table: Table, title: int, axes: int, stop: int) -> Recording | None
         return None
     if len({found[column] for column in firsts}) > 1:
         raise ValueError(f"{table.where(lines[0])}: expected one unit for all positions. Export the trial again.")
+    if not all(names[column] for column in firsts):
+        raise ValueError(f"{table.where(above[-1])}: expected a marker's name above each X. Export the trial again.")
     rate = number(table.cells(above[1])[0], table.where(above[1])) if len(above) > 2 else None
     width = len(headings) if table.separator == "," else None  # decimal commas would add cells
     block = read_block(table, lines[1:], np.add.outer(firsts, range(3)), width=width, numbers=(0,))

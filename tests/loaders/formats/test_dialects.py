@@ -111,3 +111,13 @@ def test_doubtful_rows_and_times_are_named():
     with pytest.warns(RecordingWarning, match="time_ms"), pytest.raises(MissingRate):
         parse(b"time,a_x,a_y\n0,1,2\n20,3,4\n", "a.csv")
     assert parse(b"time_ms,a_x,a_y\n0,1,2\n20,3,4\n", "a.csv").fps == 50
+
+
+def test_a_row_of_units_is_read():
+    clip = parse(b"a_x,a_y,a_z\n[cm],[cm],[cm]\n100,200,300\n", "a.csv", fps=30)
+    assert (clip.unit, clip.values.ravel().tolist()) == ("m", [1, 2, 3])
+
+
+def test_labels_that_look_the_same_are_the_same_but_paths_are_untouched():
+    (row,) = parse_rows("file,label\ne\u0301.c3d,e\u0301\xa0a\n".encode(), "m.csv", ["file", "label"])
+    assert row == {"file": "e\u0301.c3d", "label": "\xe9 a"}

@@ -253,3 +253,29 @@ def test_writing_keeps_the_facts(tmp_path, suffix):
             write(flat, path, overwrite=True)
         same(read(path).values, clip.values)
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_openpose_hands_and_3d(load):
+    body, hand = np.c_[np.arange(75.0).reshape(25, 3), np.ones(25)], np.ones((21, 4))
+    person = {"pose_keypoints_2d": [1] * 75, "pose_keypoints_3d": body.ravel().tolist()}
+    person["hand_left_keypoints_3d"] = hand.ravel().tolist()
+    clip = load("a_0_keypoints.json", json.dumps({"people": [person]}), fps=30, up="z")
+    same(clip.values[0, 0], np.r_[body, hand][:, :3])
+    assert (clip.joints[8], clip.joints[25], clip.unit) == ("MidHip", "left_hand_root", None)
+
+
+def test_motive_bones_must_be_global(load):
+    text = (
+        MARKERS["motive.csv"].replace(",Marker", ",Bone").replace("Millimeters", "Millimeters,Coordinate Space,Global")
+    )
+    same(load("a.csv", text).values, METRES)
+    with pytest.raises(ValueError, match="Export in global coordinates"):
+        load("a.csv", text.replace("Global", "Local"))
+
+
+def test_mediapipe_world_landmarks_in_a_table(load):
+    pose = np.c_[np.zeros(33), (np.arange(33) - 23.5) / 20, np.zeros(33), np.ones(33)]
+    header = ",".join(f"{axis}{number}" for number in range(33) for axis in ("x", "y", "z", "visibility"))
+    clip = load("a.csv", f"{header}\n" + rows(",", points=np.array([pose, 0 * pose])), fps=30)
+    same(clip.values[:, 0, 0], [[0, 0, 1.175], [np.nan] * 3])
+    assert (clip.joints, clip.unit, clip.anchor) == (MEDIAPIPE, "m", "body")
