@@ -12,6 +12,7 @@ from kinehub.core.vocabulary import SIDES
 PLANES = ("sagittal", "frontal", "transverse")
 _UP = np.array([0.0, 0.0, 1.0])
 _ACROSS = {"x": np.array([0.0, -1.0, 0.0]), "y": np.array([1.0, 0.0, 0.0])}  # the right of one who faces that way
+_CLEARLY_BENT, _FAR_OUT = (20, 35), (25, 45)  # degrees over which each becomes true
 
 
 def joint_angles(clip: Data, planes: str = "body", forward: str = "x", person: int = 0) -> pl.DataFrame:
@@ -21,7 +22,7 @@ def joint_angles(clip: Data, planes: str = "body", forward: str = "x", person: i
     `trunk_{plane}`, for the sagittal, frontal and transverse plane. Angles whose points the clip lacks have no column.
 
     With `planes="body"` the planes turn with the pelvis about the vertical, and angles are signed: flexion, valgus,
-    the shank pointing outside the thigh, and the trunk leaning ahead, leaning right and turning left are positive.
+    and the trunk leaning ahead, leaning right and turning left are positive.
     With `planes="lab"` they are the laboratory's, in which the person faces along `forward`, and the projected angles
     are unsigned, as in Cesar et al. Flexion is the same in both.
     """
@@ -42,9 +43,9 @@ def joint_angles(clip: Data, planes: str = "body", forward: str = "x", person: i
         thigh, shank = knee - hips[side], points.centre(side, "ankle") - knee
         flexions[f"{side}_hip_flexion"] = _turn(-first_shown(pelvis_up, trunk, _UP), thigh, across)
         flexions[f"{side}_knee_flexion"] = _knee_flexion(thigh, shank, across)
-        normals = (-right, -OUTWARDS[side] * ahead, -OUTWARDS[side] * _UP)
-        for plane, normal in zip(PLANES, normals, strict=True):
-            projected[f"{side}_knee_{plane}"] = _turn(thigh, shank, normal)
+        projected[f"{side}_knee_sagittal"] = _turn(thigh, shank, -right)
+        projected[f"{side}_knee_frontal"] = _turn(thigh, shank, -OUTWARDS[side] * ahead)
+        projected[f"{side}_knee_transverse"] = np.abs(_turn(thigh, shank, _UP))  # near 180° when bent, so unsigned
     projected["trunk_sagittal"] = _turn(_UP, trunk, -right)
     projected["trunk_frontal"] = _turn(_UP, trunk, ahead)
     projected["trunk_transverse"] = _turn(across, points["right_shoulder"] - points["left_shoulder"], _UP)
@@ -66,11 +67,12 @@ def _turn(start: np.ndarray, end: np.ndarray, normal: np.ndarray) -> np.ndarray:
 
 
 def _knee_flexion(thigh: np.ndarray, shank: np.ndarray, across: np.ndarray) -> np.ndarray:
-    """The turn about the knee's hinge, which is square to the thigh and follows the pelvis while the leg is straight.
+    """The turn about the pelvis's axis from left to right, which markers on the side of the leg hardly disturb.
 
-    The more the knee is bent, the more the plane of the leg itself gives the hinge, so splayed knees read rightly.
+    A bent leg that is turned far out, as in a plié, would read too straight, so there the angle in space takes over.
     """
-    thigh, shank = unit(thigh), unit(shank)
-    assumed, bend = unit(across - dot(across, thigh)[:, None] * thigh), np.cross(shank, thigh)
-    weight = length(bend)[:, None] ** 2
-    return _turn(shank, thigh, unit((1 - weight) * assumed + np.sqrt(weight) * bend))
+    bend = np.cross(shank, thigh)
+    in_space = np.degrees(np.arctan2(length(bend), dot(thigh, shank)))
+    turned_out = np.degrees(np.arctan2(length(np.cross(bend, across)), np.abs(dot(bend, across))))
+    share = np.interp(in_space, _CLEARLY_BENT, (0, 1)) * np.interp(turned_out, _FAR_OUT, (0, 1))
+    return (1 - share) * _turn(shank, thigh, across) + share * in_space

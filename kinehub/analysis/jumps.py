@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 import polars as pl
-from scipy.ndimage import binary_propagation, maximum_filter1d, median_filter, minimum_filter1d
+from scipy.ndimage import maximum_filter1d, median_filter, minimum_filter1d
 
 from kinehub.analysis.landmarks import Landmarks, first_shown, is_shown, one_clip
 from kinehub.core.clips import Clips, Data
@@ -19,6 +19,7 @@ _GRAVITY = 9.81
 _LONGEST_GAP = 0.1  # seconds that are bridged
 _SHORTEST_FLIGHT = 0.06
 _REST = 0.2  # seconds. A falling body cannot stay within 49 mm for so long, even about its apex.
+_SLIP = 2.5  # clearances that a foot may shift along a box before it has left
 _FLOOR_QUANTILE = 0.02
 
 
@@ -31,10 +32,7 @@ def flights(
     rests. In a flight neither foot is and the pelvis falls freely. With `foot` (`"left"` or `"right"`) that foot
     alone decides. `method="paper"` is the bare rule of Cesar et al.: the toe is over 1 mm above its minimum.
     """
-    if foot not in (None, *SIDES):
-        raise unknown("foot", foot, SIDES)
-    if method not in CLEARANCES:
-        raise unknown("method", method, CLEARANCES)
+    check_flight_settings(foot, method)
     clearance = CLEARANCES[method] if clearance is None else clearance
     if not 0 < clearance < 1:
         raise ValueError(f"Expected a clearance between 0 and 1 m, but got {clearance!r}.")
@@ -61,6 +59,13 @@ def flights(
     if obscured:
         warnings.warn(f"Gaps in the feet hide whether flights begin at {listed(obscured)}.", stacklevel=2)
     return pl.DataFrame(found, dict.fromkeys(("take_off", "landing", "duration"), pl.Float64), orient="row")
+
+
+def check_flight_settings(foot: str | None, method: str) -> None:
+    if foot not in (None, *SIDES):
+        raise unknown("foot", foot, SIDES)
+    if method not in CLEARANCES:
+        raise unknown("flight method", method, CLEARANCES)
 
 
 def _in_world(data: Data, person: int) -> Landmarks:
@@ -91,20 +96,15 @@ def _foot_points(points: Landmarks, side: str, method: str) -> list[np.ndarray]:
 
 
 def _height(point: np.ndarray, fps: float, clearance: float) -> np.ndarray:
-    """Height above the floor, or above a higher support from when the point comes down on it until it leaves."""
+    """Height above the floor, or, about the time that the point rests on something higher, its distance from there."""
     level, seen = point[:, 2], np.isfinite(point).all(axis=1)
     heights = level - np.quantile(median_filter(level[seen], 3), _FLOOR_QUANTILE)
     window, known = max(3, round(_REST * fps)) | 1, np.where(seen[:, None], point, 1e6)
     spread = (maximum_filter1d(known, window, axis=0) - minimum_filter1d(known, window, axis=0)).max(axis=1)
     for start, end in runs(seen & (spread < clearance) & (heights > clearance / 2)):
-        near = slice(max(0, start - 10 * window), end + 10 * window)
-        for last in (start, end - 1):
-            above = np.maximum(level[near] - level[last], 0)
-            frames = np.arange(len(above)) + near.start
-            resting = binary_propagation(frames == last, mask=np.abs(level[near] - level[last]) <= clearance)
-            rising = binary_propagation(resting, mask=resting | np.roll(resting, 1) | np.roll(resting, -1))
-            usable = resting | (rising & (above > 0))
-            heights[near] = np.where(usable, np.minimum(heights[near], above), heights[near])
+        for last, near in (start, slice(max(0, start - window * 3), start)), (end - 1, slice(end, end + window * 3)):
+            away = np.abs(point[near] - point[last]) / [_SLIP, _SLIP, 1]
+            heights[near] = np.minimum(heights[near], away.max(axis=1))
         heights[start:end] = 0
     return heights
 
@@ -113,3 +113,16 @@ def _falls(level: np.ndarray, fps: float) -> bool:
     """Whether these heights of the pelvis curve down as in a flight. Too few to tell count as that."""
     frames = np.flatnonzero(np.isfinite(level))
     return len(frames) < 3 or 2 * np.polyfit(frames / fps, level[frames], 2)[0] < -_GRAVITY / 4
+
+
+def paired_flights(found: pl.DataFrame, reference: pl.DataFrame) -> pl.DataFrame:
+    """Two tables of `flights` side by side, paired where they overlap, with the `difference` in duration."""
+    partners: list[int | None] = []
+    for take_off, landing, _ in reference.iter_rows():
+        overlap = np.minimum(found["landing"].to_numpy(), landing) - np.maximum(found["take_off"].to_numpy(), take_off)
+        overlap[[row for row in partners if row is not None]] = 0
+        partners.append(int(overlap.argmax()) if (overlap > 0).any() else None)
+    others = reference.select(pl.all().name.prefix("reference_"), row=pl.Series(partners, dtype=pl.get_index_type()))
+    table = found.with_row_index("row").join(others, "row", how="full", coalesce=True).drop("row")
+    table = table.with_columns(difference=pl.col("duration") - pl.col("reference_duration"))
+    return table.sort(pl.coalesce("take_off", "reference_take_off"))

@@ -30,9 +30,11 @@ class Landmarks:
         if not 0 <= person < clip.positions.shape[1]:
             raise ValueError(f"Expected a person from 0 to {clip.positions.shape[1] - 1}, but got {person}.")
         self.clip, self._values = clip, clip.positions[:, person : person + 1]
+        # OpenCap's files hold keypoints too, but its markers are one consistent set, so they come first.
+        self._layouts = tuple(name if name.endswith("_study") else "" for name in clip.joints), clip.joints
 
     def __getitem__(self, point: str) -> np.ndarray:
-        made = recipe(self.clip.joints, point)
+        made = recipe(self._layouts[0], point) or recipe(self._layouts[1], point)
         return combine(self._values, made)[:, 0].astype(float) if made else np.full((len(self._values), 3), np.nan)
 
     def centre(self, side: str, joint: str) -> np.ndarray:

@@ -157,7 +157,7 @@ class RRAE(Network, Regressor):
                 stacklevel=4,
             )
             return None
-        return Warp(cameras, self.warp, device)
+        return Warp(cameras, pictures, self.warp, device)
 
 
 def masked_error(found: Tensor, wanted: Tensor) -> Tensor:

@@ -4,20 +4,25 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from scipy.ndimage import gaussian_filter, maximum_filter
 from torch import Tensor
 from torch.nn import functional
 
 from kinehub.zoo.regressors.camera import Camera
 
 _SPACING = 0.25  # metres between places that move independently
+_BUSY = 25  # grey levels
 _LEAST_PARALLAX = 0.15  # of the best seen direction: markers do not move in one that is seen less
 
 
 class Warp:
-    """`amount` is the usual displacement in metres."""
+    """`amount` is the usual displacement in metres. What never changes in a view's `pictures` stays where it is."""
 
-    def __init__(self, cameras: Sequence[Camera], amount: float, device: torch.device) -> None:
+    def __init__(
+        self, cameras: Sequence[Camera], pictures: Sequence[np.ndarray], amount: float, device: torch.device
+    ) -> None:
         self.amount = amount
+        self._freedoms = [torch.tensor(_freedom(view), dtype=torch.float32, device=device) for view in pictures]
         scales = [np.linalg.norm(camera.jacobian, axis=0) for camera in cameras]  # of the picture, per metre
         directions = np.hstack([camera.jacobian / scale for camera, scale in zip(cameras, scales, strict=True)])
         self._nodes = [np.clip(np.round(2 / scale / _SPACING).astype(int) + 1, 2, 32)[::-1] for scale in scales]
@@ -29,12 +34,22 @@ class Warp:
         """The bent pictures of these frames, and how far each marker has moved: frames × markers × 3."""
         device, bent, moves = rows.device, [], []
         strength = 2 * self.amount * torch.rand(len(rows), 1, 1, 1, device=device)
-        for view, places, nodes, scale in zip(views, self._places[:, rows], self._nodes, self._scales, strict=True):
-            field = strength * torch.randn(len(rows), 2, *nodes, device=device)
-            at_markers = functional.grid_sample(field, places[:, None], padding_mode="border", align_corners=True)
-            moves.append(at_markers[:, :, 0].mT)
+        for index, view in enumerate(views):
+            nodes = strength * torch.randn(len(rows), 2, *self._nodes[index], device=device)
+            flow = functional.interpolate(nodes, view.shape[2:], mode="bilinear", align_corners=True)
+            flow *= self._freedoms[index]
+            moves.append(_sample(flow, self._places[index, rows, None])[:, :, 0].mT)
             straight = functional.affine_grid(torch.eye(2, 3, device=device)[None], (1, *view.shape[1:]), False)
-            flow = functional.interpolate(field, view.shape[2:], mode="bilinear", align_corners=True)
-            origins = straight - flow.permute(0, 2, 3, 1) * scale
-            bent.append(functional.grid_sample(view, origins, padding_mode="border", align_corners=False))
+            bent.append(_sample(view, straight - flow.permute(0, 2, 3, 1) * self._scales[index]))
         return bent, torch.cat(moves, dim=2) @ self._lift
+
+
+def _sample(pictures: Tensor, places: Tensor) -> Tensor:
+    return functional.grid_sample(pictures, places, padding_mode="border", align_corners=False)
+
+
+def _freedom(pictures: np.ndarray) -> np.ndarray:
+    """From 0 to 1 for each pixel: whether anything happens near it."""
+    spread = pictures[:: -(-len(pictures) // 200)].std(axis=0).max(axis=2)
+    reach = round(np.sqrt(spread.size) / 32)
+    return gaussian_filter(maximum_filter(np.minimum(spread / _BUSY, 1), 2 * reach + 1), reach / 2)

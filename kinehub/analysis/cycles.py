@@ -1,0 +1,72 @@
+"""Repetitions on a common scale from 0 to 100 %, and hip–knee cyclograms."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from kinehub.analysis.agreements import aligned, pair_statistics
+from kinehub.analysis.angles import joint_angles
+from kinehub.core.clips import Clips, Data
+from kinehub.core.joints import locate
+from kinehub.core.vocabulary import SIDES
+from kinehub.transforms.base import require_whole
+
+POINTS = 101
+
+
+def time_normalise(table: pl.DataFrame, points: int = POINTS) -> pl.DataFrame:
+    """Evenly spaced rows of numbers at `points` values of `percent`, which takes the place of `time`.
+
+    No gap is bridged: a value beside one is null, and so is the value nearest to a gap that lies between two.
+    """
+    require_whole("points", points, 2)
+    if len(table) < 2:
+        raise ValueError(f"Expected at least 2 frames to normalise, but got {len(table)}.")
+    table = table.drop("time", strict=False)
+    values, at = table.cast(pl.Float64).to_numpy(), np.linspace(0, len(table) - 1, points).round(9)
+    before, after = values[np.floor(at).astype(int)], values[np.ceil(at).astype(int)]
+    result = before + (at % 1)[:, None] * (after - before)
+    rows, columns = np.nonzero(~np.isfinite(values))
+    result[np.rint(rows * (points - 1) / (len(table) - 1)).astype(int), columns] = np.nan
+    named = dict(zip(table.columns, result.T, strict=True))
+    return pl.DataFrame({"percent": np.linspace(0, 100, points)} | named, nan_to_null=True)
+
+
+def angle_cycles(repetitions: Data, **options: Any) -> pl.DataFrame:
+    """`repetition` (from 1), `percent` and the angles of each clip. `options` go to `joint_angles`."""
+    return _numbered([joint_angles(clip, **options) for clip in Clips(repetitions)])
+
+
+def marker_cycles(repetitions: Data, marker: str) -> pl.DataFrame:
+    """`repetition`, `percent` and the coordinates of one point, in mm where the unit is known."""
+    clips = Clips(repetitions)
+    tracks = (locate(c.positions, c.joints, marker)[:, 0] * (1000 if c.unit == "m" else 1) for c in clips)
+    return _numbered([pl.DataFrame(track, list("xyz"[: track.shape[1]]), orient="row") for track in tracks])
+
+
+def cyclogram_agreement(measured: Data, reference: Data) -> pl.DataFrame:
+    """A row per side, over the normalised samples of all repetitions at which both have the hip and the knee.
+
+    `discrepancy` is the mean distance in degrees between paired points of the hip–knee plane, and `availability` the
+    share of all samples that are paired. The hip and the knee each have their `mae` and `r2` on those samples.
+    """
+    found, wanted = (angle_cycles(list(clips)) for clips in zip(*aligned(measured, reference), strict=True))
+    rows = []
+    for side in SIDES:
+        names = [f"{side}_hip_flexion", f"{side}_knee_flexion"]
+        if set(names) <= set(found.columns) & set(wanted.columns):
+            a, b = found[names].to_numpy(), wanted[names].to_numpy()
+            paired = np.isfinite(distances := np.linalg.norm(a - b, axis=1))
+            hip, knee = pair_statistics(a[paired], b[paired]).iter_rows(named=True)
+            discrepancy = distances[paired].mean() if paired.any() else None
+            rows.append((side, discrepancy, paired.mean(), hip["mae"], knee["mae"], hip["r2"], knee["r2"]))
+    figures = ("discrepancy", "availability", "hip_mae", "knee_mae", "hip_r2", "knee_r2")
+    return pl.DataFrame(rows, {"side": pl.String} | dict.fromkeys(figures, pl.Float64), orient="row")
+
+
+def _numbered(tables: list[pl.DataFrame]) -> pl.DataFrame:
+    cycles = (
+        time_normalise(table).select(pl.lit(n).alias("repetition"), pl.all()) for n, table in enumerate(tables, 1)
+    )
+    return pl.concat(cycles, how="diagonal")

@@ -1,0 +1,60 @@
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kinehub.cli.app import AsJson, print_json, print_table, report
+from kinehub.cli.reading import Fps, Rename, Unit, Up, parse_rename, warnings_shown
+
+
+@report.command()
+def biomechanics(
+    file: Annotated[Path, typer.Argument(help="A 3D recording, such as a TRC or C3D file.")],
+    reference: Annotated[Path | None, typer.Option(help="A recording of the same movement to compare with.")] = None,
+    out: Annotated[Path, typer.Option(help="The page to write. Its tables go beside it.")] = Path("biomechanics.html"),
+    shift: Annotated[float, typer.Option(help="Seconds to add to FILE's clock, to match the reference's.")] = 0.0,
+    segment: Annotated[
+        str, typer.Option(metavar="METHOD", help="How to find repetitions: repetitions, activity, events or none.")
+    ] = "repetitions",
+    marker: Annotated[str | None, typer.Option(help="The point whose path is drawn. By default a knee.")] = None,
+    planes: Annotated[str, typer.Option(help="body, or lab for the paper's unsigned angles.")] = "body",
+    forward: Annotated[str, typer.Option(help="With lab planes: the axis that the person faces along, x or y.")] = "x",
+    foot: Annotated[str | None, typer.Option(help="The foot that hops: left or right. By default both count.")] = None,
+    flight_method: Annotated[str, typer.Option(help="contact, or paper: the toe 1 mm above its minimum.")] = "contact",
+    fps: Fps = None,
+    unit: Unit = None,
+    up: Up = None,
+    rename: Rename = None,
+    as_json: AsJson = False,
+) -> None:
+    """Angles, cyclograms, flights and agreement with a reference, after Cesar, Mochida and Ghnatios.
+
+    --fps, --unit, --up and --rename apply to both files.
+    """
+    from kinehub.loaders.recordings import read
+    from kinehub.reports.biomechanics import biomechanics_report
+
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise ValueError(f"Expected --out to end in .html, but got {out}.")
+    with warnings_shown():
+        clip, other = (
+            read(path, fps=fps, unit=unit, up=up, rename=parse_rename(rename)) if path else None
+            for path in (file, reference)
+        )
+        assert clip
+        if shift:
+            start = (other.start_time if other and clip.start_time is None else clip.start_time) or 0.0
+            clip = replace(clip, start_time=start + shift)
+            other = other and replace(other, start_time=start if other.start_time is None else other.start_time)
+        written = biomechanics_report(
+            clip, out, other, segment=None if segment == "none" else segment, marker=marker, planes=planes,
+            forward=forward, foot=foot, flight_method=flight_method,
+        )  # fmt: skip
+    tables = {name: table.to_dicts() for name, table in written.tables.items() if name not in ("angles", "cycles")}
+    if as_json:
+        return print_json({"page": str(written.path)} | {name.replace("-", "_"): rows for name, rows in tables.items()})
+    for name in [name for name in tables if name != "marker-agreement"]:
+        print_table(tables[name], name.replace("-", " ").capitalize())
+        typer.echo()
+    return typer.echo(f"Open {written.path} for the figures. Its tables lie beside it.")

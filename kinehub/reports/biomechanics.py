@@ -1,0 +1,145 @@
+"""The figures and tables of Cesar, Mochida and Ghnatios, for any 3D recording and its reference."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from kinehub.analysis.agreements import agreement, aligned, angle_agreement, marker_errors, paired_angles
+from kinehub.analysis.angles import PLANES, joint_angles
+from kinehub.analysis.cycles import angle_cycles, cyclogram_agreement, marker_cycles
+from kinehub.analysis.jumps import check_flight_settings, flights, paired_flights
+from kinehub.core.clip import Clip
+from kinehub.core.clips import Clips
+from kinehub.core.joints import recipe
+from kinehub.core.vocabulary import paired
+from kinehub.plots.animation import skeleton
+from kinehub.plots.biomechanics import bland_altman, cycle_curves, cyclogram, flight_phases
+from kinehub.reports.page import Page
+from kinehub.transforms.segment import Segment, cut
+
+_PLANE_TEXTS = {
+    "body": "The planes turn with the pelvis. Flexion, valgus, and the trunk "
+    "leaning ahead, leaning right and turning left are positive.",
+    "lab": "The planes are the laboratory's and the angles are unsigned, as in the paper.",
+}
+
+
+@dataclass(frozen=True)
+class Report:
+    path: Path
+    tables: dict[str, pl.DataFrame]
+
+
+def biomechanics_report(
+    clip: Clip, out: str | os.PathLike[str], reference: Clip | None = None, *, segment: str | None = "repetitions",
+    marker: str | None = None, planes: str = "body", forward: str = "x", foot: str | None = None,
+    flight_method: str = "contact",
+) -> Report:  # fmt: skip
+    """Write the page, with its tables beside it as CSV. `segment` finds the repetitions; None takes the whole."""
+    options: dict[str, Any] = {"planes": planes, "forward": forward}
+    check_flight_settings(foot, flight_method)
+    angles = joint_angles(clip, **options)
+    measured = clip if reference is None else aligned(clip, reference)[0][0]
+    covered = np.flatnonzero(np.isfinite(measured.values).any(axis=(1, 2, 3)))[None, [0, -1]] + np.array([0, 1])
+    spans = _spans(_cut(reference or clip, covered), segment) + covered[0, 0]
+    repetitions = _cut(measured, spans)
+    references = None if reference is None else _cut(reference, spans)
+    cycles, wanted = angle_cycles(repetitions, **options), angle_cycles(references, **options) if references else None
+
+    against = f" Its reference is {reference.id}, drawn solid where the recording is dashed." if reference else ""
+    page = Page(f"Biomechanics of {clip.id}", f"{len(clip.values)} frames at {clip.fps:g} fps.{against}")
+    headlines = {"repetitions": str(len(spans)), "duration": f"{clip.duration:.1f} s"}
+    page.headlines(headlines)
+    shown = [_cut(each, covered)[0] for each in (measured, reference) if each]
+    page.figures(skeleton(shown, ["recording", "reference"] if reference else ()))
+    page.section("Repetitions", "Each runs from 0 to 100 % below. Gaps in the markers stay gaps in every curve.")
+    page.table(_summary(spans, joint_angles(measured, **options)), "repetitions")
+    page.tables |= {"angles": angles, "cycles": cycles}
+
+    marker = marker or next((name for name in ("right_knee", "left_knee") if recipe(clip.joints, name)), clip.joints[0])
+    page.section("Marker trajectory", f"The point {marker}, along the axes of the laboratory, with z up.")
+    comparable = reference and (reference.unit, reference.anchor) == (clip.unit, clip.anchor)
+    track = marker_cycles(references, marker) if references and comparable else None
+    page.figures(
+        cycle_curves(marker_cycles(repetitions, marker), "xyz", track, "mm" if clip.unit == "m" else "position")
+    )
+    _angles(page, cycles, wanted, planes)
+    if any(name.endswith("knee_flexion") for name in cycles.columns):
+        page.section("Hip–knee cyclograms", "How the hip and the knee bend together.")
+        page.figures(cyclogram(cycles, wanted))
+        if references:
+            page.text("Discrepancy is the mean distance between paired points; availability is the share paired.")
+            page.table(cyclogram_agreement(repetitions, references), "cyclograms")
+    _flights(page, clip, reference, foot, flight_method)
+    if reference:
+        headlines |= _agreement(page, clip, reference, options)
+    return Report(page.write(out), page.tables)
+
+
+def _spans(clip: Clips, segment: str | None) -> np.ndarray:
+    """The repetitions of the legs' movement, or else the whole clip as one."""
+    if segment is not None:
+        legs = [point for point in paired("hip", "knee", "ankle") if recipe(clip.joints, point)]
+        spans = Segment(segment, legs or None).spans(clip)[0]
+        if len(spans := spans[spans[:, 1] - spans[:, 0] > 1]):
+            return spans
+    return np.array([[0, clip.lengths[0]]])
+
+
+def _cut(clip: Clip, spans: np.ndarray) -> Clips:
+    return Clips.from_tables([cut(Clips(clip), [spans], "cut into repetitions")])
+
+
+def _summary(spans: np.ndarray, angles: pl.DataFrame) -> pl.DataFrame:
+    times = angles["time"].to_numpy()
+    peaks = angles.select(pl.col("^.*_flexion$", "^trunk_sagittal$").name.prefix("peak_"))
+    table = pl.DataFrame({"start": times[spans[:, 0]], "end": times[spans[:, 1] - 1]}).with_row_index("repetition", 1)
+    return table.hstack(pl.concat(peaks[start:end].max() for start, end in spans.tolist()))
+
+
+def _angles(page: Page, cycles: pl.DataFrame, wanted: pl.DataFrame | None, planes: str) -> None:
+    page.section(
+        "Angles",
+        f"Geometric angles between segments, not the rotations of an anatomical model. {_PLANE_TEXTS[planes]} "
+        "A projection says little while a segment points along the line of sight: the frontal one of a level thigh, "
+        "and the transverse one of an upright leg.",
+    )
+    for endings in (("flexion",), PLANES):
+        if columns := [name for name in cycles.columns if name.endswith(endings)]:
+            page.figures(cycle_curves(cycles, columns, wanted))
+
+
+def _flights(page: Page, clip: Clip, reference: Clip | None, foot: str | None, method: str) -> None:
+    page.section("Flights")
+    clips = {"recording": clip} | ({"reference": reference} if reference else {})
+    try:
+        found = [flights(each, foot, method) for each in clips.values()]
+    except ValueError as error:
+        return page.text(f"Not measured. {error}")
+    table = paired_flights(*found) if reference else found[0]
+    if len(table):
+        titles = list(clips) if reference else [""]
+        page.figures(*map(flight_phases, clips.values(), found, titles))
+        return page.table(table, "flights")
+    return page.text("There is no flight.")
+
+
+def _agreement(page: Page, clip: Clip, reference: Clip, options: dict[str, Any]) -> dict[str, str]:
+    page.section(
+        "Agreement",
+        "Over all frames that both show; no gap is filled. Bias is the recording less the reference, and lower and "
+        "upper are its 95 % limits of agreement. Frames are not independent, so these figures only describe.",
+    )
+    page.table(angle_agreement(clip, reference, **options), "angle agreement")
+    found, wanted = paired_angles(clip, reference, **options)
+    page.figures(bland_altman(found, wanted, [n for n in found.columns if n.endswith("flexion")] or found.columns))
+    try:
+        page.table(agreement(clip, reference), "marker agreement")
+    except ValueError as error:
+        page.text(f"Markers are not compared. {error}")
+        return {}
+    return {name: f"{value:.1f}" for name, value in marker_errors(clip, reference).items()}
