@@ -30,7 +30,7 @@ def mediapipe_clip(
     values = np.array(landmarks, np.float32)[:, None]
     if values.shape[2:] != (len(MEDIAPIPE), 4):
         raise ValueError(f"{name}: expected frames × 33 landmarks × 4 values, but got {np.shape(landmarks)}.")
-    points = values[..., :2] * np.float32(size) if size else values[..., :3]
+    points = values[..., :2] * np.array(size, np.float32) if size else values[..., :3]
     unit, anchor = ("px", "world") if size else ("m", "body")
     times = None if times is None else np.asarray(times, float)
     recording = Recording(points, list(MEDIAPIPE), None, unit, "-y", anchor, values[..., 3], times=times)

@@ -88,7 +88,7 @@ def _poses(people: list[dict[str, Any]], names: list[str]) -> np.ndarray:
 
 def _recording(people: np.ndarray, names: Sequence[str] = ()) -> Recording:
     points, scores = people[..., :-1], people[..., -1]
-    joints = list(names or _LAYOUTS.get(points.shape[2:]) or numbered(points.shape[2]))  # type: ignore[arg-type]
+    joints = list(names or _LAYOUTS.get(points.shape[2:]) or numbered(points.shape[2]))
     if points.shape[-1] == 2:
         return Recording(points, joints, unit="px", up="-y", confidence=scores)
     recording = Recording(points, joints, up="z", anchor="body", confidence=scores)

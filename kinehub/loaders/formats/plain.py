@@ -95,6 +95,11 @@ def _arranged(block: Block, header: Header) -> Recording:
     _, firsts, rows = np.unique(key, return_index=True, return_inverse=True)
     (people, persons), (joints, places) = (_codes(block, roles.get(role), role) for role in ("person", "joint"))
     shape = (len(firsts), len(people), len(joints))
+    if len(joints) == len(block.lines) and len(firsts) > 1:
+        raise ValueError(
+            f"{block.table.where(header.line)}: expected the column {header.headings[roles['joint']]!r} to name "
+            "joints, but no value in it repeats. If it numbers the rows, remove it."
+        )
     values = gaps((*shape, *block.points.shape[1:]), block.points.size, name)
     cells = np.ravel_multi_index((rows, persons, places), shape)
     repeated = np.ones(len(cells), bool)

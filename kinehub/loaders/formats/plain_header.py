@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate, islice
 
@@ -63,7 +64,7 @@ def _under_names(names: list[str], axes: list[str]) -> list[str]:
     if sum(axis.lower().split(" ")[0] == "x" for axis in axes) < 2:
         return axes
     names = names + [""] * len(axes)
-    spread = accumulate(names, lambda before, name: name or before)
+    spread: Iterator[str] = accumulate(names, lambda before, name: name or before)
     return [
         f"{joint}_{axis}" if _AXIS_FIRST.fullmatch(axis) else axis or name
         for joint, name, axis in zip(spread, names, axes, strict=False)

@@ -66,7 +66,7 @@ def write(clip: Clip, file: BinaryIO) -> None:
     points, names = as_markers(clip, "TRC")
     if unfit := [name for name in names if re.search(r'[\t\r\n"]', name)]:
         raise ValueError(f"TRC cannot hold the name {unfit[0]!r}, for its tab, line break or quote. Rename it.")
-    points = points[..., [0, 2, 1]] * np.float32([1000, 1000, -1000]) if clip.up else points * np.float32(1000)
+    points = points[..., [0, 2, 1]] * np.array([1000, 1000, -1000], "f4") if clip.up else points * np.float32(1000)
     rate, count = f"{clip.fps:.10g}", len(points)
     title = "markers.trc" + " (y up)" * bool(clip.up) + " (body-anchored)" * (clip.anchor == "body")
     header = [

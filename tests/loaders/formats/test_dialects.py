@@ -82,6 +82,7 @@ def test_an_unclear_manifest_is_refused_by_name(content, message):
         ("a_x (mm),a_y (m)\n1,2\n", "one unit"),
         ("frame,a_x,a_y\n1,1,2\n1,3,4\n", "line 3: expected one row for each frame"),
         ("joint,x,y\na,1,2\n", "expected a column 'frame' or 'time'"),
+        ("id,frame,x,y\n1,0,1,2\n2,1,3,4\n", "column 'id' to name joints"),
         ("1,2,3\n4,5,6\n", "line 1: expected a header"),
     ],
 )
