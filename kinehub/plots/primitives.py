@@ -30,6 +30,7 @@ def primitive_search(search: pl.DataFrame, value: str = "log_evidence", title: s
     heatmap = go.Heatmap(
         z=grid, x=list(map(str, columns)), y=list(map(str, rows)), xgap=1, ygap=1, showscale=False, hoverongaps=False,
         colorscale=[[0, "#DCEBF7"], [1, "#08457E"]], texttemplate="%{z:.3f}" if value == "vaf" else "%{z:.3s}",
+        zmin=np.nanpercentile(grid, 20), zmax=np.nanmax(grid),  # the smallest models would use up the scale
         hovertemplate="%{y} primitives, %{x} points: %{z:,.3f}<extra></extra>",
     )  # fmt: skip
     x, y = columns.index(best["points"]), rows.index(best["primitives"])

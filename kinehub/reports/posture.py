@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -37,14 +38,14 @@ def posture_report(findings: Findings, name: str, path: str | os.PathLike[str]) 
         analysis.reconstruction_errors(clips, transform).insert_column(0, pl.lit(each).alias("representation"))
         for each, transform in findings.fitted.items()
     )
-    vaf = errors.filter(representation="TMP")["vaf"].mean()
+    vaf: Any = errors.filter(representation="TMP")["vaf"].mean()
     page.headlines(
         {
             f"posture alone, {s.name}": f"{s.compared.results['Legendre', 'forest'].accuracy:.1%}"
             for s in findings.scores
         }
         | {f"primitives, {s.name}": f"{s.compared.results['TMP', 'forest'].accuracy:.1%}" for s in findings.scores}
-        | {"motion that primitives rebuild (VAF)": "–" if vaf is None else f"{vaf:.0%}"}
+        | {"VAF of primitives": "–" if vaf is None else f"{vaf:.0%}"}
     )
     page.text(
         f"Accuracy of a forest of {findings.trees} trees. "
@@ -81,13 +82,13 @@ def _classification(page: Page, findings: Findings) -> None:
     page.figures(plots.fold_scores(by_fold.filter(head="forest")))
     page.text(
         "The paper's AIC is twice the number of features less twice the held-out log likelihood, so it favours few "
-        "features; lower is better. Fit seconds are those of the representation on all clips (paper: Table 1)."
+        "features; lower is better. Seconds are those of fitting the representation on all clips (paper: Table 1)."
     )
     forests = table.filter(head="forest").with_columns(
         fit_seconds=pl.col("representation").replace_strict(findings.seconds)
     )
-    columns = ("features", *METRICS, "log_likelihood", "aic", "delta_aic", "fit_seconds")
-    page.table(forests.select("representation", "protocol", *columns), "forests")
+    short = {"log_likelihood": "ln L", "aic": "AIC", "delta_aic": "ΔAIC", "fit_seconds": "seconds"}
+    page.table(forests.select("representation", "protocol", "features", *METRICS, *short).rename(short), "forests")
     page.text("Accuracy under each of the four heads (paper: Figure S1).")
     page.figures(plots.fold_scores(by_fold, ["accuracy"]))
     page.tables |= {"heads": table, "folds": by_fold}
@@ -217,13 +218,23 @@ def _reconstruction(page: Page, findings: Findings, errors: pl.DataFrame) -> Non
         "one off the scale. Lines are standard deviations over clips (paper: Figure 13).",
     )
     by_class = analysis.errors_by_class(errors)
-    page.table(errors.group_by("representation", maintain_order=True).agg(pl.col(ERRORS).mean().round(4) + 0.0))
+    page.table(errors.group_by("representation", maintain_order=True).agg(pl.col(ERRORS).mean().round(4).replace(0, 0)))
     page.figures(plots.reconstruction_errors(by_class, findings.clips.unit))
     page.tables |= {"reconstruction-by-class": by_class, "reconstruction-by-clip": errors}
-    page.text("A typical clip of the label that primitives rebuild best, and of the worst (paper: Figures 11 and 12).")
+    page.text(
+        "A typical clip of the label that primitives rebuild best, and of the worst (paper: Figures 11 and 12). Press "
+        "play to watch each beside its reconstructions, and beside the clip that its label's mean TMP weights give."
+    )
     ranked = by_class.filter(representation="TMP").sort("vaf", descending=True, nulls_last=True)["label"]
     for label in (ranked[0], ranked[-1]):
-        clip = analysis.typical_clips(findings.clips[findings.clips.labels == label])[0]
+        members, primitives = findings.clips[findings.clips.labels == label], findings.fitted["TMP"]
+        clip = (typical := analysis.typical_clips(members))[0]
+        average = primitives.invert(primitives.transform(members).mean(axis=0, keepdims=True), typical.batch())
         rebuilt = {name: transform.reconstruct(clip)[0] for name, transform in findings.fitted.items()}
         page.figures(plots.joint_traces(clip, rebuilt, title=f"{label} ({clip.id})"))
-        page.figures(plots.skeleton([clip, *rebuilt.values()], ["original", *rebuilt], height=460))
+        shown = {
+            "original": clip,
+            **rebuilt,
+            "class mean": replace(clip, values=average + 0 * clip.values),
+        }  # NaN stays
+        page.figures(plots.skeleton(list(shown.values()), list(shown), height=460))

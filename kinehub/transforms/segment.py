@@ -59,7 +59,8 @@ class Segment(Transform, auto_wrap_output_keys=None):  # type: ignore[call-arg]
 
     def transform(self, data: Data) -> Clips:
         """The pieces, each with its clip's columns, and `recording`, `start_time`, and `start` and `end` in frames."""
-        clips, spool, barren = Clips(data), Spool(), []
+        clips, spool = Clips(data), Spool()
+        barren: list[str] = []
         for table, without in map_parts(self._cut, clips, "Segment"):
             barren.extend(without)
             if table is not None:

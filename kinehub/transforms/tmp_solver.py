@@ -59,10 +59,11 @@ class Problem:
         rank = np.count_nonzero(values - JITTER > 1e-14 * values[0])  # no frame can see the other directions
         self.factor = vectors[:, :rank] * np.sqrt(values[:rank])
         whitening = vectors[:, :rank] / np.sqrt(values[:rank])
+        series = sums.series(lambda shares: kernel.against_grid(shares * kernel.points) @ whitening)
         self.grams, self.scatters = np.empty((2, len(sums.products), rank, rank))
         for row, length in enumerate(sums.products):
             design = kernel.at_frames(length) @ whitening
-            self.grams[row], self.scatters[row] = design.T @ design, sums.scatter(design)
+            self.grams[row], self.scatters[row] = design.T @ design, sums.scatter(design, series)
         self.counts = np.array([sums.channels[length] for length in sums.products])
 
     def solve(self, primitives: int) -> Solution:

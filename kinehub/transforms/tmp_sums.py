@@ -1,17 +1,17 @@
 """All that temporal movement primitives need to know of a dataset: sums per clip length, which can be merged."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial, reduce
+from functools import partial, reduce
 from operator import add
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.polynomial.chebyshev import chebpts1, chebvander
 
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
 from kinehub.core.runner import map_batches
-from kinehub.transforms.legendre import basis
 
 _POLYNOMIALS_PER_POINT = 3  # they span a kernel one grid step wide to within 1e-8
 
@@ -23,8 +23,8 @@ class Sums:
     They do not depend on the kernel, so one pass serves every number of primitives and every width.
     """
 
-    size: int  # the rows that are kept of a long clip
-    products: dict[int, np.ndarray]  # XᵀX for each length, with X in the form that `_parts` gives it
+    size: int  # the number of polynomials that stand for a long clip
+    products: dict[int, np.ndarray]  # XᵀX for each length, with X as its first frame and the changes from that
     channels: dict[int, int]  # the number of rows of all X, for each length
     squares: float
     variation: float  # each channel's variance in time, summed
@@ -52,7 +52,9 @@ class Sums:
             first = columns[0].copy()
             columns -= first
             moved, totals = np.vecdot(columns, columns).sum(dtype=float), np.ones(length, first.dtype) @ columns
-            parts = _parts(first, columns, size)
+            if length > 2 * size:  # a row per polynomial in place of one per frame: enough for any smooth curve
+                columns = chebvander(np.linspace(-1, 1, length, endpoint=False), size - 1).T @ columns
+            parts = np.vstack([first, columns])
             products[length], channels[length] = (parts @ parts.T).astype(float), len(first)
             squares += moved + 2 * float(totals @ first) + length * products[length][0, 0]
             variation += moved / length - float(totals @ totals) / length**2
@@ -79,20 +81,17 @@ class Sums:
         variance, width, clips = self.kernels[points]
         return variance / sum(self.channels.values()), width / clips if clips else points / 4
 
-    def scatter(self, curves: np.ndarray) -> np.ndarray:
-        """RᵀXᵀXR over the clips of one length, for smooth curves R (frames × curves)."""
-        parts = _parts(curves.sum(axis=0), curves, self.size)
+    def series(self, curves: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """Polynomials × curves: the Chebyshev series of smooth curves, given as a function of the share of a clip."""
+        nodes = chebpts1(self.size)
+        series = chebvander(nodes, self.size - 1).T @ curves((nodes + 1) / 2) * (2 / self.size)
+        series[0] /= 2
+        return series
+
+    def scatter(self, curves: np.ndarray, series: np.ndarray) -> np.ndarray:
+        """RᵀXᵀXR over the clips of one length, for curves R given both ways: frames × curves, and as a `series`."""
+        parts = np.vstack([curves.sum(axis=0), series if len(curves) > 2 * self.size else curves])
         return parts.T @ self.products[len(curves)] @ parts
-
-
-def _parts(constant: np.ndarray, columns: np.ndarray, size: int) -> np.ndarray:
-    """A row for the constant, then one per frame. A long clip gets one per polynomial, which spans any smooth curve."""
-    return np.vstack([constant, columns if len(columns) <= 2 * size else _polynomials(len(columns), size).T @ columns])
-
-
-@lru_cache(8)
-def _polynomials(frames: int, count: int) -> np.ndarray:
-    return np.linalg.qr(basis(frames, count - 1))[0]
 
 
 def _to_grid(frames: int, points: int) -> np.ndarray:

@@ -6,6 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
+from scipy.signal import fftconvolve
+from scipy.signal.windows import gaussian
 
 NO_SPANS = np.empty((0, 2), np.int64)
 
@@ -13,6 +15,7 @@ _HEIGHT_PER_RADIUS = 3.3
 _SWAY = 0.03  # of body size: how far a point of a still body may wander
 _TREMOR = 0.005  # metres: the same where there is no body to measure
 _NOISE_MARGIN = 6  # standard deviations of what is left of the jitter after smoothing
+_WIDE = 50  # frames: the cost of a wider window would grow with its width
 _STEADY = 0.1  # seconds of smoothing before stillness is judged
 
 
@@ -31,7 +34,13 @@ class Track:
 
     def smooth(self, values: np.ndarray, seconds: float) -> np.ndarray:
         """Gaussian smoothing along time, which does not ring and so adds no peaks."""
-        return gaussian_filter1d(values, seconds * self.fps, axis=0, mode="nearest", truncate=3)
+        sigma = seconds * self.fps
+        if sigma < _WIDE:
+            return gaussian_filter1d(values, sigma, axis=0, mode="nearest", truncate=3)
+        radius, others = round(3 * sigma), values.ndim - 1
+        window = gaussian(2 * radius + 1, sigma).reshape(-1, *[1] * others)
+        padded = np.pad(values, [(radius, radius)] + [(0, 0)] * others, "edge")
+        return fftconvolve(padded, window / window.sum(), "valid", axes=0)
 
     def speeds(self, points: np.ndarray) -> np.ndarray:
         """Frames × points, by central differences."""
