@@ -69,9 +69,9 @@ class FileImport:
         try:
             clip = read_any(self.folder / path, **self.reading | own)
         except MissingRate:
-            if self.fps is None:
+            if self.fps is None or "fps" in own:
                 raise
-            return read_any(self.folder / path, **self.reading | {"fps": self.fps} | own)
+            return read_any(self.folder / path, fps=self.fps, **self.reading | own)
         if self.fps and "fps" not in own and not np.isclose(clip.fps, self.fps, rtol=2e-3):
             warnings.warn(_KEPT_RATE, stacklevel=1)
         return clip
