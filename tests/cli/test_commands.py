@@ -36,7 +36,7 @@ def test_the_demo_page_plays(cli, browser, tmp_path):
     page.goto((tmp_path / "demo.html").as_uri())
     assert page.locator(".heatmap-label").count() >= 10
     page.get_by_text("Play", exact=True).click()
-    page.wait_for_function("document.querySelector('.plotly-graph-div').layout.sliders[0].active > 1")
+    page.wait_for_function("document.querySelector('.kinehub-player input').value > 0.1")
 
 
 def test_text_stays_text_in_pages_and_their_tables(tmp_path):
