@@ -18,9 +18,7 @@ def fit_and_test(model: Any, train: Clips, tests: Mapping[str, Clips]) -> None:
     for name, test in tests.items():
         if isinstance(model, Classifier) and None not in test.labels:
             result = evaluate(model, test, protocol=f"{name} split, {split_protocol(train, test)}")
-            model.evaluations_.append(
-                Evaluation(result.dataset, result.protocol, "accuracy", result.accuracy, len(test))
-            )
+            model.add_evaluation(result)
         elif hasattr(model, "predict_videos"):
             model.evaluations_ += _marker_errors(model, test, f"{name} split, {split_protocol(train, test)}")
 

@@ -34,9 +34,9 @@ class RRAE(Network, Regressor):
     """
 
     def __init__(
-        self, rank: int | None = 32, latent: int = 64, widths: Sequence[int] = (16, 32, 32), side: int = 48,
+        self, rank: int | None = 24, latent: int = 64, widths: Sequence[int] = (16, 32, 32), side: int = 48,
         background: bool = True, image: float = 0.02, perceptual: float = 0.02, perceptual_net: str = WEIGHTS,
-        warp: float = 0.02, steps: int = 5000, batch_size: int = 48, learning_rate: float = 2e-3,
+        warp: float = 0.02, steps: int = 1500, batch_size: int = 32, learning_rate: float = 5e-3,
         cutoff: float | None = 6.0, random_state: int = 0, device: str | None = None, checkpoint: str | None = None,
     ) -> None:  # fmt: skip
         self.rank = rank

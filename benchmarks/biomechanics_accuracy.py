@@ -1,0 +1,67 @@
+"""Flights against force plates, knee flexion against OpenSim and Vicon, and estimated video offsets.
+
+Needs KINEHUB_SOURCES, with opencap-markers, plugin-gait, opencap-two-view and opencap-video.
+"""
+
+import io
+import os
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+
+from kinehub import Clip, Clips, load_dataset
+from kinehub.analysis import flights, joint_angles
+from kinehub.core.videos import videos_of
+from kinehub.core.vocabulary import SIDES
+from kinehub.loaders.formats import c3d
+from kinehub.loaders.paired import View, pair
+from kinehub.loaders.recordings import parse
+from kinehub.loaders.sources import Files
+from kinehub.transforms import SelectJoints
+
+SOURCES = Path(os.environ["KINEHUB_SOURCES"])
+PLATES = {"4/DJ1": 0.40, "4/DJ2": 0.37, "4/DJ3": 0.37, "5/DJ1": 0.505, "5/DJ2": 0.5085}  # seconds below 20 N
+
+
+def knee_errors(clip: Clip, times: np.ndarray, reference: dict[str, np.ndarray]) -> str:
+    markers = [name for name in clip.joints if not any(part in name for part in ("HJC", "FEP", "FEO", "TIO"))]
+    errors = [
+        np.nanmean(
+            np.abs(np.interp(times, angles["time"], angles[f"{side}_knee_flexion"].to_numpy()) - reference[side])
+        )
+        for angles in (joint_angles(clip), joint_angles(SelectJoints(markers).transform(clip)))
+        for side in SIDES
+    ]
+    return "knee {:.1f}° left, {:.1f}° right; without centres {:.1f}°, {:.1f}°".format(*errors)
+
+
+with Files([SOURCES / "opencap-markers"], r"subject\d/\w+\.(?:trc|mot)") as files:
+    for match in files.matching(r"subject(.*)\.trc"):
+        clip, trial = parse(files[match[0]], match[0]), match[1]
+        motion = files.get(f"subject{trial}_manual_scaling_ik.mot") or files[f"subject{trial}.mot"]
+        opensim = np.genfromtxt(io.BytesIO(motion.partition(b"endheader")[2].strip()), names=True)
+        print(trial, knee_errors(clip, opensim["time"], {side: opensim[f"knee_angle_{side[0]}"] for side in SIDES}))
+        found = (flights(clip, method=method)["duration"].round(3).to_list() for method in ("contact", "paper"))
+        print("  flights {}, by the paper's rule {}, on the plates".format(*found), PLATES.get(trial))
+
+with Files([SOURCES / "plugin-gait"], r"[\w-]+\.c3d") as files:
+    for name, content in files.items():
+        with patch.object(c3d, "_NO_POSITIONS", ()):  # so that Vicon's angles are read as points, in "mm"
+            vicon = parse(content, name, up="z")
+        knees = {
+            side: 1000 * vicon.values[:, 0, vicon.joints.index(f"{side[0].upper()}KneeAngles"), 0] for side in SIDES
+        }
+        print(name, knee_errors(clip := parse(content, name), joint_angles(clip)["time"].to_numpy(), knees))
+
+warnings.simplefilter("ignore")
+for dataset in ("opencap-two-view", "opencap-video", "opencap-video.sit-to-stand"):
+    clips = Clips(list(load_dataset(dataset).values()))
+    for recording in dict.fromkeys(clips.column("recording")):
+        parts = sorted(clips[clips.column("recording") == recording], key=lambda part: part.start_time)
+        whole = replace(parts[0], values=np.concatenate([part.values for part in parts]))
+        known = videos_of(whole)
+        for view, video in videos_of(pair(whole, {view: View(known[view].path) for view in known})).items():
+            print(dataset, whole.recording or whole.id, view, "offset", video.offset, "known", known[view].offset)
