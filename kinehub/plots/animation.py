@@ -1,130 +1,131 @@
-"""An animated skeleton, in its true proportions and at its true speed."""
+"""An animated skeleton, in its true proportions and at its true speed.
 
+Plotly waits a fixed time after each redraw, so it plays too slowly, and it cannot be turned meanwhile. `player.js`
+draws on a plain canvas whichever frame the clock asks for.
+"""
+
+import json
+import os
+import webbrowser
+from base64 import b64encode
 from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from math import ceil
+from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Any
 
 import numpy as np
-import plotly.graph_objects as go
 
 from kinehub.core.clip import Clip
 from kinehub.core.joints import bones, sides
-from kinehub.plots.style import SIDE_COLOURS, styled, text
+from kinehub.plots.style import COLOURS, SIDE_COLOURS, text
 
-_MOST_FPS = 20  # that a browser redraws reliably
-_MOST_FRAMES = 600
+PLAYER = (files("kinehub.plots") / "player.js").read_text("utf-8")
+_MOST_FPS = 60
+_MOST_VALUES = 1 << 20  # sent for one clip: of a longer one, only every second frame, or third, and so on
+_TURN = np.radians(30)  # from straight ahead, towards the person's right
+
+
+@dataclass(frozen=True, repr=False)
+class Animation:
+    """It shows in a notebook, and has the methods by which a Plotly figure reaches a page or a browser."""
+
+    scene: dict[str, Any]  # what `player.js` draws
+
+    def to_html(self, config: object = None, full_html: bool = True, auto_play: bool = False, **_: object) -> str:
+        scene = json.dumps(self.scene | {"playing": auto_play}).replace("<", "\\u003c")
+        script = f"(() => {{{PLAYER}\nmountPlayer(document.currentScript.parentElement, {scene});}})()"
+        return '<!doctype html><meta charset="utf-8">' * full_html + f"<div><script>{script}</script></div>"
+
+    def write_html(self, path: str | os.PathLike[str]) -> None:
+        Path(path).expanduser().write_text(self.to_html(), "utf-8")
+
+    def show(self) -> None:
+        """Open it in a browser."""
+        with NamedTemporaryFile("w", encoding="utf-8", suffix=".html", delete=False) as page:
+            page.write(self.to_html(auto_play=True))
+        webbrowser.open(Path(page.name).as_uri())
+
+    def _repr_html_(self) -> str:
+        page = text(self.to_html()).replace('"', "&quot;")
+        return f'<iframe srcdoc="{page}" width="100%" height="{self.scene["height"] + 20}" frameborder="0"></iframe>'
 
 
 def skeleton(
-    clips: Clip | Sequence[Clip], names: Sequence[str] = (), title: str = "", height: int = 520
-) -> go.Figure:  # fmt: skip
-    """One clip, or several side by side under `names`, with play and scrub. Left is blue and right is orange."""
+    clips: Clip | Sequence[Clip], names: Sequence[str] = (), title: str = "", height: int = 520,
+    circles: Sequence[np.ndarray | None] = (),
+) -> Animation:  # fmt: skip
+    """One clip, or several side by side under `names`, to play, scrub and turn. Left is blue and right is orange.
+
+    Clips in one unit share one scale. `circles`, frames × persons × joints for each clip, are drawn in green with those
+    areas.
+    """
     clips = [clips] if isinstance(clips, Clip) else list(clips)
-    if len({clip.positions.shape[-1] for clip in clips}) != 1:
-        raise ValueError("Expected one or more clips that are all 2D or all 3D.")
-    duration = max(clip.duration for clip in clips)
-    count = min(int(duration * min(clips[0].fps, _MOST_FPS) + 1e-6) + 1, _MOST_FRAMES)
-    times = np.linspace(0, duration, count)
-    placed = _side_by_side([_frames_at(clip, times) for clip in clips])
-    strokes = [stroke for clip, points in zip(clips, placed, strict=True) for stroke in strokes_of(clip, points)]
-    dims = placed[0].shape[-1]
-    kind = "scatter3d" if dims == 3 else "scatter"
-
-    def at(frame: int, path: np.ndarray) -> dict[str, Any]:
-        return {"type": kind} | dict(zip("xyz", path[frame].T, strict=False))
-
-    traces = [
-        at(0, path) | {
-            "mode": "lines+markers", "name": side, "text": labels, "hoverinfo": "text", "legendgroup": side,
-            "showlegend": side != "centre" and index < 3, "marker": {"size": 3 if dims == 3 else 6},
-            "line": {"color": SIDE_COLOURS[side], "width": 7 if dims == 3 else 3},
-        }
-        for index, (side, path, labels) in enumerate(strokes)
-    ]  # fmt: skip
-    frames = [{"name": str(frame), "data": [at(frame, path) for _, path, _ in strokes]} for frame in range(count)]
-    layout = _axes(placed, names, clips[0]) | _controls(times, redraw=dims == 3)
-    return styled(go.Figure(traces, layout, frames, _validate=False), title, height)
+    if not clips:
+        raise ValueError("Expected at least one clip to draw, but got none.")
+    padded = ([*given, *[None] * (len(clips) - len(given))] for given in (names, circles))
+    panels = [_panel(*parts) for parts in zip(clips, *padded, strict=False)]
+    return Animation(
+        {"title": title, "height": height, "colours": SIDE_COLOURS | {"circle": COLOURS[2]}, "panels": panels}
+    )
 
 
-def _frames_at(clip: Clip, times: np.ndarray) -> np.ndarray:
-    if not np.isfinite(clip.positions).any():
+def _panel(clip: Clip, name: str | None, circles: np.ndarray | None) -> dict[str, Any]:
+    step = max(ceil(clip.fps / _MOST_FPS - 0.01), ceil(clip.positions.size / _MOST_VALUES), 1)
+    points = clip.positions[::step]
+    if is_flat := points.shape[-1] == 2:  # stood up, as on a wall that faces the viewer
+        points = points @ np.array([[-1, 0, 0], [0, 0, -1]], np.float32)
+    seen = points[np.isfinite(points).all(axis=-1)]
+    if not len(seen):
         raise ValueError(f"Clip {clip.id!r} is all NaN, so there is nothing to draw.")
-    return clip.positions[np.minimum(np.rint(times * clip.fps).astype(int), len(clip.positions) - 1)]
+    low, high = np.quantile(seen, [0.001, 0.999], axis=0)  # a stray marker must not shrink the body to a dot
+    centre = (low + high) / 2
+    reach = np.quantile(np.linalg.norm((seen - centre)[:, :2], axis=1), 0.999)
+    if circles is not None:
+        circles = np.maximum(np.nan_to_num(circles[::step]), 0)
+        circles = circles / max(circles.max(), 1e-30)
+    return {
+        "name": "" if name is None else str(name), "fps": clip.fps / step, "duration": clip.duration,
+        "shape": points.shape, "points": _packed(points - centre),
+        "circles": None if circles is None else _packed(circles),
+        "joints": clip.joints, "sides": sides(clip.joints), "bones": _sided_bones(clip), "flat": is_flat,
+        "unit": "body heights" if clip.unit == "body" else clip.unit or "(no unit)",
+        "reach": float(reach), "rise": float(high[2] - centre[2]),
+        "turn": 0 if is_flat else _facing(clip, points) + _TURN,
+    }  # fmt: skip
 
 
-def _bounds(points: np.ndarray) -> np.ndarray:
-    flat = points.reshape(-1, points.shape[-1])
-    return np.array([np.nanmin(flat, axis=0), np.nanmax(flat, axis=0)])
+def _packed(values: np.ndarray) -> str:
+    return b64encode(values.astype("<f4").tobytes()).decode()
 
 
-def _side_by_side(clips: list[np.ndarray]) -> list[np.ndarray]:
-    """The clips on one floor, each to the viewer's right of the one before."""
-    if len(clips) == 1:
-        return clips
-    boxes = [_bounds(points) for points in clips]
-    spacing = max(np.ptp(box, axis=0)[0] + 0.25 * np.ptp(box, axis=0)[-1] for box in boxes)
-    placed = []
-    for index, (points, box) in enumerate(zip(clips, boxes, strict=True)):
-        is_3d, origin = len(box[0]) == 3, box.mean(axis=0)
-        origin[0] += index * spacing * (1 if is_3d else -1)
-        origin[-1] = box[0 if is_3d else 1, -1]
-        placed.append(points - origin)
-    return placed
+def _facing(clip: Clip, points: np.ndarray) -> float:
+    """The turn about the vertical, in radians, after which the first person faces the viewer."""
+    side_of = np.array(sides(clip.joints))
+    left, right = (
+        np.ma.masked_invalid(points[:, 0, side_of == side, :2]).mean(axis=(0, 1)) for side in ("left", "right")
+    )
+    x, y = np.ma.filled(right - left, 0)
+    return -float(np.arctan2(y, x))
+
+
+def _sided_bones(clip: Clip) -> list[tuple[int, int, str]]:
+    side_of = sides(clip.joints)
+    pairs = bones(clip.joints, clip.bones)
+    return [(a, b, side_of[b] if side_of[a] in (side_of[b], "centre") else "centre") for a, b in pairs]
 
 
 def strokes_of(clip: Clip, points: np.ndarray) -> list[tuple[str, np.ndarray, list[str]]]:
     """For each side: frames × pen positions × coordinates, with NaN where the pen lifts, and their names."""
-    side_of, pairs = sides(clip.joints), list(bones(clip.joints, clip.bones))
-    pairs += [(joint, joint) for joint in range(len(clip.joints)) if not any(joint in pair for pair in pairs)]
+    lines = _sided_bones(clip)
+    joined = {joint for line in lines for joint in line[:2]}
+    lines += [(joint, joint, side) for joint, side in enumerate(sides(clip.joints)) if joint not in joined]
     padded = np.concatenate([points, np.full_like(points[:, :, :1], np.nan)], axis=2)
     names, strokes = [*map(text, clip.joints), ""], []
     for side in SIDE_COLOURS:
-        own = [
-            (a, b, -1) for a, b in pairs if (side_of[b] if side_of[a] in (side_of[b], "centre") else "centre") == side
-        ]
-        order = np.array(own, int).ravel()
+        order = np.array([(a, b, -1) for a, b, own in lines if own == side], int).ravel()
         path = padded[:, :, order].reshape(len(points), points.shape[1] * len(order), points.shape[-1])
         strokes.append((side, path, [names[joint] for joint in order] * points.shape[1]))
     return strokes
-
-
-def _axes(placed: list[np.ndarray], names: Sequence[str], clip: Clip) -> dict[str, Any]:
-    boxes = [_bounds(points) for points in placed]
-    low, high = _bounds(np.array(boxes)).astype(float)
-    margin = np.maximum(0.05 * (high - low).max(), (0.5 * (high - low)[-1] - (high - low)) / 2) + 1e-6
-    low, high = low - margin, high + margin
-    unit = f" ({'body heights' if clip.unit == 'body' else clip.unit})" if clip.unit else ""
-    axes: dict[str, Any] = {
-        f"{a}axis": {"title": {"text": a + unit}, "range": [low[i], high[i]]} for i, a in enumerate("xyz"[: len(low)])
-    }
-    captions = [
-        {"text": text(name), "showarrow": False, "yanchor": "bottom", "x": float(box[:, 0].mean())}
-        | ({"y": float(box[:, 1].mean()), "z": high[2]} if len(low) == 3 else {"y": low[1]})
-        for name, box in zip(names, boxes, strict=False)
-    ]
-    if len(low) == 2:
-        axes["yaxis"] |= {"range": [high[1], low[1]], "scaleanchor": "x"}
-        return axes | {"annotations": captions}
-    for axis in axes.values():
-        axis |= {"autorange": False, "nticks": 5, "showbackground": False, "gridcolor": "rgba(128,128,128,0.3)"}
-    size = high - low
-    ratio = dict(zip("xyz", size / max(size[2], size.max() / 2.6), strict=True))
-    eye = {"x": 0.75 if len(placed) == 1 else 0.3, "y": 1.7, "z": 0.3}
-    scene = {"aspectmode": "manual", "aspectratio": ratio, "camera": {"eye": eye}, "annotations": captions}
-    return {"scene": axes | scene | {"uirevision": "view"}}
-
-
-def _controls(times: np.ndarray, redraw: bool) -> dict[str, Any]:
-    def go_to(frames: list[Any] | None, milliseconds: float = 0) -> dict[str, Any]:
-        options = {"frame": {"duration": milliseconds, "redraw": redraw}, "transition": {"duration": 0}}
-        return {"method": "animate", "args": [frames, options | {"mode": "immediate", "fromcurrent": True}]}
-
-    interval = 1000 * times[-1] / max(len(times) - 1, 1)
-    buttons = [{"label": "Play"} | go_to(None, interval), {"label": "Pause"} | go_to([None])]
-    steps = [{"label": f"{time:.2f}"} | go_to([str(frame)]) for frame, time in enumerate(times)]
-    menu = {"type": "buttons", "direction": "left", "x": 0, "xanchor": "left", "y": 0, "yanchor": "top"}
-    slider = {"x": 1, "xanchor": "right", "len": 0.75, "y": 0, "pad": {"t": 10}, "minorticklen": 0}
-    return {
-        "updatemenus": [menu | {"buttons": buttons, "pad": {"t": 30}, "showactive": False}],
-        "sliders": [slider | {"steps": steps, "currentvalue": {"suffix": " s"}, "transition": {"duration": 0}}],
-        "legend": {"orientation": "h", "x": 0, "xanchor": "left", "y": 1, "yanchor": "bottom"},
-    }
