@@ -16,6 +16,18 @@ app = typer.Typer(
 report = typer.Typer(help="Run a paper's analysis on your data, and write it as a page.", no_args_is_help=True)
 app.add_typer(report, name="report")
 
+
+def _connect(context: typer.Context, address: str | None) -> str | None:
+    if address is not None:
+        from kinehub.core.workers import parallel
+
+        context.with_resource(parallel(cluster=address))
+    return address
+
+
+Cluster = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", callback=_connect, help="Run on the Dask scheduler at this address.")
+]
 DatasetName = Annotated[
     str, typer.Argument(metavar="DATASET", help="NAME[.CONFIG][@REVISION], a folder, or OWNER/NAME on the Hub.")
 ]

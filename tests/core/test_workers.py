@@ -3,7 +3,7 @@ import pickle
 
 import numpy as np
 import pytest
-from distributed import Client
+from distributed import Client, get_task_stream
 
 from kinehub import Clips, analysis, load_dataset, parallel, save_dataset, zoo
 from kinehub.core.workers import run_all
@@ -60,3 +60,11 @@ def test_a_worker_that_dies_loses_nothing(address, tmp_path):
 def test_a_selection_travels_without_the_rest(train, mapped):
     assert len(pickle.dumps(train[:2])) < len(pickle.dumps(train)) / 20
     assert len(pickle.dumps(mapped)) < 10_000
+
+
+def test_a_command_runs_on_the_cluster(address, cli):
+    words = ("evaluate", "posture-forest", "demo-exercises", "--folds", 2, "--set", "trees=3")
+    with Client(address, set_as_default=False) as client, get_task_stream(client) as stream:
+        printed = cli(*words, "--cluster", address)
+    assert printed == cli(*words)
+    assert len(stream.data) >= 2

@@ -6,6 +6,7 @@ import typer
 
 from kinehub.cli.app import (
     AsJson,
+    Cluster,
     DatasetName,
     Seed,
     Settings,
@@ -32,6 +33,7 @@ def evaluate(
     seed: Seed = 0,
     jobs: Annotated[int, typer.Option(help="Folds to run side by side.")] = 1,
     save: Annotated[str | None, typer.Option(help="Keep the result, by name or as a .parquet file.")] = None,
+    cluster: Cluster = None,
     source: Source = None,
     as_json: AsJson = False,
 ) -> None:
