@@ -1,13 +1,12 @@
 """Publishes a dataset on the Hugging Face Hub."""
 
-import json
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from kinehub.cards import terms
 from kinehub.cards.contents import SYNTHETIC, Contents
@@ -85,9 +84,9 @@ def _for_others(clips: Clips, scrubber: Scrubber, license: str | None) -> Clips:
     facts = without_paths(clips.facts())
     changed: dict[str, pa.Array] = {}
     for name in facts.column_names:
-        if "string" in str(facts[name].type):
-            column = _mapped(scrubber.paths if name in _WORDS else scrubber.text, facts[name])
-            changed |= {} if column is None else {name: column}
+        clean = scrubber.paths if name in _WORDS else scrubber.text
+        if any(clean(text) != text for text in _texts(facts[name])):
+            changed[name] = pa.array(map_texts(clean, facts[name].to_pylist()), facts[name].type)
     if license is not None and facts["license"].null_count:
         changed["license"] = changed.get("license", facts["license"]).fill_null(terms.identifier(license))
     if "videos" in changed:  # the files are copied from their paths, which are not stored
@@ -97,22 +96,23 @@ def _for_others(clips: Clips, scrubber: Scrubber, license: str | None) -> Clips:
     return clips.with_columns(**changed) if changed else clips
 
 
-def _mapped(function: Callable[[str], str], column: pa.ChunkedArray) -> pa.Array | None:
-    """The column with its texts mapped, or None if that changes nothing."""
-    seen: dict[str, object] = {}
-    entries = column.to_pylist()
-    keys = (json.dumps(entry, default=str) for entry in entries)
-    mapped = [
-        seen[key] if key in seen else seen.setdefault(key, map_texts(function, entry))
-        for key, entry in zip(keys, entries, strict=True)
-    ]
-    return None if mapped == entries else pa.array(mapped, column.type)
+def _texts(column: pa.ChunkedArray) -> list[str]:
+    """The distinct texts in a column, however deeply they are nested."""
+    if "string" not in str(column.type):
+        return []
+    if pa.types.is_struct(column.type):
+        return [text for field in column.flatten() for text in _texts(field)]
+    if pa.types.is_map(column.type):
+        column = column.cast(pa.list_(column.type.field(0)))
+    return _texts(pc.list_flatten(column)) if column.type.num_fields else column.unique().drop_null().to_pylist()
 
 
 def _why_not_public(splits: dict[str, Clips]) -> str:
     """Empty if every row is synthetic or under an open licence."""
     barred: Counter[tuple[str, str | None]] = Counter()
     for clips in splits.values():
+        if all(map(terms.is_open, set(clips.column("license")))):
+            continue
         rows = clips.facts().select(["sources", "license", "history"]).to_pydict().values()
         for sources, license, history in zip(*rows, strict=True):
             if not terms.is_open(license) and not (history and history[0].startswith(SYNTHETIC)):
