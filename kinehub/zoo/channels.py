@@ -30,19 +30,21 @@ def channels(batch: Batch) -> np.ndarray:
     pelvis = recipe(batch.joints, "pelvis")
     root = combine(points, pelvis)[:, :, None] if pelvis else np.zeros_like(points[:, :, :1])
     parents, children = np.array(bones(batch.joints, batch.bones), int).reshape(-1, 2).T
-    vectors = points[:, :, children] - points[:, :, parents]
+    vectors = points.take(children, axis=2) - points.take(parents, axis=2)
     directions = vectors * (_BONE_LENGTH / np.maximum(_norm(vectors), 1e-3))[..., None]
 
     found = identify(batch.joints)
     landmarks = [found[name] for name in _LANDMARKS if name in found]
     if len(landmarks) < 2:
         landmarks = list(range(len(batch.joints)))[:_MOST_UNNAMED_LANDMARKS]
-    marks = points[:, :, landmarks].reshape(len(points), -1, points.shape[-1])
+    marks = points.take(landmarks, axis=2).reshape(len(points), -1, points.shape[-1])
     one, other = np.triu_indices(marks.shape[1], 1)
-    parts = [root, points - np.nan_to_num(root), directions, _norm(marks[:, one] - marks[:, other])]
+    distances = _norm(marks.take(one, axis=1) - marks.take(other, axis=1))
+    parts = [root, points - np.nan_to_num(root), directions, distances]
     joined = np.hstack([part.reshape(len(points), -1) for part in parts], dtype=np.float32)
-    return np.nan_to_num(joined, copy=False).reshape(len(batch), -1, joined.shape[1])
+    joined[np.isnan(joined)] = 0
+    return joined.reshape(len(batch), -1, joined.shape[1])
 
 
 def _norm(vectors: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.einsum("...d,...d->...", vectors, vectors))
+    return np.sqrt(sum(axis * axis for axis in np.moveaxis(vectors, -1, 0)))  # far faster than a reduction over 3
