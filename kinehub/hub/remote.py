@@ -120,7 +120,7 @@ class Repo:
 
     def _download(self, revision: str | None, patterns: tuple[str, ...] = (), quiet: bool = True) -> Path:
         wanted, bars = list(patterns or [self.index]), _NoBar if quiet else None
-        options = self._where | {"revision": revision, "allow_patterns": wanted, "token": self.token}
+        options: Any = self._where | {"revision": revision, "allow_patterns": wanted, "token": self.token}
         return Path(hf.snapshot_download(**options, library_name="kinehub", tqdm_class=bars))
 
     def _check_visibility(self, is_private: bool, private: bool | None, not_public: str) -> None:

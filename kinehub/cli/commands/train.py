@@ -7,6 +7,7 @@ import typer
 
 from kinehub.cli.app import (
     AsJson,
+    Cluster,
     DatasetName,
     Settings,
     Source,
@@ -28,6 +29,7 @@ def train(
     split: Split = None,
     settings: Settings = None,
     source: Source = None,
+    cluster: Cluster = None,
     as_json: AsJson = False,
 ) -> None:
     """Train a model on the split 'train', score it on any other split, and save it."""
