@@ -21,7 +21,7 @@ SCHEMA = {
 
 # The headings that each column may have, with those of PsychoPy and jsPsych.
 COLUMNS = {
-    "participant": "participant_id|subject|subject_id|prolific_pid|id",
+    "participant": "participant_id|subject|subject_id|prolific_pid",
     "pair": "pair_id|item",
     "response": "answer|choice|key_resp_keys",
     "target_side": "correct_side|correct_response|correct_answer|corrans",
@@ -30,6 +30,7 @@ COLUMNS = {
     "finished": "completed",
 }
 _OTHER_SOFTWARE = ("trial_type", "psychopyversion")  # columns of files that also have rows for other screens
+_OF_A_TRIAL = ("pair", "left_video", "target_side", "correct")  # and those that such rows leave empty
 _SIDE = {word: side for n, side in enumerate(SIDES) for word in (side, side[0], f"arrow{side}", f"{n}")}
 _TRUTH = dict.fromkeys(("1", "true", "yes", "correct"), True) | dict.fromkeys(("0", "false", "no", "incorrect"), False)
 
@@ -54,13 +55,18 @@ def read_answers(
     key = {PureWindowsPath(s.video).name: (s.pair, row % 2) for row, s in enumerate(study.stimuli)} if study else {}
     answers, people, skipped = [], dict[str, bool](), 0
     for path in paths:
-        for row in read_rows(path, required, optional):
+        rows = read_rows(path, required, optional)
+        for row in rows:
             row.update({name: row.get(column_name(heading), "") for name, heading in columns.items()})
+        answered = _answered(rows)
+        skipped += len(rows) - len(answered)
+        for row in rows:
             if name := row["participant"]:
                 people[name] = people.get(name, True) and _word(row, "finished", _TRUTH) is not False
+        for row in answered:
             if not (answer := _scored(row, key)):
                 skipped += 1
-            elif not name:
+            elif not row["participant"]:
                 raise ValueError(f"{row.where}: expected a participant for this answer, but the cell is empty.")
             else:
                 answers.append(answer)
@@ -73,11 +79,27 @@ def read_answers(
     return pl.DataFrame(answers, SCHEMA).with_columns(trial=trial), joined, skipped
 
 
+def _answered(rows: list[Row]) -> list[Row]:
+    """A file's rows without other screens and missed trials, which PsychoPy scores as wrong.
+
+    If all are scored already and the responses are not sides, such as the keys f and j, only the scores are kept.
+    """
+    rows = [
+        row for row in rows
+        if any(row[name] for name in _OF_A_TRIAL) or not any(row.get(name) for name in _OTHER_SOFTWARE)
+    ]  # fmt: skip
+    if any(row["response"] for row in rows):
+        rows = [row for row in rows if row["response"] not in MISSING or _word(row, "correct", _TRUTH)]
+    words = {_plain(row[name]) for row in rows for name in ("response", "target_side") if row[name] not in MISSING}
+    if words - _SIDE.keys() and all(row["correct"] not in MISSING for row in rows):
+        for row in rows:
+            row.update(response="", target_side="")
+    return rows
+
+
 def _scored(row: Row, key: dict[str, tuple[int, int]]) -> dict[str, object] | None:
-    """A row's answer; None for instructions, practice and missed trials."""
+    """A row's answer; None for practice, and for a row that holds none."""
     pair, shown = row["pair"], PureWindowsPath(row["left_video"]).name
-    if not (pair or shown or row["target_side"] or row["correct"]) and any(row.get(name) for name in _OTHER_SOFTWARE):
-        return None
     response, target = _word(row, "response", _SIDE), _word(row, "target_side", _SIDE)
     if key and shown:
         if shown not in key:
@@ -92,8 +114,6 @@ def _scored(row: Row, key: dict[str, tuple[int, int]]) -> dict[str, object] | No
         if correct not in (None, response == target):
             raise ValueError(f"{row.where}: 'correct' contradicts the response and the target's side. Check the key.")
         correct = response == target
-    elif response is None and row["response"] and not correct:  # PsychoPy writes "None", and scores it as wrong
-        return None
     if correct is None and response:
         raise ValueError(
             f"{row.where}: this response cannot be scored. Add a column 'correct' or 'target_side', "
@@ -106,9 +126,13 @@ def _scored(row: Row, key: dict[str, tuple[int, int]]) -> dict[str, object] | No
 def _word(row: Row, column: str, meanings: Mapping[str, T]) -> T | None:
     if row[column] in MISSING:
         return None
-    word = re.sub(r"^([01])[.,]0+$", r"\1", row[column].lower())
+    word = _plain(row[column])
     if word not in meanings:
         raise ValueError(
             f"{row.where}: expected one of {listed(meanings)} in {column!r}, but got {row[column][:40]!r}. Recode it."
         )
     return meanings[word]
+
+
+def _plain(cell: str) -> str:
+    return re.sub(r"^([01])[.,]0+$", r"\1", cell.lower())

@@ -13,7 +13,7 @@ from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import unknown
 from kinehub.core.joints import combine, recipe, skeleton
 from kinehub.core.runner import map_clips, map_rows
-from kinehub.perception.screen import Duration, Screen, seconds_of
+from kinehub.perception.screen import MASK, Duration, Screen, seconds_of
 from kinehub.transforms.base import require_whole
 from kinehub.transforms.to_skeleton import with_joints
 
@@ -174,7 +174,7 @@ def _masked(batch: Batch, count: int, size: np.ndarray, seed: int) -> Batch:
     noise = _motion(batch.replace(values=_phase_scrambled(batch.replace(values=noise), seed + 1)))
     noise += batch.per_frame(size * _uniform(batch, seed, "mask", 1, count, 2))
     noise = np.pad(noise, [(0, 0), (0, batch.values.shape[1] - 1), (0, 0), (0, 0)], constant_values=np.nan)
-    names = (*batch.joints, *(f"mask_{dot + 1}" for dot in range(count)))
+    names = (*batch.joints, *(f"{MASK}{dot + 1}" for dot in range(count)))
     return batch.replace(values=np.concatenate([batch.values, noise], axis=2), joints=names)
 
 

@@ -108,13 +108,15 @@ def _require_free(folder: Path, replace: bool) -> None:
 
 
 def _entries(made: Stimuli) -> tuple[Stimulus, ...]:
-    """Videos get random names, which tell neither label nor pair."""
-    names = np.random.default_rng([made.design.seed, 2]).choice(16**12, len(made.displays), replace=False)
+    """A video's name is a digest of the whole study: it tells neither label nor pair, and no other study has it."""
+    hundredths = (np.rint(np.nan_to_num(clip.values) * 100).astype("<i4") for clip in made.displays)
+    digests = [sha256(values.tobytes()).hexdigest() for values in hundredths]
+    whole = json.dumps([digests, asdict(made.design.screen)], default=lambda number: number.item())
+    names = [sha256(f"{row} {whole}".encode()).hexdigest()[:12] for row in range(len(digests))]
     return tuple(
         Stimulus(
-            row // 2, str(clip.label), f"{VIDEO_FOLDERS[row // 2 == PRACTICE]}/{names[row]:012x}.mp4", clip.id,
-            len(clip.values), None if made.curvatures is None else float(made.curvatures[row]),
-            sha256(np.rint(np.nan_to_num(clip.values) * 100).astype("<i4").tobytes()).hexdigest(),
+            row // 2, str(clip.label), f"{VIDEO_FOLDERS[row // 2 == PRACTICE]}/{names[row]}.mp4", clip.id,
+            len(clip.values), None if made.curvatures is None else float(made.curvatures[row]), digests[row],
         )
         for row, clip in enumerate(made.displays)
     )  # fmt: skip

@@ -111,7 +111,8 @@ def analyze(
     A participant has finished with `trials` different pairs: by default the study's number, or the most that anyone
     has. `study` scores files that name the videos but hold no key. `columns` maps a column's role to its heading.
     """
-    paths = [Path(path).expanduser() for path in ([source] if isinstance(source, str | os.PathLike) else source)]
+    given = [Path(path).expanduser() for path in ([source] if isinstance(source, str | os.PathLike) else source)]
+    paths = list({path.resolve(): path for path in given}.values())  # overlapping patterns name a file twice
     if not paths or (trials is not None and trials < 1):
         raise ValueError(f"Expected a study or files of answers, and 1 or more trials, but got {paths} and {trials}.")
     if len(paths) == 1 and paths[0].is_dir():
@@ -131,7 +132,7 @@ def result_of(answers: pl.DataFrame, people: pl.DataFrame, trials: int | None, s
         accuracy=pl.mean("correct"),
         chose_left=(pl.col("response") == "left").mean(),
     )
-    trials = trials or int(scores["pairs"].to_numpy().max())
+    trials = trials or _full_count(scores["pairs"])
     finished = (pl.col("pairs").fill_null(0) >= trials) & (pl.col("may_finish") if "may_finish" in people else True)
     table = people.join(scores, "participant", "left", maintain_order="left")
     notes = [name for name in ("consented_at", "comment") if name in people]
@@ -140,6 +141,17 @@ def result_of(answers: pl.DataFrame, people: pl.DataFrame, trials: int | None, s
     )
     answers = answers.join(table.select("participant", "finished"), "participant", "left", maintain_order="left")
     return StudyResult(answers, table, trials, skipped_rows)
+
+
+def _full_count(counts: pl.Series) -> int:
+    """The most pairs that anyone answered, unless that looks like a few people's extra rows."""
+    most, usual = int(counts.to_numpy().max()), int(counts.mode().to_numpy().max())
+    if usual != most:
+        raise ValueError(
+            f"The commonest number of pairs answered is {usual}, but some have {most}. "
+            "Say with --trials how many make a finished participant."
+        )
+    return most
 
 
 def _tested(shares: pl.Series) -> TTest | None:

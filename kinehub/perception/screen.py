@@ -8,6 +8,7 @@ from kinehub.core.batch import Batch, counting
 from kinehub.core.errors import unknown
 
 MOST_SECONDS = 120
+MASK = "mask_"  # begins the names of noise dots, which alone may leave the screen
 Duration = float | str  # seconds, "equal" (the clips' median) or "natural"
 
 

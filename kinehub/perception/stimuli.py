@@ -1,5 +1,6 @@
 """From a design to its displays, and how much of the label those still carry."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -52,6 +53,11 @@ def make_stimuli(source: Model | Clips, design: Design) -> Stimuli:
         return _against_controls(draw_singly(source, design.labels, count, _POOL[False], design.seed), design)
     if len(labels) != 2:
         raise ValueError(f"A study compares two labels, but the source has {listed(labels, 40) or 'none'}. Name two.")
+    if not design.labels and _mentions(design.question, labels[1]) and not _mentions(design.question, labels[0]):
+        raise ValueError(
+            f"The question names {labels[1]!r}, but {labels[0]!r} would be scored as correct. "
+            "Give both labels, with the one that it asks for first."
+        )
     design = replace(design, labels=labels, question=design.question or f"Which movement is “{labels[0]}”?")
     is_profile = source.layout_.is_profile if isinstance(source, Model) else source.is_profile
     is_dot = bool(design.point) or (is_profile and not design.lights)
@@ -73,6 +79,11 @@ def make_stimuli(source: Model | Clips, design: Design) -> Stimuli:
     displays = moving_dots(pool[: 2 * count], curvatures, seconds or "natural", screen)
     seen = map_clips(lambda batch: _dot_speed(batch, screen, seconds), pool, "speed on screen")
     return Stimuli(design, displays, curvatures, {"shown": seen, "source": pool})
+
+
+def _mentions(question: str, label: str) -> bool:
+    """Whether a word begins with the label, as "gentler" does with "gentle"."""
+    return bool(re.search(rf"\b{re.escape(label)}", question, re.IGNORECASE))
 
 
 def _against_controls(pool: Clips, design: Design) -> Stimuli:

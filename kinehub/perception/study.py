@@ -68,6 +68,7 @@ class Study:
         lines = [
             f"{self.pairs} pairs of {'moving dots' if is_dot else 'point lights'}, {target!r} against {other!r}, "
             f"lasting {lasting} s.",
+            f"Question: {self.design['question']} The correct answer is the {target!r} video.",
             f"Source: {': '.join(filter(None, [self.origin['name'], self.origin['description']]))}.",
         ]
         timing = "shape and duration" if self.design["duration"] == "natural" else "shape alone"

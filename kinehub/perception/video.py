@@ -11,7 +11,7 @@ import numpy as np
 
 from kinehub.core.clip import Clip
 from kinehub.hub.store import staged
-from kinehub.perception.screen import Screen
+from kinehub.perception.screen import MASK, Screen
 
 _BLACK, _WHITE, _NO_COLOUR = 16, 235, 128  # video's usual range, which every player shows alike
 # A fixed quantiser without B-frames gives every frame the same quality. One thread makes the bytes repeatable.
@@ -36,6 +36,11 @@ def video_bytes(display: Clip, screen: Screen | None = None) -> bytes:
 def encode(display: Clip, path: Path, screen: Screen) -> None:
     if display.is_profile or display.unit != "px" or display.values.shape[-1] != 2:
         raise ValueError(f"Expected 2D points in pixels, but got {display}. Use moving_dots or point_lights first.")
+    figure = display.values[:, :, [not name.startswith(MASK) for name in display.joints]]
+    if ((figure < 0) | (figure > screen.size)).any():
+        raise ValueError(
+            f"The dots leave a screen of {screen.width} × {screen.height}. Give the one they were made for."
+        )
     rate = Fraction(display.fps).limit_denominator(1001)
     with av.open(str(path), "w", "mp4", options={"movflags": "+faststart", "fflags": "+bitexact"}) as container:
         stream = container.add_stream("libx264", rate, _ENCODER)

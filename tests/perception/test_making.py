@@ -73,6 +73,26 @@ def test_videos_tell_nothing_by_name_or_metadata(made):
     assert len(tags) == 1 and "h264" in tags.pop()
 
 
+def test_two_studies_with_one_seed_share_no_file_name(made, reaches, design, tmp_path):
+    other = perception.make_study(tmp_path, reaches, replace(design, curvature=0))
+    assert not {s.video for s in made.stimuli} & {s.video for s in other.stimuli}
+
+
+def test_a_question_about_the_other_label_is_not_scored_backwards(reaches, design, tmp_path):
+    design = replace(design, pairs=1, question="Which peaks later?")
+    with pytest.raises(ValueError, match="names 'late', but 'early' would be scored"):
+        perception.make_study(tmp_path, reaches, design)
+    study = perception.make_study(tmp_path, reaches, replace(design, labels=("late", "early")))
+    assert "Question: Which peaks later? The correct answer is the 'late' video." in study.describe()
+
+
+def test_dots_made_for_a_larger_screen_give_no_black_video(reaches, tmp_path):
+    dot = perception.moving_dots(reaches[:1], screen=perception.Screen(1920, 1080))[0]
+    with pytest.raises(ValueError, match="leave a screen of 480 × 480"):
+        perception.write_video(dot, tmp_path / "dot.mp4")
+    assert not list(tmp_path.iterdir())
+
+
 def test_the_manifest_reproduces_every_byte_or_refuses(reaches, store, cli, tmp_path):
     save_dataset(reaches, "reaches")
     options = ["--pairs", 2, "--size", "128x96", "--rate", 30, "--seed", 5, "--labels", "late", "early"]

@@ -13,6 +13,7 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_ope
 import pytest
 
 from kinehub import perception
+from kinehub.perception.server import participant_app
 
 
 class Server:
@@ -49,7 +50,7 @@ class Participant:
 
 @pytest.fixture
 def server(study):
-    (study.folder / "consent.txt").write_text("Agree to <b>this</b>.\n\nAnd café.", "utf-8-sig")
+    (study.folder / "consent.txt").write_text("Agree to <b>this</b>.\n\nAnd:\n- café", "utf-8-sig")
     yield (running := Server(study.folder))
     running.kill()
 
@@ -59,7 +60,7 @@ def test_a_participant_in_chromium_finishes_through_a_reload_and_a_restart(brows
     page.on("response", lambda r: r.url.startswith("http") and received.append(f"{r.url} {r.headers}"))
     page.on("pageerror", errors.append)
     page.goto(server.address)
-    assert page.locator("#consent p").all_inner_texts() == ["Agree to <b>this</b>.", "And café."]
+    assert page.locator("#consent p").all_inner_texts() == ["Agree to <b>this</b>.", "And:\n- café"]
     page.click("#agree")
     page.click("#begin")
     assert page.is_disabled("#left") and page.inner_text("#trial h1") == "Which is <i>first</i>?"
@@ -95,6 +96,12 @@ def test_a_participant_in_chromium_finishes_through_a_reload_and_a_restart(brows
     assert "=1+1 &lt;b&gt;bold" in (study.folder / "results.html").read_text("utf-8")
     with (study.folder / "results-participants.csv").open() as file:
         assert next(csv.DictReader(file))["comment"] == "'=1+1 <b>bold</b>"
+
+
+def test_nobody_is_asked_to_agree_to_an_empty_text(study):
+    (study.folder / "consent.txt").write_text("\n")
+    with pytest.raises(ValueError, match=r"consent\.txt, but it is empty"):
+        participant_app(study)
 
 
 def test_twenty_at_once_lose_nothing_when_the_server_is_killed(server, study):

@@ -104,12 +104,31 @@ def test_files_as_people_save_them_give_the_same_result(saved):
         ("participant,response\na,left", "cannot be scored"),
         ("participant,response,target_side,correct\na,left,left,0", "contradicts"),
         ("participant,score\na,3", "no answers"),
-        ("name,correct\na,1", "participant"),
+        ("id,name,correct\n1,a,1\n2,a,0", "participant"),
+        ("participant,correct\na,1\na,0\nb,1\nc,0", "is 1, but some have 2.*--trials"),
     ],
 )
 def test_faults_in_a_csv_are_named(saved, text, message):
     with pytest.raises(ValueError, match=message):
         perception.analyze(saved(text))
+
+
+def test_row_ids_and_a_file_named_twice_add_nothing(saved):
+    path = saved("id,subject,correct\n1,a,1\n2,a,0\n3,b,1\n4,b,1")
+    assert perception.analyze([path, path]).by_participant.select("answers", "accuracy").rows() == [(2, 0.5), (2, 1)]
+
+
+@pytest.mark.parametrize("missed", ["", "None"])
+def test_a_missed_trial_is_no_wrong_answer(saved, missed):
+    result = perception.analyze(saved(f"participant,key_resp.keys,key_resp.corr\na,left,1\na,{missed},0"))
+    assert result.answers["correct"].to_list() == [True] and result.skipped_rows == 1
+
+
+@pytest.mark.parametrize("keys", ["fj", "12"])
+def test_scores_are_enough_when_responses_are_not_sides(saved, keys):
+    text = "subject,response,correct_response,correct\na,{0},{0},true\na,{1},{0},false".format(*keys)
+    result = perception.analyze(saved(text))
+    assert result.accuracy.mean == 0.5 and result.side_bias is None
 
 
 def test_a_bias_for_the_side_with_more_targets_is_not_taken_for_skill(saved):
