@@ -35,10 +35,10 @@ def without_duration(data: Data, amplitude: bool = True) -> Clips:
     return map_clips(strip, Clips(data), f"without_duration(amplitude={amplitude})")
 
 
-def shape_accuracy(data: Data, folds: int = 5, *, random_state: int = 0) -> Result:
+def shape_accuracy(data: Data, folds: int = 5, *, by: str | None = None, **options: Any) -> Result:
     """How well `quick` tells the labels from shape alone. Profiles without subjects are split by recording or clip."""
     clips = without_duration(data, amplitude=False)
-    result = cross_validate(zoo.create("quick"), clips, groups_of(clips)[1], folds, random_state=random_state)
+    result = cross_validate(zoo.create("quick"), clips, by or groups_of(clips)[1], folds, **options)
     return replace(result, protocol=f"{result.protocol}; shape alone")
 
 

@@ -106,9 +106,10 @@ def assess_generators(
         for judge in judges:
             scores[f"trts_{judge}"] = None if name == REAL else float(np.mean([fold[name][judge] for fold in trts]))
             scores[f"tstr_{judge}"] = float(np.average([outcome.tstr[judge] for outcome in own], weights=sizes))
+        in_fold = np.mean([outcome.forest for outcome in own])
         return scores | {
             "forest": forest_of.get(name),
-            "forest_in_fold": float(np.mean([outcome.forest for outcome in own])),
+            "forest_in_fold": None if np.isnan(in_fold) else float(in_fold),
             "distance_ratio": float(np.median(np.concatenate([outcome.distances for outcome in own])) / usual),
         }
 

@@ -23,7 +23,7 @@ class CVAE(ProfileGenerator):
     noise together with the label.
     """
 
-    usual_steps, most_epochs = 2500, 300
+    usual_steps, most_epochs = 1500, 300
 
     def _build(self) -> nn.Module:
         return _Module(len(self.classes_))

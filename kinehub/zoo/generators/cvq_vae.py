@@ -19,7 +19,7 @@ class CVQVAE(ProfileGenerator):
     sequence of codes from the label alone, so samples are new profiles and not reconstructions.
     """
 
-    usual_steps, most_epochs = 3000, 300
+    usual_steps, most_epochs = 1500, 300
 
     def _build(self) -> nn.Module:
         return _Module(len(self.classes_))

@@ -24,7 +24,7 @@ _WIDTH, _BLOCKS = 192, 4
 _STEPS = 10  # of the midpoint rule, from noise to a sample
 _TRAIT_PACE, _MOST_WEIGHT = 3.0, 1.5
 _WAVES = np.pi * np.arange(1, 5)[:, None]  # of which warps and tilts are made
-_WARP, _TILT, _BLEND = 0.08, 0.035, 0.15
+_WARP, _TILT, _BLEND = 0.06, 0.025, 0.12
 _MOST_VARIANTS, _MOST_ROWS = 40, 100_000
 
 
@@ -35,7 +35,7 @@ class Flow(ProfileGenerator):
     `variety` scales those changes; at 0 it learns the training profiles as they are.
     """
 
-    usual_steps, most_epochs, average = 7000, 50, 0.995
+    usual_steps, most_epochs, average = 7000, 25, 0.995
 
     def __init__(
         self, variety: float = 1.0, epochs: int | None = None, batch_size: int = 256, learning_rate: float = 3e-3,

@@ -9,8 +9,16 @@ from torch import Tensor, nn
 from torch.nn.functional import softplus
 
 from kinehub.training.loop import Objective, warm_cosine
-from kinehub.zoo.generators.profiles import CHANNELS, EMBEDDING, LATENT, ProfileGenerator, as_channels, noise_decoder
-from kinehub.zoo.profile_network import backbone, head
+from kinehub.zoo.generators.profiles import (
+    CHANNELS,
+    EMBEDDING,
+    LATENT,
+    SCALARS,
+    ProfileGenerator,
+    as_channels,
+    noise_decoder,
+)
+from kinehub.zoo.profile_network import FRAMES, backbone, head
 
 _PENALTY = 10.0
 
@@ -20,7 +28,7 @@ class CGAN(ProfileGenerator):
     loss.
     """
 
-    usual_steps, most_epochs, average = 3000, 600, 0.99
+    usual_steps, most_epochs, average = 1500, 300, 0.99
     critic_steps: ClassVar[int] = 1  # per step of the generator
 
     def _build(self) -> nn.Module:
@@ -58,13 +66,15 @@ class CWGAN(CGAN):
     the critic's gradient stands in for the clipping of its weights.
     """
 
-    usual_steps, most_epochs, critic_steps = 4000, 1000, 5
+    usual_steps, most_epochs, critic_steps = 1600, 500, 5
 
     def _critic_loss(self, module: "_Module", real: Tensor, made: Tensor, codes: Tensor) -> Tensor:
         between = torch.lerp(real, made, torch.rand_like(real[:, :1])).requires_grad_()
         (gradient,) = torch.autograd.grad(module.judge(between, codes).sum(), between, create_graph=True)
+        # A scalar fills a channel of its own, so it counts as FRAMES values, each with that share of its gradient.
+        slope = torch.cat([gradient[:, :SCALARS] / FRAMES**0.5, gradient[:, SCALARS:]], dim=1).norm(dim=1)
         gap = module.judge(made, codes) - module.judge(real, codes)
-        return (gap + _PENALTY * (gradient.norm(dim=1) - 1) ** 2).mean()
+        return (gap + _PENALTY * (slope - 1) ** 2).mean()
 
     def _generator_loss(self, scores: Tensor) -> Tensor:
         return -scores.mean()
