@@ -99,7 +99,7 @@ def _answered(rows: list[Row]) -> list[Row]:
 
 def _scored(row: Row, key: dict[str, tuple[int, int]]) -> dict[str, object] | None:
     """A row's answer; None for practice, and for a row that holds none."""
-    pair, shown = row["pair"], PureWindowsPath(row["left_video"]).name
+    pair, shown = None if row["pair"] in MISSING else row["pair"], PureWindowsPath(row["left_video"]).name
     response, target = _word(row, "response", _SIDE), _word(row, "target_side", _SIDE)
     if key and shown:
         if shown not in key:
@@ -119,7 +119,7 @@ def _scored(row: Row, key: dict[str, tuple[int, int]]) -> dict[str, object] | No
             f"{row.where}: this response cannot be scored. Add a column 'correct' or 'target_side', "
             "or keep 'left_video' and give the study with --study."
         )
-    fields = {"participant": row["participant"], "pair": pair or None, "target_side": target, "response": response}
+    fields = {"participant": row["participant"], "pair": pair, "target_side": target, "response": response}
     return None if correct is None else fields | {"correct": correct}
 
 

@@ -30,7 +30,8 @@ class Lights:
     The camera is orthographic. It looks from `azimuth` degrees (0 is in front of the person, 90 at their right) and
     `elevation` degrees above the horizon; 2D clips keep their own camera. `joints` is a layout or a list; without it,
     the head and twelve limb joints are lit, or all points if the names do not tell those. `travel` keeps movement
-    over the ground. `mask` adds noise dots, and `primitives` shows the reconstruction from so many primitives.
+    over the ground, which people who move together always do. `mask` adds noise dots, and `primitives` shows the
+    reconstruction from so many primitives.
     """
 
     azimuth: float = 30.0
@@ -107,6 +108,8 @@ def _staged(lights: Lights, batch: Batch) -> Batch:
         root = combine(batch.values, pelvis)[:, 0] if pelvis else np.nanmean(batch.values[:, 0], axis=1)
         root = np.nan_to_num(root)
         root[:, -1] = 0  # rising and falling stay
+        has_company = batch.sum(np.isfinite(batch.values[:, 1:]).sum(axis=(1, 2, 3))) > 0
+        root[batch.per_frame(has_company)] = 0  # following one person would make the other slide
         batch = batch.replace(values=batch.values - root[:, None, None])
     if lights.joints is not None:
         return with_joints(batch, skeleton(lights.joints))

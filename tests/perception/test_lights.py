@@ -141,6 +141,19 @@ def test_two_people_in_2d_with_unnamed_points_and_gaps(control):
     assert np.nanmin(both[:, :, :5]) > 0 and np.nanmax(both[:, :, :5]) < 480
 
 
+def test_a_walker_is_held_in_place_only_when_alone(train):
+    standing = np.repeat(train[0].values[:1], 9, axis=0)
+    walking = standing + np.linspace([1, 0, 0], [2, 0, 0], 9, dtype=np.float32)[:, None, None]
+    both, alone = (
+        replace(train[0], values=np.concatenate([walking, other], axis=1), confidence=None)
+        for other in (standing, standing * np.nan)
+    )
+    together, single = (
+        np.ptp(clip.values[..., 0], axis=0) for clip in point_lights([both, replace(alone, id="alone")])
+    )
+    assert together[0].min() > 50 and together[1].max() < 0.01 and single[0].max() < 0.01
+
+
 def test_bad_settings_are_refused(reaches):
     with pytest.raises(ValueError, match="Did you mean 'inverted'"):
         Lights(controls=["invert"])

@@ -167,3 +167,8 @@ def test_text_stays_text_and_the_tidy_csv_reads_back(saved, cli, tmp_path):
         assert next(csv.DictReader(file))["participant"] == "'=1+1"
     assert perception.analyze(tidy).summary().items() <= printed.items()
     assert "overwrite" in cli("study", "analyze", tidy, "--out", tmp_path / "answers-results.html", fails=True)
+
+
+def test_a_pair_marked_as_missing_is_no_pair(saved):
+    result = perception.analyze(saved("participant,pair,correct\na,NA,1\na,NA,0\na,1,1"))
+    assert result.by_pair["pair"].to_list() == ["1"] and result.trials == 3
