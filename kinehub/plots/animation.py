@@ -37,7 +37,10 @@ class Animation:
     def to_html(self, config: object = None, full_html: bool = True, auto_play: bool = False, **_: object) -> str:
         scene = json.dumps(self.scene | {"playing": auto_play}).replace("<", "\\u003c")
         script = f"(() => {{{PLAYER}\nmountPlayer(document.currentScript.parentElement, {scene});}})()"
-        return '<!doctype html><meta charset="utf-8">' * full_html + f"<div><script>{script}</script></div>"
+        return (
+            '<!doctype html><meta charset="utf-8"><body style="font-family:sans-serif">' * full_html
+            + f"<div><script>{script}</script></div>"
+        )
 
     def write_html(self, path: str | os.PathLike[str]) -> None:
         Path(path).expanduser().write_text(self.to_html(), "utf-8")

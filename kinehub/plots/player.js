@@ -16,17 +16,17 @@ function mountPlayer(parent, scene, earlier = {}) {
   const edge = "border:1px solid rgba(128,128,128,.3);border-radius:8px;";
   const control = edge + "font:inherit;color:inherit;background:none;padding:3px 8px;cursor:pointer;";
   const root = make(parent, "div", `${edge}box-sizing:border-box;height:${scene.height}px;padding:8px 10px;
-    display:flex;flex-direction:column;gap:4px;font:13px system-ui,sans-serif`, { className: "kinehub-player" });
+    display:flex;flex-direction:column;gap:4px;font-size:14px`, { className: "kinehub-player" });
   if (scene.title) make(root, "b", "font-size:15px", { textContent: scene.title });
   const captions = make(root, "div", "display:flex;text-align:center;font-weight:600;overflow-wrap:anywhere");
   for (const p of panels) make(captions, "span", "flex:1;min-width:0;padding:0 4px", { textContent: p.name });
   const canvas = make(root, "canvas", "flex:1;min-height:0;width:100%;touch-action:pan-y", { role: "img" });
   canvas.ariaLabel = "Animation " + panels.map((p) => p.name).join(", ");
-  const legend = make(root, "div", "display:flex;gap:12px;white-space:nowrap;overflow:hidden");
+  const legend = make(root, "div", "display:flex;gap:12px;align-items:baseline;white-space:nowrap");
   for (const side of ["left", "right"].filter((side) => panels.some((p) => p.sides.includes(side))))
     make(legend, "span", `color:${scene.colours[side]};font-weight:600`, { textContent: "● " + side });
-  const hint = panels.every((p) => p.flat) ? "" : "Drag to turn, Ctrl+wheel to zoom";
-  make(legend, "span", "margin-left:auto;opacity:.65", { textContent: hint });
+  const hint = panels.every((p) => p.flat) ? "" : "Drag turns, Ctrl+wheel zooms";
+  make(legend, "span", "margin-left:auto;opacity:.65;font-size:12px;overflow:hidden;text-overflow:ellipsis", { textContent: hint });
   const bar = make(root, "div", "display:flex;gap:8px;align-items:center");
   const button = make(bar, "button", control + "width:58px;flex:none", { type: "button" });
   const slider = make(bar, "input", `flex:1;min-width:0;accent-color:${scene.colours.left}`,
@@ -52,8 +52,8 @@ function mountPlayer(parent, scene, earlier = {}) {
   function drawPanel(p, left, width, height) {
     const alike = panels.filter((other) => other.unit === p.unit);
     const [reach, rise] = ["reach", "rise"].map((key) => Math.max(1e-9, ...alike.map((other) => other[key])));
-    const wide = p.flat ? reach : Math.max(reach, 0.6 * rise), tall = p.flat ? rise : rise + 0.25 * wide;
-    const scale = 0.48 * view.zoom * Math.min(width / wide, (height - 16) / tall);
+    const wide = p.flat ? reach : Math.max(reach, 0.6 * rise), tall = p.flat ? rise + 0.04 * wide : rise + 0.25 * wide;
+    const scale = 0.48 * view.zoom * Math.min((width - 16) / wide, (height - 16) / tall);
     const [turn, tilt] = p.flat ? [0, 0] : [p.turn + view.turn, view.tilt];
     const lift = p.flat ? 0 : p.rise - rise; // everyone stands on one floor
     const project = (x, y, z) => { // to pixels, and how near the viewer it is; without perspective
@@ -70,8 +70,10 @@ function mountPlayer(parent, scene, earlier = {}) {
       line(project(-end, i * cell, -p.rise), project(end, i * cell, -p.rise), faint, 1);
     }
     Object.assign(pen, { font: "12px system-ui,sans-serif", fillStyle: ink, globalAlpha: 0.65, textAlign: "left" });
-    line([left + 8, height - 7], [left + 8 + cell * scale, height - 7], ink, 1.5);
-    pen.fillText(`${cell} ${p.unit}`, left + 14 + cell * scale, height - 3);
+    if (!scene.unscaled) {
+      line([left + 8, height - 7], [left + 8 + cell * scale, height - 7], ink, 1.5);
+      pen.fillText(`${cell} ${p.unit}`, left + 14 + cell * scale, height - 3);
+    }
     for (const [axis, name] of p.flat ? [] : [..."xyz"].entries()) {
       const [from, to] = [project(0, 0, 0), project(...[0, 1, 2].map((i) => (i === axis) / scale))];
       const tip = (length) => [left + 34 + length * (to[0] - from[0]), height - 48 + length * (to[1] - from[1])];
@@ -81,7 +83,9 @@ function mountPlayer(parent, scene, earlier = {}) {
 
     const [frames, persons, joints] = p.shape, count = persons * joints;
     const first = Math.min(Math.round(view.time * p.fps), frames - 1) * count;
-    const at = Array.from({ length: count }, (_, i) => project(...p.points.subarray(3 * (first + i), 3 * (first + i + 1))));
+    const placeOf = (i) => project(...p.points.subarray(3 * i, 3 * i + 3));
+    const at = Array.from({ length: count }, (_, i) => placeOf(first + i));
+    for (let i = 0; count === 1 && i < frames; i += Math.ceil(frames / 200)) dot(placeOf(i), 2, faint); // a lone point's path
     const bones = Array.from({ length: persons }, (_, n) =>
       p.bones.map(([a, b, side]) => [at[n * joints + a], at[n * joints + b], scene.colours[side]]));
     const depth = ([from, to]) => from[2] + to[2];
@@ -102,7 +106,7 @@ function mountPlayer(parent, scene, earlier = {}) {
     Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
     pen.scale(devicePixelRatio, devicePixelRatio);
     const each = width / panels.length;
-    if (width && height > 16) panels.forEach((p, index) => drawPanel(p, index * each, each, height));
+    if (each > 16 && height > 16) panels.forEach((p, index) => drawPanel(p, index * each, each, height));
     slider.value = view.time;
     clock.textContent = `${view.time.toFixed(2)} / ${duration.toFixed(2)} s`;
   }

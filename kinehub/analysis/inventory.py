@@ -1,0 +1,88 @@
+"""What is at hand, as tables: datasets, their clips, and models. No weights are loaded."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from kinehub.core.clips import Clips
+from kinehub.hub.store import DATASETS
+from kinehub.loaders.catalogue import BUILTINS, builtin
+from kinehub.loaders.load import dataset_manifest, is_fetched, list_datasets
+from kinehub.zoo.catalogue import list_models, model_folder
+from kinehub.zoo.files import CONFIG, WEIGHTS, read_config
+from kinehub.zoo.registry import ARCHITECTURES
+
+_DATASET_COLUMNS = {
+    "dataset": pl.String, "status": pl.String, "clips": pl.Int64, "classes": pl.Int64, "versions": pl.Int64,
+    "title": pl.String,
+}  # fmt: skip
+_FIGURE = {"dataset": pl.String, "protocol": pl.String, "metric": pl.String, "value": pl.Float64, "clips": pl.Int64}
+_MODEL_COLUMNS = {
+    "model": pl.String, "task": pl.String, "data": pl.String, "trained_on": pl.String, "size_mb": pl.Float64,
+    "labels": pl.List(pl.String), "figures": pl.List(pl.Struct(_FIGURE)), "fault": pl.String,
+}  # fmt: skip
+
+
+def dataset_names() -> list[str]:
+    """As `list_datasets`, with every further config of a public set as `name.config`."""
+    further = {name: [f"{name}.{config}" for config in list(builtin(name).configs)[1:]] for name in BUILTINS}
+    return [each for name in list_datasets() for each in (name, *further.get(name, ()))]
+
+
+def dataset_table() -> pl.DataFrame:
+    """A row per dataset, with the counts of those that have been fetched."""
+    return pl.DataFrame(map(_dataset_row, dataset_names()), _DATASET_COLUMNS)
+
+
+def _dataset_row(name: str) -> dict[str, Any]:
+    try:
+        if not is_fetched(name):
+            about = builtin(name.partition(".")[0]).about
+            return {"dataset": name, "status": "not fetched", "title": about.title}
+        manifest = dataset_manifest(name)
+    except (ValueError, OSError) as error:
+        return {"dataset": name, "status": f"damaged: {error}"}
+    contents = manifest.contents
+    return {
+        "dataset": name, "status": "ready, synthetic" if contents.synthetic else "ready", "clips": contents.clips,
+        "classes": len(contents.labels), "versions": len(DATASETS.versions(name)) or 1,
+        "title": manifest.about.title or contents.kind,
+    }  # fmt: skip
+
+
+def clip_table(clips: Clips) -> pl.DataFrame:
+    """`row`, `id`, `label`, `subject` and `seconds` of each clip."""
+    table = pl.DataFrame(clips.facts().select(["id", "label", "subject"])).with_row_index("row")
+    return table.with_columns(seconds=(clips.lengths - 1) / clips.fps)
+
+
+def matching(table: pl.DataFrame, labels: list[str], subjects: list[str], part_of_id: str = "") -> pl.DataFrame:
+    """The rows of `clip_table` that pass each filter that is not empty."""
+    tests = [pl.col(name).is_in(wanted) for name, wanted in (("label", labels), ("subject", subjects)) if wanted]
+    return table.filter(True, *tests, *[pl.col("id").str.contains(part_of_id, literal=True)] * bool(part_of_id))
+
+
+def some_rows(count: int, most: int, random_state: int = 0) -> np.ndarray:
+    """All of `count` rows, or a random `most` of them, in order."""
+    return np.sort(np.random.default_rng(random_state).permutation(count)[:most])
+
+
+def model_table() -> pl.DataFrame:
+    """A row per shipped or saved model, with its card's `figures`. One that cannot be read has only a `fault`."""
+    return pl.DataFrame(map(_model_row, list_models()), _MODEL_COLUMNS)
+
+
+def _model_row(name: str) -> dict[str, Any]:
+    try:
+        config = read_config((folder := model_folder(name)) / CONFIG)
+        state, entry = config["state"], ARCHITECTURES.get(config["class"])
+        training = state["training_"]["settings"]
+        return {
+            "model": name, "task": entry.partition("s.")[0] if isinstance(entry, str) else "classifier",
+            "data": training["kind"], "trained_on": state.get("dataset_") or ", ".join(training["sources"]),
+            "size_mb": (folder / WEIGHTS).stat().st_size / 1e6, "labels": list(training["labels"]["dict"]),
+            "figures": [figure["settings"] for figure in state["evaluations_"]],
+        }  # fmt: skip
+    except (ValueError, OSError, LookupError, TypeError) as error:
+        return {"model": name, "fault": f"{name} cannot be read: {error}"}

@@ -1,0 +1,33 @@
+"""The clips that others resemble most."""
+
+import numpy as np
+import polars as pl
+from sklearn.neighbors import NearestNeighbors
+
+from kinehub.analysis.realism import stretched_speeds
+from kinehub.core.clips import Clips, Data
+from kinehub.transforms import BodyFrame, FillGaps, Resample, ToSkeleton
+
+_FRAMES = 16
+
+
+def nearest_clips(data: Data, among: Data) -> pl.DataFrame:
+    """For each clip of `data`, the `row`, `id` and `label` of the nearest in `among`, and its `distance`.
+
+    The distance is a root mean square over time, which is stretched to one length: of the speed of profiles, and of the
+    coordinates of skeletons, in body heights and in the body's own frame.
+    """
+    clips, known = Clips(data), Clips(among)
+    features = [_features(each, clips) for each in (known, clips)]
+    distances, rows = NearestNeighbors(n_neighbors=1).fit(features[0]).kneighbors(features[1])
+    found = known[rows[:, 0]]
+    texts = {name: pl.Series(list(found.column(name)), dtype=pl.String) for name in ("id", "label")}
+    return pl.DataFrame({"row": rows[:, 0]} | texts | {"distance": distances[:, 0] / np.sqrt(features[0].shape[1])})
+
+
+def _features(clips: Clips, like: Clips) -> np.ndarray:
+    if like.is_profile:
+        return stretched_speeds(clips).astype(float)
+    for step in (ToSkeleton(like.joints), FillGaps(), Resample(_FRAMES), BodyFrame()):
+        clips = step.transform(clips)
+    return np.nan_to_num(clips.batch().positions[:, 0]).reshape(len(clips), -1).astype(float)

@@ -1,0 +1,136 @@
+"""The pieces that every page is made of. Users' text reaches Markdown only through `plain`."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from time import monotonic
+from typing import Any
+
+import plotly.graph_objects as go
+import polars as pl
+import streamlit as st
+
+import kinehub
+from kinehub.cards.text import body, literal
+from kinehub.core.clip import Clip
+from kinehub.core.progress import reported_to
+from kinehub.plots.animation import PLAYER, skeleton
+
+# The view outlives a scene, so the next clip is seen from the same side, and a rerun does not restart the same one.
+_MOUNT = """
+export default function ({ data, parentElement: parent }) {
+  const scene = JSON.stringify(data);
+  if (parent.scene !== scene) parent.view?.stop(), (parent.view = mountPlayer(parent, data, parent.view));
+  parent.scene = scene;
+}"""
+_FORMATS = {"accuracy": "percent", "confidence": "percent", "fps": "%.4g"}
+_HEADINGS = {"size_mb": "size (MB)", "ms_per_clip": "ms per clip"}
+
+
+def shared(key: str) -> dict[str, str]:
+    """The arguments that keep a widget's value in the address, and from page to page."""
+    return {"key": key, "bind": "query-params", "persist_state": "session"}
+
+
+def plain(message: object) -> str:
+    return "  \n".join(map(literal, str(message).splitlines()))
+
+
+@contextmanager
+def plainly() -> Iterator[None]:
+    """Shows why the input was refused, and goes on below the block."""
+    try:
+        yield
+    except (ValueError, OSError) as error:
+        st.error(plain(error))
+
+
+@contextmanager
+def working(title: str) -> Iterator[None]:
+    """A spinner, and a bar for the outermost loop that reports its progress."""
+    place, began, outermost = st.empty(), monotonic(), list[str]()
+
+    def report(description: str, done: int, total: int | None) -> None:
+        if not outermost and total and total > 1:
+            outermost.append(description)
+        if total and description in outermost:
+            if monotonic() - began > 0.2:
+                place.progress(done / total, plain(f"{description}: {done + 1} of {total}"))
+            if done + 1 == total:
+                outermost.clear()
+
+    try:
+        with st.spinner(plain(title), show_time=True), reported_to(report):
+            yield
+    finally:
+        place.empty()
+
+
+def views(shown: Mapping[str, Any], *arguments: Any) -> None:
+    """Tabs, of which only the open one is computed."""
+    tabs = st.tabs(list(shown), key="view", on_change="rerun", bind="query-params")
+    for tab, show in zip(tabs, shown.values(), strict=True):
+        if tab.open:
+            with tab, plainly():
+                show(*arguments)
+
+
+def nth(label: str, count: int, key: str, usual: int = 1) -> int:
+    """An index below `count`, chosen by its number from 1."""
+    if st.session_state.get(key, 1) > count:
+        del st.session_state[key]
+    return st.number_input(f"{label} (1 to {count:,})", 1, count, min(usual, count), **shared(key)) - 1
+
+
+def caption_of(clip: Clip) -> str:
+    return " · ".join(filter(None, [clip.id, clip.label]))
+
+
+def play(clips: Sequence[Clip], names: Sequence[str], height: int = 440, circles: Sequence[Any] = ()) -> None:
+    """Clips side by side. A profile is shown as a dot that moves at its speed."""
+    if is_profile := clips[0].is_profile:
+        from kinehub.perception.path import moving_dots
+
+        clips, height = [moving_dots(clip)[0] for clip in clips], min(height, 260)
+    scene = skeleton(clips, names, height=height, circles=circles).scene | {"playing": True, "unscaled": is_profile}
+    st.components.v2.component("kinehub_player", js=PLAYER + _MOUNT)(data=scene, key="player")
+
+
+def chart(figure: go.Figure, key: str, height: int | None = None, **options: Any) -> Any:
+    """Streamlit's theme gives it the page's fonts and ink; the lines keep the house colours."""
+    figure.layout.colorway = figure.layout.template.layout.colorway
+    config = {"displaylogo": False, "displayModeBar": False}
+    return st.plotly_chart(figure, key=key, height=height or figure.layout.height, config=config, **options)
+
+
+def table(rows: pl.DataFrame, most_rows: int = 12, **options: Any) -> Any:
+    def column(name: str, kind: pl.DataType) -> Any:
+        heading = _HEADINGS.get(name, name.replace("_", " "))
+        if not kind.is_float():
+            return heading
+        return st.column_config.NumberColumn(
+            heading, format=_FORMATS.get(name, "%.3g" if "distance" in name else "%.2f")
+        )
+
+    columns = {name: column(name, kind) for name, kind in rows.schema.items()}
+    height = "content" if len(rows) <= most_rows else 35 * (most_rows + 1)
+    return st.dataframe(rows, hide_index=True, column_config=columns, height=height, placeholder="–", **options)
+
+
+def metrics(figures: Mapping[str, str]) -> None:
+    with st.container(horizontal=True):
+        for name, value in figures.items():
+            st.metric(plain(name), plain(value), border=True)
+
+
+def card(markdown: str) -> None:
+    with st.container(border=True):
+        st.markdown(("\n" + body(markdown)).replace("\n#", "\n####"), anchors=False)
+
+
+def python(*lines: str) -> None:
+    with st.expander("The same in Python", expanded=True, icon=":material/code:"):
+        code = "\n".join(filter(None, lines))
+        used = [name for name in dir(kinehub) if re.search(rf"(?<![\w.]){name}[.(]", code)]
+        code = "from kinehub.plots.profiles import profiles\n" * bool(re.search(r"\bprofiles\(", code)) + code
+        st.code(f"from kinehub import {', '.join(used)}\n" * bool(used) + code, wrap_lines=True)

@@ -1,0 +1,119 @@
+"""Choosing a dataset and a clip in the sidebar."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import polars as pl
+import streamlit as st
+
+from kinehub.analysis.inventory import clip_table, dataset_names, matching, some_rows
+from kinehub.app.parts import card, nth, plain, plainly, python, shared, working
+from kinehub.core.clip import Clip
+from kinehub.core.clips import Clips
+from kinehub.hub.store import DATASETS
+from kinehub.loaders.catalogue import builtin
+from kinehub.loaders.load import dataset_manifest, describe_dataset, is_fetched, load_dataset, splits_of
+
+_MOST_CHOICES = 2000
+
+
+@dataclass(frozen=True)
+class Selection:
+    dataset: str  # name@revision
+    split: str
+    clips: Clips  # the whole split
+    matches: pl.DataFrame  # the rows of `clip_table` that pass the filters
+    row: int
+
+    @property
+    def clip(self) -> Clip:
+        return self.clips[self.row]
+
+    @property
+    def code(self) -> str:
+        return f"{loading(self.dataset, self.split)}\nclip = clips[{self.row}]"
+
+    def some(self, most: int) -> tuple[tuple[int, ...], str]:
+        """The rows that pass the filters, or a random `most` of them, and code that names those clips `some`."""
+        rows = tuple(self.matches["row"].gather(some_rows(len(self.matches), most)))
+        if rows[-1] - rows[0] + 1 == len(rows):
+            return rows, f"some = clips[{rows[0]}:{rows[-1] + 1}]"
+        return rows, f"some = clips[{list(rows)}]"
+
+
+def loading(dataset: str, split: str, name: str = "clips") -> str:
+    return f"{name} = Clips(load_dataset({dataset!r}, split={split!r}))"
+
+
+@lru_cache(8)
+def open_splits(dataset: str) -> dict[str, Clips]:
+    """Of `name@revision`, which never changes."""
+    return splits_of(load_dataset(dataset))
+
+
+@lru_cache(8)
+def _index(dataset: str, split: str) -> tuple[pl.DataFrame, list[str], list[str]]:
+    table = clip_table(open_splits(dataset)[split])
+    labels, subjects = (table[name].drop_nulls().unique().sort().to_list() for name in ("label", "subject"))
+    return table, labels, subjects
+
+
+def pinned(name: str) -> str:
+    return f"{name}@{dataset_manifest(name).revision}"
+
+
+def pick_dataset() -> tuple[str, str | None]:
+    """A name, and `name@revision` if the dataset has been fetched."""
+    wanted, names = st.query_params.get("dataset"), dataset_names()
+    if wanted and wanted not in names:
+        st.warning(plain(f"The address names the dataset {wanted}, which is not on this machine."))
+    name = st.sidebar.selectbox("Dataset", names, **shared("dataset"))
+    if not is_fetched(name):
+        return name, None
+    if len(versions := DATASETS.versions(name)) < 2:
+        return name, pinned(name)
+    revisions = [version["revision"] for version in reversed(versions)]
+    return name, f"{name}@{st.sidebar.selectbox('Version, latest first', revisions, **shared('version'))}"
+
+
+def pick_clip(dataset: str) -> Selection:
+    with working("Opening the dataset"):
+        splits = open_splits(dataset)
+    with st.sidebar:
+        split = st.selectbox("Split", list(splits), **shared("split"))
+        table, labels, subjects = _index(dataset, split)
+        labels = st.multiselect("Class", labels[:_MOST_CHOICES], placeholder="All", **shared("class"))
+        subjects = st.multiselect("Subject", subjects[:_MOST_CHOICES], placeholder="All", **shared("subject"))
+        matches = matching(table, labels, subjects, st.text_input("Id contains", **shared("id")))
+        if matches.is_empty():
+            raise ValueError("No clip passes all the filters. Clear one of them.")
+        row = matches["row"][nth("Clip", len(matches), "clip")]
+        if dataset_manifest(dataset).contents.synthetic:
+            st.caption("These clips are **synthetic**: a model made them.")
+    return Selection(dataset, split, splits[split], matches, row)
+
+
+def pick() -> Selection | None:
+    """The chosen clip, or else an offer to fetch the chosen dataset."""
+    name, dataset = pick_dataset()
+    if dataset is None:
+        offer_fetch(name, with_card=True)
+    return pick_clip(dataset) if dataset else None
+
+
+def offer_fetch(name: str, with_card: bool = False) -> None:
+    can_download = bool(builtin(name.partition(".")[0]).urls)
+    how = "Fetching downloads it under its makers' terms." if can_download else "Its makers hand it out themselves."
+    st.info(plain(f"{name} is not on this machine yet. {how}"))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        hint = "Optional, in place of a download" if can_download else "Path on this machine"
+        source = st.text_input("Folder or archive of the makers' files", placeholder=hint).strip() or None
+        is_asked = st.button("Fetch", type="primary", icon=":material/download:")
+    if is_asked:
+        with plainly():
+            with working(f"Fetching {name}"):
+                load_dataset(name, source=source)
+            st.rerun()
+    if with_card:
+        card(describe_dataset(name))
+        python(f"data = load_dataset({name!r}{f', source={source!r}' if source else ''})")

@@ -1,0 +1,135 @@
+"""Angles, cyclograms and flights of a clip, and how well another version of it agrees."""
+
+from functools import lru_cache
+
+import polars as pl
+import streamlit as st
+
+from kinehub import analysis, plots, transforms, zoo
+from kinehub.analysis.agreements import paired_angles
+from kinehub.analysis.drafts import Draft
+from kinehub.analysis.inventory import model_table
+from kinehub.app.parts import caption_of, chart, metrics, plain, plainly, play, python, shared, table, views, working
+from kinehub.app.picking import Selection, open_splits, pick
+from kinehub.core.clip import Clip
+from kinehub.core.clips import Clips
+from kinehub.core.videos import videos_of
+from kinehub.loaders.import_file import collected_warnings
+from kinehub.zoo.catalogue import pinned_name
+
+_SMOOTHED, _UPLOADED = "a Legendre fit of degree 8", "an uploaded recording"
+
+
+def show() -> None:
+    if chosen := pick():
+        if chosen.clips.frame_shape[2:] != (3,):
+            st.info("Biomechanics needs 3D skeletons or markers. Choose another dataset.")
+            return
+        views(
+            {"Angles": _angles, "Cyclograms": _cyclograms, "Flights": _flights, "Against reference": _agreement}, chosen
+        )
+
+
+def _repetitions(clip: Clip) -> tuple[Clips, str]:
+    """The repetitions in a clip, or else the clip as one, and the code for them."""
+    segment = transforms.Segment("repetitions")
+    if len(segment.spans(clip)[0]) > 1 and st.toggle("Cut into repetitions", True, **shared("cut")):
+        return segment.transform(clip), 'repetitions = transforms.Segment("repetitions").transform(clip)'
+    return Clips(clip), "repetitions = Clips(clip)"
+
+
+def _angles(chosen: Selection) -> None:
+    clip, (left, right) = chosen.clip, st.columns([2, 3], gap="medium")
+    with left:
+        play([clip], [caption_of(clip)], 480)
+    with right:
+        repetitions, code = _repetitions(clip)
+        cycles = analysis.angle_cycles(repetitions)
+        names = cycles.drop("repetition", "percent").columns
+        usual = [name for name in names if name.endswith("flexion")] or names[:3]
+        columns = st.multiselect("Angles", names, usual, wrap=True, **shared("angles")) or usual
+        angles = analysis.joint_angles(clip).select("time", *columns).unpivot(index="time", variable_name="angle")
+        table(angles.group_by("angle", maintain_order=True).agg(least=pl.min("value"), most=pl.max("value")))
+        st.caption("Degrees between segments, in planes that turn with the pelvis. Flexion and valgus are positive.")
+    chart(plots.cycle_curves(cycles, columns), "angles chart")
+    python(
+        chosen.code, "angles = analysis.joint_angles(clip)", code,
+        f"figure = plots.cycle_curves(analysis.angle_cycles(repetitions), {columns})",
+    )  # fmt: skip
+
+
+def _cyclograms(chosen: Selection) -> None:
+    clip, (left, right) = chosen.clip, st.columns([2, 3], gap="medium")
+    with left:
+        play([clip], [caption_of(clip)], 480)
+    with right:
+        repetitions, code = _repetitions(clip)
+        chart(plots.cyclogram(analysis.angle_cycles(repetitions)), "cyclogram")
+    python(chosen.code, code, "figure = plots.cyclogram(analysis.angle_cycles(repetitions))")
+
+
+def _flights(chosen: Selection) -> None:
+    clip, (left, right) = chosen.clip, st.columns([2, 3], gap="medium")
+    with left:
+        play([clip], [caption_of(clip)], 480)
+    with right:
+        foot = st.selectbox("Foot", ["both", "left", "right"], width=200, **shared("foot"))
+        foot = None if foot == "both" else foot
+        flights = analysis.flights(clip, foot)
+        chart(plots.flight_phases(clip, flights), "flights")
+        if len(flights):
+            table(flights)
+        else:
+            st.info("This clip holds no whole flight.")
+    python(chosen.code, f"flights = analysis.flights(clip, {foot!r})", "figure = plots.flight_phases(clip, flights)")
+
+
+@lru_cache(8)
+def _predict(model: str, dataset: str, split: str, row: int) -> tuple[Clip, list[str]]:
+    with collected_warnings() as notes:
+        predicted = zoo.load(model).predict(open_splits(dataset)[split][row])[0]
+    return predicted, notes
+
+
+def _measured(chosen: Selection) -> tuple[Clip | None, str]:
+    clip, models = chosen.clip, model_table().filter(task="regressor")
+    own = pl.col("trained_on").str.starts_with(chosen.dataset.partition("@")[0] + "@")
+    regressors = models.sort(~own, maintain_order=True)["model"].to_list() if videos_of(clip) else []
+    about = "The chosen clip is the reference. Models that predict markers are offered for clips with videos."
+    by = st.selectbox("Predicted by", [*regressors, _SMOOTHED, _UPLOADED], help=about, width=360, **shared("by"))
+    if by == _SMOOTHED:
+        filled = transforms.FillGaps().transform(clip)
+        code = "filled = transforms.FillGaps().transform(clip)\n"
+        code += "predicted = transforms.Legendre(8).fit(filled).reconstruct(filled)[0]"
+        return transforms.Legendre(8).fit(filled).reconstruct(filled)[0], code
+    if by == _UPLOADED:
+        if not (upload := st.file_uploader("The same movement, measured another way", ["trc", "c3d", "bvh", "csv"])):
+            return None, ""
+        file = (draft := Draft()).add(upload.name, upload.getvalue())
+        predicted, notes, code = draft.clip(file), draft.warnings(file), f"predicted = read({file!r})"
+    else:
+        with working("Predicting markers from video"):
+            predicted, notes = _predict(pinned_name(by), chosen.dataset, chosen.split, chosen.row)
+        code = f"predicted = zoo.load({by!r}).predict(clip)[0]"
+    for note in notes:
+        st.warning(plain(note))
+    return predicted, code
+
+
+def _agreement(chosen: Selection) -> None:
+    (predicted, code), clip = _measured(chosen), chosen.clip
+    if predicted is None:
+        return
+    play([predicted, clip], ["predicted", f"reference: {caption_of(clip)}"], 380)
+    with plainly():
+        metrics({name: f"{value:.1f}" for name, value in analysis.marker_errors(predicted, clip).items()})
+    found, wanted = paired_angles(predicted, clip)
+    columns = [name for name in found.columns if name.endswith("flexion")] or found.columns
+    cycles = [analysis.time_normalise(angles).with_columns(repetition=1) for angles in (found, wanted)]
+    chart(plots.cycle_curves(cycles[0], columns, cycles[1]), "curves")
+    chart(plots.bland_altman(found, wanted, columns), "differences")
+    table(analysis.angle_agreement(predicted, clip))
+    python(
+        chosen.code, code, "errors = analysis.marker_errors(predicted, clip)",
+        "angles = analysis.angle_agreement(predicted, clip)",
+    )  # fmt: skip

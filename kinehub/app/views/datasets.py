@@ -1,0 +1,115 @@
+"""The catalogue, and the clips of one dataset."""
+
+from typing import Any
+
+import polars as pl
+import streamlit as st
+
+from kinehub import analysis, plots, transforms
+from kinehub.analysis.inventory import dataset_table
+from kinehub.app.parts import caption_of, card, chart, nth, plain, play, python, shared, table, views, working
+from kinehub.app.picking import Selection, offer_fetch, pick_clip, pick_dataset
+from kinehub.core.clip import SIGNALS, Clip
+from kinehub.hub.store import DATASETS, name_and_revision
+from kinehub.loaders.load import dataset_manifest
+
+_MOST_PROFILES, _MOST_ENVELOPES = 500, 12
+
+
+def show() -> None:
+    name, dataset = pick_dataset()
+    if dataset is None:
+        return offer_fetch(name, with_card=True)
+    shown = {"Clip": _clip, "Side by side": _pair, "Speed profiles": _profiles, "Card": _card, "Catalogue": _catalogue}
+    return views(shown, pick_clip(dataset))
+
+
+def _signal(*arguments: Any, **options: Any) -> Any:
+    from kinehub.plots.profiles import profiles  # it loads scikit-learn, which the first page can do without
+
+    return profiles(*arguments, **options)
+
+
+def _facts(clip: Clip) -> str:
+    facts = [f"subject {clip.subject}" if clip.subject else "", f"{len(clip.values):,} frames at {clip.fps:.4g} fps"]
+    events = ", ".join(f"{event.label} at {event.start / clip.fps:.1f} s" for event in clip.events[:12])
+    return plain(" · ".join(filter(None, [*facts, f"unit {clip.unit or 'not stated'}", events])))
+
+
+def _clip(chosen: Selection) -> None:
+    clip, (left, right) = chosen.clip, st.columns([1, 1], gap="medium")
+    with left:
+        play([clip], [caption_of(clip)], 500)
+        st.caption(_facts(clip))
+    with right:
+        if clip.is_profile:
+            signal = st.selectbox("Signal", SIGNALS, **shared("signal"))
+            chart(_signal(clip, signal), "profile")
+            code = f"figure = profiles(clip, {signal!r})"
+        else:
+            hint = "Those that move most"
+            joints = st.multiselect("Joints", clip.joints, max_selections=8, placeholder=hint, **shared("joints"))
+            chart(plots.coordinates(clip, joints), "traces")
+            code = f"animation = plots.skeleton(clip)\nfigure = plots.coordinates(clip{f', {joints}' * bool(joints)})"
+    python(chosen.code, code)
+
+
+def _pair(chosen: Selection) -> None:
+    with st.container(width=240):
+        row = chosen.matches["row"][nth("Second clip", len(chosen.matches), "second-clip", 2)]
+    pair = [chosen.clip, chosen.clips[row]]
+    play(pair, list(map(caption_of, pair)))
+    for column, clip in zip(st.columns(2), pair, strict=True):
+        column.caption(_facts(clip), text_alignment="center")
+    if chosen.clips.is_profile:
+        chart(_signal(pair), "profiles")
+    call = "figure = profiles" if chosen.clips.is_profile else "animation = plots.skeleton"
+    python(chosen.code, f"{call}([clip, clips[{row}]])")
+
+
+def _profiles(chosen: Selection) -> None:
+    rows, code = chosen.some(_MOST_PROFILES)
+    some, clip = chosen.clips[list(rows)], chosen.clip
+    if not some.is_profile:
+        points = list(dict.fromkeys(["wrist", *clip.joints]))
+        about = "'wrist' is the one that moves more in each clip."
+        point = st.selectbox("Point", points, help=about, width=240, **shared("point"))
+        with working("Measuring speeds"):
+            some, one = (transforms.Profile(point).transform(transforms.FillGaps().transform(c)) for c in (some, clip))
+        clip = one[0]
+        code += f"\nprofile, fill = transforms.Profile({point!r}), transforms.FillGaps()"
+        code += "\nsome, clip = (profile.transform(fill.transform(each)) for each in (some, clip))"
+    left, right = st.columns([1, 2], gap="medium")
+    with left:
+        chart(_signal(clip, title=f"Clip {clip.id}"), "profile")
+    with right:
+        envelopes = analysis.envelopes(some)
+        labels = envelopes["label"].unique(maintain_order=True)
+        envelopes = envelopes.filter(pl.col("label").is_in(labels.head(_MOST_ENVELOPES).to_list()))
+        chart(plots.class_envelopes(envelopes, some.unit, f"By class, over {len(some)} clips"), "envelopes")
+        if len(labels) > _MOST_ENVELOPES:
+            st.caption(f"The first {_MOST_ENVELOPES} of {len(labels)} classes. Choose others in the sidebar.")
+    python(
+        chosen.code, code, "figure = profiles(clip)",
+        "envelopes = plots.class_envelopes(analysis.envelopes(some), some.unit)",
+    )  # fmt: skip
+
+
+def _card(chosen: Selection) -> None:
+    card(dataset_manifest(chosen.dataset).card())
+    if versions := DATASETS.versions(name_and_revision(chosen.dataset)[0]):
+        st.markdown("##### Versions")
+        table(pl.DataFrame(versions[::-1]))
+    python(f"data = load_dataset({chosen.dataset!r})")
+
+
+def _catalogue(_: Selection) -> None:
+    rows = dataset_table()
+
+    def open_chosen() -> None:
+        for row, _ in st.session_state["catalogue"].selection.cells:
+            st.session_state["dataset"], st.session_state["view"] = rows["dataset"][row], "Clip"
+
+    st.caption("Click a dataset to open it, or to read its card and fetch it.")
+    table(rows, 14, key="catalogue", on_select=open_chosen, selection_mode="single-cell")
+    python("catalogue = analysis.dataset_table()")

@@ -1,0 +1,141 @@
+"""Synthetic clips beside real ones."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+import polars as pl
+import streamlit as st
+
+from kinehub import analysis, plots, zoo
+from kinehub.analysis.inventory import dataset_names, model_table, some_rows
+from kinehub.app.parts import caption_of, card, chart, nth, plain, play, python, shared, table, views, working
+from kinehub.app.picking import loading, offer_fetch, open_splits, pinned
+from kinehub.core.clips import Clips
+from kinehub.hub.store import name_and_revision
+from kinehub.loaders.load import dataset_manifest, is_fetched
+from kinehub.plots.profiles import profiles
+from kinehub.zoo.catalogue import pinned_name
+
+_COUNT, _MOST_SEARCHED = 24, 3000
+
+
+@dataclass(frozen=True)
+class _Drawn:
+    samples: dict[str, Clips]
+    index: int
+    label: str
+    source: str  # the dataset that the first generator learned from, if it has a name
+    data: Clips | None  # what the samples are held against
+    is_real: bool
+    code: str
+
+
+@lru_cache(8)
+def _load(name: str, _version: str) -> Any:
+    return zoo.load(name)
+
+
+@lru_cache(16)
+def _sample(name: str, version: str, label: str, seed: int) -> Clips:
+    return Clips(_load(name, version).sample(_COUNT, label, seed))
+
+
+def show() -> None:
+    known = model_table().filter(pl.col("task") == "generator").sort("data", maintain_order=True)
+    with st.sidebar:
+        name = st.selectbox("Generator", known["model"].to_list(), **shared("generator"))
+        facts = known.row(by_predicate=pl.col("model") == name, named=True)
+        label = st.selectbox("Label", facts["labels"], **shared("label"))
+        alike = known.filter(pl.col("data") == facts["data"], pl.col("labels").list.contains(label))
+        others = [other for other in alike["model"] if other != name]
+        names = [name, *st.multiselect("Beside", others, others[:1], max_selections=4, wrap=True, **shared("beside"))]
+        seed = st.number_input("Seed", 0, 2**31, **shared("seed"))
+        index = nth("Sample", _COUNT, "sample")
+        source = name_and_revision(facts["trained_on"])[0]
+        fitting = sorted(_datasets_with(label, facts["data"]), key=source.__ne__)
+        against = st.selectbox("Held against", fitting, placeholder="No dataset fits", **shared("against"))
+    with working("Sampling"):
+        samples = {each: _sample(each, pinned_name(each), label, seed) for each in names}
+    code = f"samples = {{name: Clips(zoo.load(name).sample({_COUNT}, {label!r}, {seed})) for name in {names}}}"
+    data, is_real = None, False
+    if against:
+        splits, is_real = open_splits(dataset := pinned(against)), not dataset_manifest(against).contents.synthetic
+        split = next(split for split in sorted(splits, key="train".__ne__) if label in splits[split].labels)
+        data, code = splits[split], f"{code}\n{loading(dataset, split, 'data')}"
+    drawn = _Drawn(samples, index, label, source, data, is_real, code)
+    views({"Samples": _samples, "Nearest neighbours": _neighbours, "Card": _card}, drawn)
+
+
+def _datasets_with(label: str, kind: str) -> list[str]:
+    ready = analysis.dataset_table().filter(pl.col("status").str.starts_with("ready"))["dataset"]
+    contents = {name: dataset_manifest(name).contents for name in ready}
+    return [name for name, held in contents.items() if held.kind == kind and label in held.labels]
+
+
+def _offer_real(drawn: _Drawn) -> None:
+    if not drawn.is_real and drawn.source in dataset_names() and not is_fetched(drawn.source):
+        st.markdown("##### Real clips to compare with", anchors=False)
+        offer_fetch(drawn.source)
+
+
+def _samples(drawn: _Drawn) -> None:
+    shown = {f"synthetic: {name}": clips[drawn.index] for name, clips in drawn.samples.items()}
+    own, code = None, f"shown = [clips[{drawn.index}] for clips in samples.values()]"
+    if drawn.data is not None:
+        own = drawn.data[drawn.data.labels == drawn.label]
+        clip = own[row := drawn.index % len(own)]
+        shown = {f"real: {clip.id}" if drawn.is_real else f"synthetic, from the dataset: {clip.id}": clip} | shown
+        code += f"\nown = data[data.labels == {drawn.label!r}]\nshown.insert(0, own[{row}])"
+    play(list(shown.values()), list(shown))
+    first = next(iter(drawn.samples.values()))
+    if not first.is_profile:
+        code += "\nanimation = plots.skeleton(shown)"
+    elif own is not None and drawn.is_real:
+        chart(plots.envelopes(own, drawn.samples, "Mean speed ± one standard deviation"), "envelopes")
+        code += "\nfigure = plots.envelopes(own, samples)"
+    else:
+        for column, (name, clips) in zip(st.columns(len(drawn.samples)), drawn.samples.items(), strict=True):
+            with column:
+                chart(profiles(clips, title=f"Synthetic: {name}"), f"profiles {name}")
+        code += "\nfigures = [profiles(clips) for clips in samples.values()]"
+    _offer_real(drawn)
+    python(drawn.code, code)
+
+
+def _neighbours(drawn: _Drawn) -> None:
+    if drawn.data is None:
+        st.info("No dataset on this machine holds clips of this kind and label to search.")
+        return _offer_real(drawn)
+    among = drawn.data[some_rows(len(drawn.data), _MOST_SEARCHED)]
+    with working("Searching"):
+        found = {name: analysis.nearest_clips(clips, among) for name, clips in drawn.samples.items()}
+    name = next(iter(found))
+    nearest = found[name].row(drawn.index, named=True)
+    pair = [drawn.samples[name][drawn.index], among[nearest["row"]]]
+    kind = "real" if drawn.is_real else "synthetic"
+    play(pair, [f"synthetic: {name}", f"nearest {kind} clip: {caption_of(pair[1])}"], 400)
+    if among.is_profile:
+        named = [replace(pair[0], label="sample"), replace(pair[1], label="nearest", extra={})]
+        chart(profiles(named), "profiles")
+    summary = pl.concat(rows.with_columns(generator=pl.lit(name)) for name, rows in found.items())
+    agreeing = (pl.col("label") == drawn.label).sum()
+    table(
+        summary.group_by("generator", maintain_order=True).agg(
+            samples=pl.len(), nearest_has_the_label=agreeing, distinct_neighbours=pl.col("row").n_unique(),
+            least_distance=pl.min("distance"), median_distance=pl.median("distance"),
+        )
+    )  # fmt: skip
+    measure = f"speeds, in {among.unit}/s" if among.is_profile else "coordinates, in body heights"
+    st.caption(plain(f"Root mean square of {measure}, to the nearest of {len(among):,} clips. A copy would give 0."))
+    _offer_real(drawn)
+    return python(
+        drawn.code, f"among = data[analysis.some_rows(len(data), {_MOST_SEARCHED})]",
+        "nearest = {name: analysis.nearest_clips(clips, among) for name, clips in samples.items()}",
+    )  # fmt: skip
+
+
+def _card(drawn: _Drawn) -> None:
+    name = next(iter(drawn.samples))
+    card(_load(name, pinned_name(name)).card(name))
+    python(f"card = zoo.load({name!r}).card({name!r})")

@@ -1,0 +1,207 @@
+"""Leaderboards, two classifiers compared, and the cards of all models."""
+
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+import polars as pl
+import streamlit as st
+
+from kinehub import analysis, plots, zoo
+from kinehub.analysis import leaderboards
+from kinehub.analysis.inventory import model_table
+from kinehub.analysis.leaderboards import Entry
+from kinehub.app.parts import (
+    caption_of,
+    card,
+    chart,
+    metrics,
+    nth,
+    plain,
+    plainly,
+    play,
+    python,
+    shared,
+    table,
+    views,
+    working,
+)  # fmt: skip
+from kinehub.app.picking import loading, offer_fetch, open_splits, pick_dataset
+from kinehub.core.clip import Clip
+from kinehub.loaders.load import dataset_manifest
+from kinehub.plots.profiles import profiles
+from kinehub.zoo.catalogue import pinned_name
+
+# Architectures that train in seconds; the first two are trained unasked on a small dataset.
+_FOR_SKELETONS, _FOR_PROFILES = ("quick", "legendre-forest", "posture-forest", "tmp-forest"), ("quick", "cnn", "arima")
+_SMALL = 2500  # clips
+_SAVED = "result "
+
+
+def show() -> None:
+    name, dataset = pick_dataset()
+    wanted = _contenders(dataset) if dataset else []
+    views(
+        {"Leaderboard": _leaderboard, "Compare": _compare, "Mistakes": _mistakes, "All models": _all},
+        name,
+        dataset,
+        wanted,
+    )
+
+
+def _contenders(dataset: str) -> list[str]:
+    contents = dataset_manifest(dataset).contents
+    is_small, is_profile = contents.clips <= _SMALL, contents.kind == "speed profiles"
+    stored = leaderboards.fitting_models(dataset) if {"train", "test"} <= contents.splits.keys() else []
+    fast = _FOR_PROFILES if is_profile else _FOR_SKELETONS
+    usual = [*stored, *fast[: 1 if is_profile else 2]] if is_small and len(contents.labels) > 1 else []
+    about = "Stored weights that know the labels are scored as they are. An architecture is trained first."
+    if st.session_state.get("scored-on", dataset) != dataset:
+        st.session_state["score"] = usual
+    st.session_state["scored-on"] = dataset
+    chosen = st.sidebar.multiselect("Score here", [*stored, *fast], usual, help=about, wrap=True, **shared("score"))
+    if contents.synthetic:
+        st.sidebar.caption("These clips are **synthetic**, so the scores say nothing of accuracy on people.")
+    return chosen
+
+
+@lru_cache(24)
+def _score(name: str, dataset: str, _version: str) -> Entry:
+    return leaderboards.score(name, dataset)
+
+
+def _entries(dataset: str | None, wanted: list[str]) -> dict[str, Entry]:
+    entries: dict[str, Entry] = {}
+    if dataset is None:
+        return entries
+    with working("Scoring models"):
+        for name in wanted:
+            try:
+                entries[name] = _score(name, dataset, pinned_name(name) if name in zoo.list_models() else "")
+            except (ValueError, OSError) as error:
+                st.warning(plain(f"{name} cannot be scored on this dataset. {error}"))
+    saved = leaderboards.results_on(dataset, leaderboards.saved_results()[0])
+    return entries | {_SAVED + name: entry for name, entry in saved.items()}
+
+
+def _making(name: str, dataset: str | None) -> str:
+    if name.startswith(_SAVED):
+        return f"analysis.load_result({name.removeprefix(_SAVED)!r})"
+    return f"analysis.score({name!r}, {dataset!r}).result"
+
+
+def _leaderboard(name: str, dataset: str | None, wanted: list[str]) -> None:
+    entries = _entries(dataset, wanted)
+    board, scored = analysis.leaderboard(dataset or name, entries), [each for each in wanted if each in entries]
+    for (protocol,), rows in board.group_by("protocol", maintain_order=True):
+        st.markdown(f"##### {plain(name)}: {plain(protocol)}", anchors=False)
+        table(rows.drop("protocol"))
+    if board.is_empty():
+        st.info("Nothing has been scored on this dataset. Choose models in the sidebar, or save a result.")
+    else:
+        st.caption("Speed is that of predicting, on the machine that scored the model. A card states none.")
+    if dataset is None:
+        offer_fetch(name)
+    python(
+        f"dataset = {dataset or name!r}", f"entries = {{name: analysis.score(name, dataset) for name in {scored}}}",
+        "entries |= analysis.results_on(dataset, analysis.saved_results()[0])" * bool(dataset),
+        "board = analysis.leaderboard(dataset, entries)",
+    )  # fmt: skip
+
+
+def _two(name: str, dataset: str | None, wanted: list[str], controls: Any) -> list[tuple[str, Entry]]:
+    if dataset is None:
+        offer_fetch(name)
+    elif len(entries := _entries(dataset, wanted)) < 2:
+        st.info("Comparing needs two results on this dataset. Choose models in the sidebar.")
+    else:
+        first = controls.selectbox("First", list(entries), **shared("first"))
+        second = controls.selectbox("Second", [other for other in entries if other != first], **shared("second"))
+        return [(key, replace(entries[key], result=replace(entries[key].result, model=key))) for key in (first, second)]
+    return []
+
+
+def _compare(name: str, dataset: str | None, wanted: list[str]) -> None:
+    if not (two := _two(name, dataset, wanted, st.container(horizontal=True))):
+        return
+    results = [entry.result for _, entry in two]
+    metrics({f"{result.model} ({result.protocol})": f"{result.accuracy:.1%}" for result in results})
+    with plainly():
+        comparison = analysis.compare(*results)
+        st.markdown(plain(comparison.verdict()))
+        chart(plots.gains(comparison, "Gains and losses by class"), "gains")
+    is_small = all(len(result.classes) <= 12 and max(map(len, result.classes)) <= 14 for result in results)
+    places = st.columns(2) if is_small else [st.container()] * 2
+    for place, result in zip(places, results, strict=True):
+        with place:
+            chart(plots.confusion(result, result.model), f"confusion {result.model}")
+    python(
+        *(f"{side} = {_making(key, dataset)}" for side, (key, _) in zip(("first", "second"), two, strict=True)),
+        "comparison = analysis.compare(first, second)", "figures = plots.gains(comparison), plots.confusion(first)",
+    )  # fmt: skip
+
+
+def _mistakes(name: str, dataset: str | None, wanted: list[str]) -> None:
+    if not (two := _two(name, dataset, wanted, controls := st.container(horizontal=True))) or dataset is None:
+        return None
+    (first, one), (second, other) = two
+    analysis.compare(one.result, other.result)  # refuses results on different clips
+    code = f"wrong = analysis.mistakes({_making(first, dataset)}, {_making(second, dataset)})"
+    if (wrong := analysis.mistakes(one.result, other.result)).is_empty():
+        st.success("Both get every clip right.")
+        return python(code)
+    with controls:
+        found = wrong.row(nth("Mistake", len(wrong), "mistake"), named=True)
+        erring = [side for side in ("first", "second") if found[side] != found["label"]]
+        sides = [*erring, *{"first", "second"}.difference(erring)]
+        side = st.selectbox("Explain", sides, format_func=lambda side: f"the {side}", **shared("explain"))
+    key, entry = two[side == "second"]
+    split, row = leaderboards.find_clip(open_splits(dataset), found["id"])
+    st.markdown(plain(f"This is {found['label']}. {first} says {found['first']}, and {second} says {found['second']}."))
+    explaining = _explain(open_splits(dataset)[split][row], key, entry, dataset)
+    table(wrong.rename({"first": f"first: {first}", "second": f"second: {second}"}).with_row_index("mistake", 1), 8)
+    return python(code, loading(dataset, split), f"clip = clips[{row}]", explaining)
+
+
+def _explain(clip: Clip, key: str, entry: Entry, dataset: str) -> str:
+    """Shows the clip with what the model saw in it, and returns the code for that."""
+    model, making = entry.model, f"model = analysis.score({key!r}, {dataset!r}).model\n"
+    if key.startswith(_SAVED) and (name := analysis.load_result(key.removeprefix(_SAVED)).model) in zoo.list_models():
+        model, making = zoo.load(name), f"model = zoo.load({name!r})\n"
+    left, right = st.columns([2, 3], gap="medium")
+    circles, code = [], ""
+    with right, plainly():
+        if clip.is_profile and hasattr(model, "attention"):
+            chart(plots.attention(analysis.grad_cam(model, clip), clip.unit), "attention")
+            code = making + "figure = plots.attention(analysis.grad_cam(model, clip))"
+        elif clip.is_profile:
+            chart(profiles(clip), "profile")
+            st.caption("Grad-CAM needs a cnn that was trained on the split train.")
+        elif model is None:
+            st.info("This result keeps no model, so there is no saliency to show.")
+        else:
+            with working("Holding each joint still in turn"):
+                saliency = analysis.joint_saliency(model, clip)
+            chart(plots.joint_saliency(saliency, f"What speaks for {saliency['label'][0]}"), "saliency")
+            circles = [leaderboards.saliency_by_frame(saliency, clip)]
+            code = making + "figure = plots.joint_saliency(analysis.joint_saliency(model, clip))"
+    with left:
+        play([clip], [caption_of(clip) + ": green is saliency" * bool(circles)], 480, circles)
+    return code
+
+
+def _all(*_: object) -> None:
+    models, (results, faults) = model_table(), leaderboards.saved_results()
+    for fault in (*models["fault"].drop_nulls(), *faults):
+        st.warning(plain(fault))
+    models = models.filter(pl.col("fault").is_null())
+    table(models.drop("labels", "figures", "fault"))
+    if results:
+        st.markdown("##### Saved results", anchors=False)
+        rows = [{"result": name} | result.summary() for name, result in results.items()]
+        table(pl.DataFrame(rows).select("result", "model", "dataset", "protocol", "clips", "accuracy"))
+    name = st.selectbox("Card", models["model"].to_list(), width=360, **shared("model"))
+    with working("Loading the model"):
+        text = zoo.load(name).card(name)
+    card(text)
+    python("models = analysis.model_table()", f"card = zoo.load({name!r}).card({name!r})")

@@ -1,0 +1,160 @@
+"""Stimuli to preview, a study to download, and its results."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import polars as pl
+import streamlit as st
+
+from kinehub import perception, zoo
+from kinehub.analysis.drafts import Draft
+from kinehub.analysis.inventory import dataset_table, model_table
+from kinehub.app.parts import chart, plain, plainly, python, shared, table, views, working
+from kinehub.app.picking import loading, open_splits, pinned
+from kinehub.core.clips import Clips
+from kinehub.loaders.load import dataset_manifest
+from kinehub.perception import CONTROLS, Design, Lights
+from kinehub.perception.design import DEFAULT_SOURCE, MOST_PAIRS
+from kinehub.reports.study import study_figures
+from kinehub.zoo.catalogue import pinned_name
+
+_SHOWN = 4  # clips of each label that a preview draws, for primitives to be learned from
+
+
+@dataclass(frozen=True)
+class _Source:
+    name: str  # with its revision
+    is_generator: bool
+    is_synthetic: bool
+    design: Design
+
+
+def show() -> None:
+    generators = model_table().filter(pl.col("task") == "generator")
+    datasets = dataset_table().filter(pl.col("classes") > 1)["dataset"].to_list()
+    names = sorted([*generators["model"], *datasets], key=DEFAULT_SOURCE.__ne__)
+    with st.sidebar:
+        name = st.selectbox("Generator or dataset", names, **shared("source"))
+        if is_generator := name in generators["model"]:
+            kind, labels = generators.filter(model=name)["data", "labels"].row(0)
+            is_synthetic = True
+        else:
+            contents = dataset_manifest(name).contents
+            kind, labels, is_synthetic = contents.kind, list(contents.labels), contents.synthetic
+        target = st.selectbox("Target", labels, **shared("target"))
+        other = st.selectbox("Other", [label for label in labels if label != target], **shared("other"))
+        duration = st.selectbox("Duration", ["equal", "natural"], **shared("duration"))
+        design = Design((target, other), duration=duration, seed=st.number_input("Seed", 0, 2**31, **shared("seed")))
+        if kind == "speed profiles":
+            design = replace(design, curvature=st.slider("Curvature", -1.0, 1.0, 0.5, 0.1, **shared("curvature")))
+        else:
+            design = replace(design, lights=_lights())
+    source = _Source(pinned_name(name) if is_generator else pinned(name), is_generator, is_synthetic, design)
+    views({"Preview": _preview, "Make a study": _study, "Results": _results}, source)
+
+
+def _lights() -> Lights:
+    return Lights(
+        st.slider("Azimuth (degrees)", -180, 180, 30, 15, **shared("azimuth")),
+        st.slider("Elevation (degrees)", -45, 90, 0, 15, **shared("elevation")),
+        tuple(st.multiselect("Controls", CONTROLS, placeholder="None", **shared("controls"))),
+        st.slider("Noise dots", 0, 200, 0, 10, **shared("mask")),
+        st.slider("Primitives (0 is the clip itself)", 0, 10, 0, **shared("rebuilt")) or None,
+    )
+
+
+@lru_cache(16)
+def _videos(source: _Source) -> tuple[list[bytes], str]:
+    """A video of each label, and the code that makes them."""
+    design = source.design
+    if source.is_generator:
+        labels = list(design.labels) * _SHOWN
+        clips = Clips(zoo.load(source.name).sample(len(labels), labels, design.seed))
+        code = (
+            f"clips = zoo.load({source.name!r}).sample({len(labels)}, {list(design.labels)} * {_SHOWN}, {design.seed})"
+        )
+    else:
+        split, whole = next(iter(open_splits(source.name).items()))
+        found = [(whole.labels == label).nonzero()[0] for label in design.labels]
+        if not all(map(len, found)):
+            raise ValueError(f"The split {split} does not hold both labels. Choose others.")
+        rows = [int(own[(design.seed + step) % len(own)]) for step in range(_SHOWN) for own in found]
+        clips, code = whole[rows], f"{loading(source.name, split)}[{rows}]"
+    if design.lights is None:
+        displays = perception.moving_dots(clips, design.curvature or 0, design.duration)
+        code += f"\ndisplays = perception.moving_dots(clips, {design.curvature}, {design.duration!r})"
+    else:
+        displays = perception.point_lights(clips, design.lights, design.duration, random_state=design.seed)
+        code += f"\nlights = perception.{design.lights!r}"
+        code += f"\ndisplays = perception.point_lights(clips, lights, {design.duration!r}, random_state={design.seed})"
+    code += "\nvideos = [perception.video_bytes(display) for display in displays[:2]]"
+    return [perception.video_bytes(display) for display in displays[:2]], code
+
+
+def _preview(source: _Source) -> None:
+    with working("Drawing the stimuli"):
+        videos, code = _videos(source)
+    for column, label, video in zip(st.columns(2), source.design.labels, videos, strict=True):
+        column.markdown(f"**{plain(label)}**" + " (synthetic)" * source.is_synthetic)
+        column.video(video, loop=True, autoplay=True, muted=True, width=420)
+    python(code)
+
+
+def _study(source: _Source) -> None:
+    st.markdown("Each pair shows one clip of each label, and the participant picks the target.")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        pairs = st.number_input("Pairs", 1, MOST_PAIRS, 15, width=160, **shared("pairs"))
+        question = st.text_input("Question", placeholder="By default it asks for the target", **shared("question"))
+        is_asked = st.button("Make the study", type="primary")
+    design = replace(source.design, pairs=pairs, question=question)
+    if is_asked:
+        with plainly(), working("Making the study"), TemporaryDirectory() as folder:
+            study = perception.make_study(Path(folder, "study"), source.name, design)
+            st.session_state["study"] = (source.name, design), study.describe(), study.archive()
+    made_for, lines, archive = st.session_state.get("study", (None, [], b""))
+    if made_for == (source.name, design):
+        st.success(plain("\n".join(lines)))
+        st.download_button("Download the study", archive, "study.zip", on_click="ignore", icon=":material/download:")
+        st.caption("Unpack it, edit `consent.txt`, and run `kinehub study serve` on the folder.")
+    st.markdown("##### How many participants?", anchors=False)
+    with st.container(horizontal=True, gap="large"):
+        accuracy = st.slider("Expected accuracy", 0.52, 0.95, 0.65, **shared("accuracy"))
+        spread = st.slider("Its standard deviation between people", 0.05, 0.4, 0.2, **shared("spread"))
+        st.metric("For 80 % power", perception.sample_size(perception.effect_size(accuracy, spread)))
+    settings = f"curvature={design.curvature}" if design.lights is None else f"lights=perception.{design.lights!r}"
+    python(
+        f"design = perception.Design({design.labels}, {pairs}, {question!r}, {design.duration!r}, {settings}, "
+        f"seed={design.seed})",
+        f'study = perception.make_study("study", {source.name!r}, design)',
+        f"people = perception.sample_size(perception.effect_size({accuracy}, {spread}))",
+    )
+
+
+def _results(_: _Source) -> None:
+    left, right = st.columns(2)
+    folder = left.text_input("The folder of a study on this machine", **shared("folder")).strip()
+    uploads = right.file_uploader("Or answers as CSV files, with a row for each", ["csv", "tsv"], True)
+    if not (folder or uploads):
+        st.info("Name the folder of a study that has been served, or upload the answers that other software collected.")
+        return python('result = perception.analyze("study")')
+    draft = Draft()
+    files = [draft.add(upload.name, upload.getvalue()) for upload in uploads]
+    try:
+        result = perception.analyze([draft.folder / file for file in files] or folder, study=(files and folder) or None)
+    except (ValueError, OSError) as error:
+        raise ValueError(str(error).replace(f"{draft.folder}/", "")) from error
+    st.markdown(plain("\n".join(result.describe())))
+    for column, figure in zip(st.columns(2), study_figures(result), strict=False):
+        with column:
+            chart(figure, figure.layout.title.text)
+    tables = {"Participants": result.by_participant, "Pairs": result.by_pair, "Unfinished": result.unfinished}
+    for heading, rows in tables.items():
+        if len(rows):
+            st.markdown(f"##### {heading}", anchors=False)
+            table(rows, 8)
+    return python(
+        f"result = perception.analyze({files or folder!r}{f', study={folder!r}' * bool(files and folder)})",
+        "figures = plots.viewer_accuracy(result.by_participant), plots.pair_accuracy(result.by_pair)",
+    )

@@ -1,0 +1,161 @@
+"""A clip beside what each transform makes of it, and maps of feature spaces."""
+
+from functools import lru_cache
+from typing import Any
+
+import polars as pl
+import streamlit as st
+
+from kinehub import analysis, plots, transforms
+from kinehub.app.parts import caption_of, chart, metrics, nth, plain, play, python, shared, views, working
+from kinehub.app.picking import Selection, open_splits, pick
+from kinehub.core.clips import Clips, Data
+from kinehub.transforms.segment import METHODS
+
+_MOST_FITTED, _MOST_MAPPED = 200, 1000
+
+
+def show() -> None:
+    if chosen := pick():
+        if chosen.clips.is_profile:
+            st.info("These transforms take skeletons, and this dataset holds speed profiles. Choose another one.")
+            return
+        shown = {"Legendre": _legendre, "TMP": _tmp, "Taylor": _taylor, "Resample": _resample, "Segment": _segment}
+        views(shown | {"Maps": _maps}, chosen)
+
+
+def _clean(data: Data) -> Clips:
+    clips = transforms.FillGaps().transform(data)
+    return transforms.BodyFrame(size=False, heading=clips.up is not None).transform(clips)
+
+
+def _cleaning(chosen: Selection) -> str:
+    frame = f"transforms.BodyFrame(size=False{', heading=False' * (chosen.clips.up is None)})"
+    return f"clean = lambda data: {frame}.transform(transforms.FillGaps().transform(data))"
+
+
+def _legendre(chosen: Selection) -> None:
+    degree = st.slider("Degree (0 is the mean posture)", 0, 20, 3, width=360, **shared("degree"))
+    fitted = transforms.Legendre(degree).fit(_clean(chosen.clip))
+    _reconstruction(chosen, fitted, f"degree {degree}", f"fitted = transforms.Legendre({degree}).fit(clean(clip))")
+
+
+@lru_cache(16)
+def _fit_tmp(dataset: str, split: str, rows: tuple[int, ...], primitives: int, points: int) -> Any:
+    return transforms.TMP(primitives, points).fit(_clean(open_splits(dataset)[split][list(rows)]))
+
+
+def _tmp(chosen: Selection) -> None:
+    with st.container(horizontal=True, gap="large"):
+        primitives = st.slider("Primitives", 1, 15, 5, width=360, **shared("primitives"))
+        points = st.slider("Points of each", 15, 80, 35, width=360, **shared("points"))
+    rows, code = chosen.some(_MOST_FITTED)
+    with working("Learning primitives"):
+        fitted = _fit_tmp(chosen.dataset, chosen.split, rows, primitives, points)
+    code += f"\nfitted = transforms.TMP({primitives}, {points}).fit(clean(some))"
+    _reconstruction(chosen, fitted, f"{primitives} primitives, from {len(rows)} clips", code)
+
+
+def _reconstruction(chosen: Selection, fitted: Any, name: str, code: str) -> None:
+    clip = _clean(chosen.clip)[0]
+    rebuilt, errors = fitted.reconstruct(clip)[0], analysis.reconstruction_errors(clip, fitted).row(0, named=True)
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        play([clip, rebuilt], [caption_of(clip), name], 400)
+    with right:
+        distance = (
+            f"{1000 * errors['mpjpe']:.1f} mm" if clip.unit == "m" else f"{errors['mpjpe']:.3g} {clip.unit or ''}"
+        )
+        explained = "–" if errors["vaf"] is None else f"{errors['vaf']:.1%}"
+        metrics({"Variance explained": explained, "Mean joint error": distance})
+        chart(plots.primitive_curves(fitted), "curves", 290)
+    chart(plots.joint_traces(clip, {name: rebuilt}), "traces")
+    python(
+        chosen.code, _cleaning(chosen), code,
+        "errors = analysis.reconstruction_errors(clean(clip), fitted)",
+        "animation = plots.skeleton([clean(clip)[0], fitted.reconstruct(clean(clip))[0]])",
+        "figure = plots.primitive_curves(fitted)",
+    )  # fmt: skip
+
+
+def _taylor(chosen: Selection) -> None:
+    with st.container(horizontal=True, gap="large"):
+        order = st.slider("Order (1 is displacement)", 1, 3, 1, **shared("order"))
+        terms = st.slider("Terms", 1, 5, 1, **shared("terms"))
+        block = st.slider("Frames in a block", 4, 12, 4, **shared("block"))
+    clip = transforms.FillGaps().transform(chosen.clip)[0]
+    made = transforms.Taylor(terms, block, order).transform(clip)[0]
+    play([clip, made], [f"{caption_of(clip)}: green is motion", "Taylor form"], 400, [analysis.motion_intensity(clip)])
+    st.caption("The Taylor form holds changes per frame, not places, so it is small. Zoom in to see it.")
+    chart(plots.coordinates(made), "traces")
+    python(
+        chosen.code,
+        f"made = transforms.Taylor({terms}, {block}, {order}).transform(transforms.FillGaps().transform(clip))[0]",
+        "animation = plots.skeleton([clip, made], circles=[analysis.motion_intensity(clip)])",
+    )
+
+
+def _resample(chosen: Selection) -> None:
+    frames, clip = st.slider("Frames", 2, 256, 16, width=360, **shared("frames")), chosen.clip
+    made = transforms.Resample(frames).transform(clip)[0]
+    play(
+        [clip, made], [f"{caption_of(clip)}: {len(clip.values)} frames", f"{frames} frames at {made.fps:.3g} fps"], 400
+    )
+    chart(plots.joint_traces(clip, {f"{frames} frames": made}), "traces")
+    python(
+        chosen.code, f"made = transforms.Resample({frames}).transform(clip)[0]",
+        "animation = plots.skeleton([clip, made])",
+    )  # fmt: skip
+
+
+def _segment(chosen: Selection) -> None:
+    clip, controls = chosen.clip, st.container(horizontal=True, gap="large")
+    method = controls.selectbox("Method", METHODS, **shared("method"))
+    least = controls.slider("Shortest segment (s)", 0.0, 5.0, 0.0, 0.1, **shared("shortest"))
+    segment, index = transforms.Segment(method, min_duration=least), None
+    if len(spans := segment.spans(clip)[0]):
+        with controls:
+            index = nth("Segment", len(spans), "segment")
+        piece = segment.transform(clip)[index]
+        play([clip, piece], [caption_of(clip), caption_of(piece)], 380)
+    else:
+        st.info("This method finds no segment in this clip.")
+    chart(plots.segments(clip, spans, index), "segments")
+    python(
+        chosen.code, f"segment = transforms.Segment({method!r}, min_duration={least})",
+        "figure = plots.segments(clip, segment.spans(clip)[0])", "pieces = segment.transform(clip)",
+    )  # fmt: skip
+
+
+@lru_cache(16)
+def _map(dataset: str, split: str, rows: tuple[int, ...], features: str, size: int, method: str) -> pl.DataFrame:
+    some = _clean(open_splits(dataset)[split][list(rows)])
+    return analysis.feature_map(some, getattr(transforms, features)(size).fit_transform(some), method)
+
+
+def _maps(chosen: Selection) -> None:
+    with st.container(horizontal=True, gap="large"):
+        method = st.selectbox("Map", ["PCA", "LDA", "t-SNE"], **shared("map")).lower()
+        features = st.selectbox("Features", ["Legendre", "TMP"], **shared("features"))
+        size = st.slider("Degree, or primitives", int(features == "TMP"), 10, 3, **shared("size"))
+    rows, code = chosen.some(_MOST_MAPPED)
+    with working("Mapping"):
+        places = _map(chosen.dataset, chosen.split, rows, features, size, method)
+
+    def choose() -> None:
+        for point in st.session_state["places"].selection.points[-1:]:
+            st.session_state["clip"] = chosen.matches["row"].index_of(rows[point["customdata"]]) + 1
+
+    left, right = st.columns([2, 1], gap="medium")
+    with left:
+        figure = plots.feature_map(places).update_traces(unselected_marker_opacity=0.6, selected_marker_size=16)
+        figure.update_xaxes(title="first dimension").update_yaxes(title="second dimension")
+        chart(figure, "places", 500, on_select=choose, selection_mode="points")
+    with right:
+        play([chosen.clip], [caption_of(chosen.clip)], 430)
+        caveat = " LDA sees the labels, so it overstates how well they separate." * (method == "lda")
+        st.caption(plain(f"Click a point to play its clip. {len(rows)} of {len(chosen.matches):,} are mapped.{caveat}"))
+    python(
+        chosen.code, _cleaning(chosen), code, f"features = transforms.{features}({size}).fit_transform(clean(some))",
+        f"figure = plots.feature_map(analysis.feature_map(some, features, {method!r}))",
+    )  # fmt: skip

@@ -1,0 +1,242 @@
+"""From uploaded recordings to a dataset and a model."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+import streamlit as st
+
+from kinehub import analysis, plots, zoo
+from kinehub.analysis.drafts import Draft, Piece, Reading, train_and_save
+from kinehub.analysis.inventory import model_table
+from kinehub.app.parts import chart, metrics, plain, plainly, play, python, shared, table, views, working
+from kinehub.core.axes import METRES_PER
+from kinehub.core.tables import write_csv
+from kinehub.loaders.pose.environment import environment
+from kinehub.loaders.pose.estimate import VIDEO_SUFFIXES, is_video
+from kinehub.loaders.recordings import SUFFIXES
+from kinehub.transforms.segment import METHODS
+
+_AS_STATED, _WHOLE = "as the file says", "not at all"
+
+
+def show() -> None:
+    if "draft" not in st.session_state:
+        st.session_state["draft"] = Draft()
+    draft: Draft = st.session_state["draft"]
+    if not draft.files:
+        return _welcome(draft)
+    with st.sidebar:
+        file = st.selectbox("Recording", draft.files, key="recording", persist_state="session")
+        st.button("Remove it", icon=":material/delete:", on_click=draft.remove, args=[file])
+        _settings(draft)
+        _uploader(draft, "More recordings")
+    if any(is_video(Path(name)) for name in draft.files) and not _has_pose_engine():
+        return None
+    with working("Reading the recordings"):
+        for fault in filter(None, map(draft.fault, draft.files)):
+            st.error(plain(fault))
+    return views(
+        {"Check": _check, "Segments and labels": _segments, "Classify": _classify, "Save and train": _save}, draft, file
+    )
+
+
+def _uploader(draft: Draft, label: str) -> None:
+    """Files move into the draft, where they outlast a visit to another page, and the uploader starts afresh."""
+    key = f"upload {st.session_state.get('uploads', 0)}"
+
+    def take() -> None:
+        with plainly():
+            for upload in st.session_state[key]:
+                draft.add(upload.name, upload.getvalue())
+        st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
+
+    st.file_uploader(label, accept_multiple_files=True, key=key, on_change=take)
+
+
+def _welcome(draft: Draft) -> None:
+    st.markdown(
+        "#### From your recordings to a model\n"
+        "1. **Check** the unit and the vertical by eye.\n"
+        "2. **Cut** recordings into segments, and correct their boundaries and labels.\n"
+        "3. **Classify** them with a trained model.\n"
+        "4. **Save** them as a dataset, and train a classifier of your own.",
+        anchors=False,
+    )
+    _uploader(draft, "Recordings")
+    st.caption(f"Motion capture and poses: {' '.join(SUFFIXES)}. Video: {' '.join(VIDEO_SUFFIXES)}.")
+    python(
+        'clip = read("squat.c3d")', 'summary = import_recordings("recordings", "my-lab", pattern="{subject}_{label}")'
+    )
+
+
+def _settings(draft: Draft) -> None:
+    unit = st.selectbox("Unit", [_AS_STATED, *METRES_PER, "px"], **shared("unit"))
+    up = st.selectbox("Vertical", [_AS_STATED, "z", "y", "x", "-z", "-y", "-x"], **shared("up"))
+    fps = st.number_input("Frames per second", 0.1, 10_000.0, None, placeholder="If a file has none", **shared("fps"))
+    draft.reading = Reading(None if unit == _AS_STATED else unit, None if up == _AS_STATED else up, fps)
+    method = st.selectbox("Cut into segments", [_WHOLE, *METHODS], **shared("cutting"))
+    draft.method = "" if method == _WHOLE else method
+    draft.pattern = st.text_input("Pattern of the file names", placeholder="{subject}_{label}", **shared("pattern"))
+
+
+def _has_pose_engine() -> bool:
+    if not (engine := environment("mediapipe")).is_built:
+        st.info(plain(f"A video needs a pose engine. {engine.notice}"))
+        if st.button("Install it", type="primary"):
+            with working("Installing"):
+                engine.build()
+            st.rerun()
+    return engine.is_built
+
+
+def _given(draft: Draft) -> str:
+    return "".join(f", {name}={value!r}" for name, value in vars(draft.reading).items() if value)
+
+
+def _reading(draft: Draft, file: str) -> str:
+    return f"clip = estimate_pose({file!r}).lifted" if is_video(Path(file)) else f"clip = read({file!r}{_given(draft)})"
+
+
+def _check(draft: Draft, file: str) -> None:
+    if not draft.fault(file):
+        clip, (left, right) = draft.clip(file), st.columns([3, 2], gap="medium")
+        with left:
+            play([clip], [file], 420)
+        with right:
+            tallest = np.ma.masked_invalid(clip.positions[:, 0, :, -1]).ptp(axis=1).max()
+            metrics(
+                {"Tallest posture": f"{tallest:.3g} {clip.unit or '(no unit)'}", "Duration": f"{clip.duration:.1f} s"}
+            )
+            st.markdown(
+                "The person should stand upright on the grid, at a likely height, and move at a natural speed. "
+                "If not, state the unit, the vertical or the rate in the sidebar."
+            )
+            for note in draft.warnings(file):
+                st.warning(plain(note))
+            st.caption(plain("\n".join(clip.history)))
+    table(draft.overview(), 8)
+    python(_reading(draft, file), "animation = plots.skeleton(clip)")
+
+
+def _edit(widget: Any, label: str, value: Any, store: Any, **options: Any) -> None:
+    """A widget that shows `value`, and hands a change to `store`."""
+    st.session_state[key := f"edit {label}"] = value
+    widget(label, key=key, on_change=lambda: store(st.session_state[key]), **options)
+
+
+def _segments(draft: Draft, file: str) -> None:
+    if draft.fault(file):
+        return table(draft.overview(), 8)
+    clip, pieces, facts = draft.clip(file), draft.pieces(file), draft.facts(file)
+    left, right = st.columns([2, 3], gap="medium")
+    with right, st.container(horizontal=True):
+        for fact, value in facts.items():
+            _edit(st.text_input, f"{fact.capitalize()} of the file", value, lambda v, f=fact: draft.state(file, f, v))
+    index = None
+    if pieces:
+        with right:
+            index = _correct(draft, file, pieces)
+        with left:
+            play(
+                [draft.cut(file)[index]],
+                [f"segment {index + 1}: {pieces[index].label or facts['label'] or 'no label'}"],
+                330,
+            )
+    else:
+        left.info("This recording has no segment, so it would be left out.")
+        right.button("Add the whole as one", on_click=draft.correct, args=[file, 0, Piece(0, len(clip.values))])
+    chart(plots.segments(clip, [(piece.start, piece.end) for piece in pieces], index), "segments")
+    table(draft.manifest(), 8)
+    cutting = f"spans = transforms.Segment({draft.method!r}).spans(clip)[0]  # before any correction" * bool(
+        draft.method
+    )
+    return python(
+        _reading(draft, file), cutting, f"figure = plots.segments(clip, {[(p.start, p.end) for p in pieces]})"
+    )
+
+
+def _correct(draft: Draft, file: str, pieces: list[Piece]) -> int:
+    top, frames = st.container(horizontal=True), len(draft.clip(file).values)
+    index = top.selectbox("Segment", range(1, len(pieces) + 1), key="piece") - 1
+    piece = pieces[index]
+
+    def change(**fields: Any) -> None:
+        if (changed := replace(piece, **fields)).start < changed.end:
+            draft.correct(file, index, changed)
+
+    hint = "That of the file"
+    _edit(top.text_input, "Label of the segment", piece.label, lambda v: change(label=v.strip()), placeholder=hint)
+    span = (piece.start, piece.end)
+    _edit(st.slider, "Frames", span, lambda v: change(start=v[0], end=v[1]), min_value=0, max_value=frames)
+    middle = sum(span) // 2
+    with st.container(horizontal=True):
+        halves = [replace(piece, end=middle), replace(piece, start=middle)]
+        st.button("Split in two", on_click=draft.correct, args=[file, index, *halves], disabled=middle == piece.start)
+        st.button("Delete", on_click=draft.correct, args=[file, index])
+    return index
+
+
+def _classify(draft: Draft, file: str) -> None:
+    name = st.selectbox(
+        "Model",
+        model_table().filter(task="classifier").sort("data", maintain_order=True)["model"].to_list(),
+        width=360,
+        **shared("classifier"),
+    )
+    if draft.fault(file):
+        return
+    with working("Classifying"):
+        model, pieces = zoo.load(name), draft.pieces(file)
+        if is_cut := pieces != [Piece(0, len((clip := draft.clip(file)).values))]:
+            times = pl.DataFrame(
+                [(p.start / clip.fps, p.end / clip.fps) for p in pieces], ["start", "end"], orient="row"
+            )
+            rows = analysis.label(model, draft.cut(file)).hstack(times)
+        else:
+            rows = analysis.timeline(model, clip)
+    chart(plots.timeline(rows), "timeline")
+    table(rows.select("start", "end", "predicted", "confidence"), 8)
+    st.caption("`unfamiliar` is unlike everything that the model was trained on.")
+    spans = [(piece.start, piece.end) for piece in pieces]
+    python(
+        "from dataclasses import replace" * is_cut, _reading(draft, file), f"model = zoo.load({name!r})",
+        f"pieces = [replace(clip, values=clip.values[a:b], confidence=None) for a, b in {spans}]" * is_cut,
+        "rows = analysis.label(model, pieces)" if is_cut else "rows = analysis.timeline(model, clip)",
+    )  # fmt: skip
+
+
+def _save(draft: Draft, _: str) -> None:
+    manifest = draft.manifest()
+    people, labels = (manifest[fact].filter(manifest[fact] != "").n_unique() for fact in ("subject", "label"))
+    metrics({"Clips": str(len(manifest)), "People": str(people), "Classes": str(labels)})
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        about = "A name that is in use gets a new version, and its earlier ones stay."
+        name = st.text_input("Name of the dataset", "my-lab", help=about, width=300, **shared("name")).strip()
+        is_asked = st.button("Save the dataset", type="primary")
+        write_csv(manifest, path := draft.folder.with_name("download.csv"))
+        st.download_button("Download the manifest", path.read_bytes(), "manifest.csv", on_click="ignore")
+    if is_asked:
+        with plainly(), working("Saving"):
+            st.session_state["saved"], st.session_state["trained"] = draft.save(name), None
+    model = f"quick.{name}"
+    if saved := st.session_state.get("saved"):
+        st.code(str(saved), None, wrap_lines=True)
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            model = st.text_input("Name of the model", f"quick.{saved.name}", width=300).strip()
+            is_asked = st.button("Train quick", type="primary")
+        if is_asked:
+            with plainly(), working("Cross-validating, then training on all clips"):
+                st.session_state["trained"] = train_and_save("quick", f"{saved.name}@{saved.revision}", model)
+    if trained := st.session_state.get("trained"):
+        result, revision = trained
+        st.success(plain(f"Saved {result.model}@{revision}. Accuracy {result.accuracy:.1%} ({result.protocol})."))
+        chart(plots.confusion(result), "confusion")
+    python(
+        f'import_recordings("recordings", {name!r}, manifest="manifest.csv"{_given(draft)})',
+        f'clips = load_dataset({name!r}, split="train")',
+        'result = analysis.cross_validate(zoo.create("quick"), clips)',
+        f'zoo.save(zoo.create("quick").fit(clips), {model!r})',
+    )  # fmt: skip
