@@ -101,7 +101,7 @@ class Result:
 
     def save(self, name: str | os.PathLike[str]) -> Path:
         """Write it to a path that ends in `.parquet`, or under a name into the store, where the app finds it."""
-        path = _path(name)
+        path = result_path(name)
         facts = {"format_version": FORMAT_VERSION} | {key: getattr(self, key) for key in _FACTS}
         table = self.predictions.with_columns(probabilities=self.probabilities)
         with staged(path) as partial:
@@ -132,6 +132,16 @@ def load_result(name: str | os.PathLike[str]) -> Result:
     except (KeyError, pl.exceptions.PolarsError) as error:
         raise ValueError(f"Expected a result that kinehub saved in {path}, but found something else.") from error
     return Result(**facts | {key: column.to_numpy() for key, column in zip(_PER_CLIP, table, strict=True)})
+
+
+def result_path(name: str | os.PathLike[str]) -> Path:
+    """Where a result of that name is saved. It may replace an earlier result, and nothing else."""
+    if (path := _path(name)).exists():
+        try:
+            load_result(path)
+        except ValueError as error:
+            raise FileExistsError(f"{path} exists, and is not a result. Choose another name.") from error
+    return path
 
 
 def _path(name: str | os.PathLike[str]) -> Path:

@@ -1,15 +1,18 @@
 """Scores a classifier on people that it has not seen."""
 
 import time
+import warnings
 from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
 
 from kinehub.analysis.result import Result
 from kinehub.cards.contents import Contents
 from kinehub.core.clips import Clips, Data
+from kinehub.core.errors import listed
 from kinehub.core.folds import PAIR, make_folds, twins
 from kinehub.core.workers import run_all
 from kinehub.zoo.model import labels_of
@@ -23,6 +26,7 @@ def cross_validate(
 
     `by` is `subject`, `recording` or `clip`. Data from one person is split by recording.
     """
+    _require_predictor(model)
     clips = Clips(data)
     labels = labels_of(clips, y).astype(str).astype(object)
     made, classes = make_folds(clips, by, folds, random_state, labels), np.unique(labels)
@@ -35,11 +39,19 @@ def cross_validate(
     return _result(model, clips, labels, classes, probabilities, fold_of, made.protocol, *seconds / [fold + 1, 1])
 
 
-def evaluate(model: Any, data: Data, *, y: Any = None, protocol: str = "as trained, on the given clips") -> Result:
+def evaluate(model: Any, data: Data, *, y: Any = None, protocol: str | None = None) -> Result:
     """Predict the clips with a trained model. `protocol` says how they relate to its training data."""
+    _require_predictor(model)
+    if not hasattr(model, "classes_"):
+        raise NotFittedError("Expected a trained classifier. Fit it first, or use cross_validate, which does.")
     clips = Clips(data)
     labels = labels_of(clips, y).astype(str).astype(object)
-    classes = np.unique([*labels, *map(str, model.classes_)]).astype(object)
+    known = set(map(str, model.classes_))
+    if strangers := sorted(set(labels) - known):
+        warnings.warn(f"The model does not know these labels, which count as wrong: {listed(strangers)}.", stacklevel=2)
+    classes = np.unique([*labels, *known]).astype(object)
+    if protocol is None:  # synthetic clips name real ones as their sources
+        protocol = f"as trained, on the given {'synthetic ' * Contents.of({'': clips}).synthetic}clips"
     probabilities, seconds = _predict(model, clips, classes)
     return _result(model, clips, labels, classes, probabilities, np.zeros(len(clips), int), protocol, None, seconds)
 
@@ -62,6 +74,11 @@ def fit_fold(
     fitting = time.perf_counter() - start
     probabilities, predicting = _predict(model, clips[test], classes)
     return probabilities, fitting, predicting
+
+
+def _require_predictor(model: Any) -> None:
+    if not hasattr(model, "predict"):
+        raise ValueError(f"Expected a classifier such as zoo.create('quick'), but got a {type(model).__name__}.")
 
 
 def _predict(model: Any, clips: Clips, classes: np.ndarray) -> tuple[np.ndarray, float]:

@@ -45,7 +45,8 @@ def model_card(
 
 
 def _result(figure: Evaluation) -> dict[str, Any]:
-    dataset, _, revision = figure.dataset.partition("@")
+    is_one = figure.dataset.count("@") == 1  # not clips of several sources, or of none
+    dataset, revision = figure.dataset.split("@") if is_one else (figure.dataset or "unnamed", "")
     return {
         "task": {"type": "other"},
         "dataset": {"name": dataset, "type": dataset} | ({"revision": revision} if revision else {}),

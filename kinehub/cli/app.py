@@ -39,11 +39,6 @@ Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same res
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 
 
-def name_and_revision(name: str) -> tuple[str, str | None]:
-    base, at, revision = name.rpartition("@")
-    return (base, revision) if at and not Path(name).exists() else (name, None)
-
-
 def open_splits(name: str, source: Path | None = None) -> dict[str, "Clips"]:
     from kinehub.loaders.load import load_dataset, splits_of
 

@@ -59,7 +59,9 @@ class Clip:
         **fields: Any,
     ) -> "Clip":
         """A clip from frames × (persons ×) joints × 2 or 3. `unit` and `up` say what the array holds."""
-        points = np.asarray(array)
+        points = (
+            np.ma.filled(array.astype(float), np.nan) if isinstance(array, np.ma.MaskedArray) else np.asarray(array)
+        )
         if points.ndim not in (3, 4) or points.shape[-1] not in (2, 3) or points.shape[-2] != len(joints):
             raise ValueError(
                 f"Expected frames × {len(joints)} joints × 2 or 3 coordinates (or frames × persons × joints × "

@@ -69,11 +69,7 @@ class Clips:
             if column is not None and len(column) != len(arrays):
                 raise ValueError(f"Expected {len(arrays)} {name}, one per array, but got {len(column)}.")
         named = {"label": labels, "subject": subjects, "id": range(len(arrays)) if ids is None else ids}
-        texts = {
-            name: [None if entry is None or entry != entry else str(entry) for entry in column]
-            for name, column in named.items()
-            if column is not None
-        }
+        texts = {name: _as_texts(column) for name, column in named.items() if column is not None}
         return cls(
             Clip.from_array(
                 array,
@@ -115,6 +111,8 @@ class Clips:
     @overload
     def __getitem__(self, key: slice | list[int] | np.ndarray | tuple[Any, ...]) -> "Clips": ...
     def __getitem__(self, key: Any) -> "Clip | Clips":
+        if isinstance(key, str):
+            raise TypeError(f"Clips are selected by number or mask. For a column, use clips.column({key!r}).")
         rows = self._rows[key[0] if isinstance(key, tuple) else key]  # scikit-learn asks for clips[rows, ...]
         return self._of(self._table, rows) if rows.ndim else self._table.clip(int(rows))
 
@@ -231,7 +229,8 @@ class Clips:
             entries = [column] * len(self) if column is None or np.isscalar(column) else column
             if len(entries) != len(self):
                 raise ValueError(f"Expected {len(self)} entries for {name!r}, one per clip, but got {len(entries)}.")
-            arrays[name] = pa.array(entries, known.get(name))
+            is_name = name in ("id", "label", "subject", "recording")
+            arrays[name] = pa.array(_as_texts(entries) if is_name else entries, known.get(name))
         starts = offsets_of(np.array([len(part) for part in parts]))
         return Clips.from_tables(
             schema.with_columns(part.to_table(), {name: a.slice(start, len(part)) for name, a in arrays.items()})
@@ -243,6 +242,12 @@ class Clips:
         for part in self.parts():
             spool.add(part.to_table())
         return Dataset(spool.finish(), fingerprint=uuid4().hex)
+
+
+def _as_texts(column: Any) -> list[str | None]:
+    """Names as text, and None for whatever stands for a missing one: None, NaN or pandas' NA."""
+    entries = column.to_pylist() if isinstance(column, pa.Array | pa.ChunkedArray) else column
+    return [None if e is None or type(e).__name__ == "NAType" or e != e else str(e) for e in entries]
 
 
 def _tables_of(data: Data) -> Iterator[pa.Table]:

@@ -47,6 +47,12 @@ class Manifest:
     def card(self) -> str:
         return dataset_card(self.name, self.about, self.contents, self.revision)
 
+    def write(self, folder: Path) -> None:
+        fields = json.dumps({"format_version": FORMAT_VERSION} | asdict(self), indent=1)
+        for name, text in {"README.md": self.card(), MANIFEST: fields}.items():
+            with staged(folder / name) as partial:
+                partial.write_text(text, "utf-8")
+
 
 def write_dataset(folder: Path, splits: Mapping[str, Clips], manifest: Manifest) -> None:
     """Write the splits. Rows that name no source name this version from here on."""
@@ -63,11 +69,8 @@ def write_dataset(folder: Path, splits: Mapping[str, Clips], manifest: Manifest)
             writer.write_table(table.cast(writer.schema))
         if writer:
             writer.close()
-    manifest = replace(
-        manifest, contents=replace(manifest.contents, sources=manifest.contents.sources + own * is_origin)
-    )
-    (folder / MANIFEST).write_text(json.dumps({"format_version": FORMAT_VERSION} | asdict(manifest), indent=1))
-    (folder / "README.md").write_text(manifest.card(), "utf-8")
+    contents = replace(manifest.contents, sources=manifest.contents.sources + own * is_origin)
+    replace(manifest, contents=contents).write(folder)
 
 
 def _writer(path: Path, columns: pa.Schema) -> pq.ParquetWriter:

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -35,6 +36,13 @@ def name_and_revision(name: str) -> tuple[str, str | None]:
     """The parts of `name@revision`, unless a file goes by the whole."""
     base, at, revision = name.rpartition("@")
     return (base, revision) if at and not Path(name).expanduser().exists() else (name, None)
+
+
+def warn_of_namesake(name: object, taken: Path, index: str) -> None:
+    """A name is taken before a folder that is spelt the same. Say so if that folder holds something else."""
+    if isinstance(name, str) and (other := Path(name, index)).is_file():  # noqa: SIM102
+        if (taken / index).is_file() and other.read_bytes() != (taken / index).read_bytes():
+            warnings.warn(f"Using the stored {name}, not the folder of that name. Write ./{name} for it.", stacklevel=2)
 
 
 def check_format(found: object, known: int, what: object) -> None:

@@ -2,7 +2,9 @@
 
 import os
 import re
+import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,7 @@ from kinehub.core.errors import unknown
 from kinehub.hub.dataset_files import MANIFEST, Manifest, open_split, write_dataset
 from kinehub.hub.remote import Repo, is_repo_id
 from kinehub.hub.revision import revision_of
-from kinehub.hub.store import DATASETS, check_name, name_and_revision, staged
+from kinehub.hub.store import DATASETS, check_name, name_and_revision, staged, warn_of_namesake
 from kinehub.hub.video_files import FOLDER as VIDEOS
 from kinehub.loaders.catalogue import BUILTINS, EMBEDDED, builtin, embedded_names
 
@@ -65,7 +67,14 @@ def save_dataset(data: Data, name: str, about: About | None = None) -> str:
     """Store a new immutable version and return its revision. Data without splits becomes the split `train`."""
     if is_reserved(check_name(name, "dataset")):
         raise ValueError(f"{name!r} names a built-in dataset. Choose another name.")
-    return _publish(name, splits_of(data), about or About()).name
+    stored = Manifest.read(_publish(name, splits_of(data), about or About()))
+    if about is not None and replace(stored, about=about).card() != stored.card():
+        warnings.warn(
+            f"{name}@{stored.revision} holds these rows already, and keeps its description. "
+            "To change that, remove the version first.",
+            stacklevel=2,
+        )
+    return stored.revision
 
 
 def export_dataset(data: Data, folder: PathLike, about: About | None = None) -> str:
@@ -119,14 +128,17 @@ def _locate(
     if not (is_named or is_repo_id(name) or Path(name).expanduser().is_dir()):
         raise unknown("dataset", os.fspath(name), list_datasets())
     if config is not None or source is not None:
-        raise ValueError(f"Only the public datasets take a config or a source, and {name} is not one. Leave it out.")
+        remedy = f"For a split, write split={config!r}." if config in ("train", "test") else "Leave it out."
+        raise ValueError(f"Only the public datasets take a config or a source, and {name} is not one. {remedy}")
     if is_repo_id(name):
         return (repo := Repo("dataset", str(name), MANIFEST)).fetch_index(revision), repo
     if is_named and name not in embedded_names():
-        return DATASETS.folder(str(name), revision), None
+        warn_of_namesake(name, folder := DATASETS.folder(str(name), revision), MANIFEST)
+        return folder, None
     folder = EMBEDDED / name if is_named else Path(name).expanduser()
     if revision is not None and not (found := Manifest.read(folder).revision).startswith(revision):
         raise unknown(f"revision of {name}", revision, [found])
+    warn_of_namesake(name, folder, MANIFEST)
     return folder, None
 
 
@@ -167,6 +179,8 @@ def _with_config(name: str, config: str | None) -> tuple[str, str, str]:
     """A built-in's name, its config, and the name that the two have in the store."""
     name, _, suffix = name.partition(".")
     configs = list(builtin(name).configs)
+    if config and suffix and config != suffix:
+        raise ValueError(f"Expected one config of {name}, but got {suffix!r} in the name and {config!r}. Give one.")
     config = config or suffix or configs[0]
     if config not in configs:
         raise unknown(f"config of {name}", config, configs)
@@ -177,8 +191,11 @@ def _builtin_folder(name: str, config: str, stored: str, revision: str | None, s
     spec, versions = builtin(name), DATASETS.versions(stored)
     if revision is not None and any(version["revision"].startswith(revision) for version in versions):
         return DATASETS.folder(stored, revision)
-    if source is not None or not versions or Manifest.read(DATASETS.folder(stored)).edition != spec.edition:
-        _publish(stored, spec.build(name, config, source), spec.describe(config), spec.edition)
+    is_there = versions and DATASETS.folder(stored).exists()  # people delete folders to make room
+    if source is not None or not is_there or Manifest.read(DATASETS.folder(stored)).edition != spec.edition:
+        folder = _publish(stored, spec.build(name, config, source), spec.describe(config), spec.edition)
+        if (manifest := Manifest.read(folder)).edition != spec.edition:  # a new edition, which left these rows alone
+            replace(manifest, about=spec.describe(config), edition=spec.edition).write(folder)
     return DATASETS.folder(stored, revision)
 
 

@@ -6,11 +6,12 @@ from typing import Any
 
 from kinehub.core.errors import unknown
 from kinehub.hub.remote import Repo, is_repo_id
-from kinehub.hub.store import MODELS, check_name, name_and_revision
+from kinehub.hub.store import MODELS, check_name, name_and_revision, warn_of_namesake
 from kinehub.zoo import registry
-from kinehub.zoo.files import CARD, CONFIG, WEIGHTS, model_files, read_config, read_model, revision_of_model
+from kinehub.zoo.files import CONFIG, WEIGHTS, read_config, read_model, revision_of_model
 from kinehub.zoo.model import Model
 from kinehub.zoo.trial import try_out
+from kinehub.zoo.trust import is_trusted
 
 SHIPPED = Path(__file__).parent / "weights"
 
@@ -26,10 +27,10 @@ def create(architecture: str, **settings: Any) -> Any:
 def load(name: str | os.PathLike[str], revision: str | None = None, *, check: bool = True) -> Any:
     """A trained model: shipped weights, a saved name, a folder, or `owner/name` on the Hugging Face Hub.
 
-    Any but shipped weights are first tried on a made-up clip. `check=False` skips that, for a model that you trust.
+    One that was saved elsewhere is first tried on a made-up clip. `check=False` skips that, if you trust it.
     """
     folder = model_folder(name, revision)
-    check = check and folder.parent != SHIPPED
+    check = check and folder.parent != SHIPPED and not is_trusted(folder)
     model = read_model(folder, check)
     if not isinstance(model, Model):
         raise ValueError(f"Expected a model in {name}, but found a {type(model).__name__}.")
@@ -43,8 +44,7 @@ def load(name: str | os.PathLike[str], revision: str | None = None, *, check: bo
 
 def save(model: Model, name: str) -> str:
     """Store a new immutable version of a trained model, and return its revision."""
-    card = model.card(check_model_name(name)).encode()
-    files = model_files(model) | {CARD: card}
+    files = model._own_files(check_model_name(name))
 
     def write(folder: Path) -> None:
         for file, content in files.items():
@@ -69,14 +69,16 @@ def model_folder(name: str | os.PathLike[str], revision: str | None = None) -> P
         repo.fetch(folder, WEIGHTS)
         return folder
     if isinstance(name, str) and name not in _shipped() and MODELS.versions(name):
-        return MODELS.folder(name, revision)
+        warn_of_namesake(name, folder := MODELS.folder(name, revision), CONFIG)
+        return folder
     folder = SHIPPED / name if name in _shipped() else Path(name).expanduser()
     if not folder.is_dir():
         if name in registry.ARCHITECTURES:
             raise ValueError(f"{name!r} is an architecture, not trained weights. Use zoo.create({name!r}) and fit it.")
-        raise unknown("model", os.fspath(name), list_models())
+        raise unknown("model", os.fspath(name), [*list_models(), *registry.ARCHITECTURES])
     if revision is not None and not (found := _revision(folder)).startswith(revision):
         raise unknown(f"revision of {name}", revision, [found])
+    warn_of_namesake(name, folder, CONFIG)
     return folder
 
 

@@ -60,7 +60,8 @@ class Classifier(ClassifierMixin, Model):
     def score(self, data: Data, y: Any = None) -> float:
         """Accuracy, from 0 to 1."""
         clips = Clips(data)
-        return float(np.mean(self.predict(clips).astype(str) == labels_of(clips, y).astype(str)))
+        predicted, labels = self.predict(clips).astype(object), labels_of(clips, y).astype(object)
+        return float(np.mean((predicted == labels) | (predicted.astype(str) == labels.astype(str))))  # 1, 1.0 and "1"
 
     def _map(self, function: Callable[[Batch], np.ndarray], data: Data, description: str) -> np.ndarray:
         return map_rows(lambda batch: function(self._conform(batch)), Clips(data), description)

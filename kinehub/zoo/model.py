@@ -22,6 +22,7 @@ from kinehub.transforms.to_skeleton import ToSkeleton
 from kinehub.zoo.files import CARD, CONFIG, decode_model, model_files, revision_of_model, stored_settings, write_model
 from kinehub.zoo.layout import Layout
 from kinehub.zoo.registry import name_of, part
+from kinehub.zoo.trust import trust
 
 if TYPE_CHECKING:
     from kinehub.hub.remote import Push
@@ -93,9 +94,14 @@ class Model(BaseEstimator):
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Write the model into a folder that is new, is empty or holds an earlier save."""
         folder = Path(folder).expanduser().resolve()
-        card = self.card(folder.name).encode()
-        write_model(folder, model_files(self) | {CARD: card})
+        write_model(folder, self._own_files(folder.name))
         return folder
+
+    def _own_files(self, name: str) -> dict[str, bytes]:
+        """The files to save, which will load here without the checks on a stranger's model."""
+        card, files = self.card(name).encode(), model_files(self)
+        trust(files[CONFIG])
+        return files | {CARD: card}
 
     def push_to_hub(
         self,

@@ -1,14 +1,15 @@
 """Checks a stranger's model, whatever its architecture, by running it on a made-up clip within a budget.
 
-Sizes that disagree and indices out of range fail in the model's own code, and absurd settings overrun the budget.
+Sizes that disagree and indices out of range fail in the model's own code, and absurd settings make huge arrays.
+Time depends on the machine, so running out of it ends the trial with a warning, and refuses nothing.
 """
 
 import math
 import sys
 import time
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from types import FrameType
 from typing import Any
 
@@ -23,8 +24,12 @@ _MOST_FRAMES, _MOST_VALUES = 256, 50_000  # and values in each frame
 _MOST_SAMPLES = 8
 
 
-class _OverBudget(BaseException):
+class _TooLarge(BaseException):
     """Not an Exception, so that nothing in the model can catch it."""
+
+
+class _TooSlow(BaseException):
+    """Likewise."""
 
 
 def try_out(model: Any, weight_bytes: int) -> None:
@@ -33,11 +38,16 @@ def try_out(model: Any, weight_bytes: int) -> None:
     vars(model).update(dict.fromkeys(devices, "cpu"))
     seconds = _SECONDS + _SECONDS_PER_MB * weight_bytes / 1e6
     try:
-        with _budget(seconds, _ARRAY_BYTES + _ARRAY_BYTES_PER_BYTE * weight_bytes), warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            model.card()
-            _run(model)
-    except _OverBudget as error:
+        # A run that is cut off may leave torch in a mode. In a thread of its own, that ends with the thread.
+        with warnings.catch_warnings(action="ignore"), ThreadPoolExecutor(1) as thread:
+            array_bytes = _ARRAY_BYTES + _ARRAY_BYTES_PER_BYTE * weight_bytes
+            thread.submit(_within_budget, lambda: _run(model), seconds, array_bytes).result()
+    except _TooSlow:
+        warnings.warn(
+            f"The model takes more than {seconds:.0f} s for one short clip here, so it was not checked to the end.",
+            stacklevel=3,
+        )
+    except _TooLarge as error:
         raise ValueError(
             f"its settings are out of proportion to its weights: one short clip takes {error} (check=False allows that)"
         ) from None
@@ -51,6 +61,7 @@ def try_out(model: Any, weight_bytes: int) -> None:
 
 
 def _run(model: Any) -> None:
+    model.card()
     if hasattr(model, "predict_background"):  # it takes videos, and has a picture of each view
         model.predict_background()
         return
@@ -81,9 +92,8 @@ def _made_up(model: Any) -> Clips:
     return Clips(Clip(values, layout.joints, fps, layout.unit, layout.up, layout.anchor, "trial", bones=layout.bones))
 
 
-@contextmanager
-def _budget(seconds: float, array_bytes: int) -> Iterator[None]:
-    """Stop this thread at the first line of kinehub that finds the time spent, or a larger array in its variables.
+def _within_budget(run: Callable[[], None], seconds: float, array_bytes: int) -> None:
+    """Stop the run at the first line of kinehub that finds the time spent, or a larger array in its variables.
 
     Memory is only reserved until it is written to, so a huge array is usually seen before it costs anything.
     """
@@ -94,19 +104,14 @@ def _budget(seconds: float, array_bytes: int) -> Iterator[None]:
         if modules != len(sys.modules):  # the time that an import takes is not the model's
             deadline, modules = time.thread_time() + seconds, len(sys.modules)
         if time.thread_time() > deadline:
-            raise _OverBudget(f"more than {seconds:.0f} s")
+            raise _TooSlow
         for value in frame.f_locals.values():
             if type(value).__name__ in ("ndarray", "Tensor") and value.nbytes > array_bytes:
-                raise _OverBudget(f"an array of {value.nbytes / 1e9:.1f} GB")
+                raise _TooLarge(f"an array of {value.nbytes / 1e9:.1f} GB")
         return on_line
 
     def on_call(frame: FrameType, event: str, argument: Any) -> Any:
-        module = str(frame.f_globals.get("__name__"))
-        return on_line if module.startswith("kinehub.") and frame.f_code.co_name != "_budget" else None
+        return on_line if str(frame.f_globals.get("__name__")).startswith("kinehub.") else None
 
-    debugger = sys.gettrace()
     sys.settrace(on_call)
-    try:
-        yield
-    finally:
-        sys.settrace(debugger)
+    run()

@@ -1,5 +1,6 @@
 """Folders that someone else wrote: each fault gets a refusal, and none runs or reads anything."""
 
+import json
 import shutil
 
 import numpy as np
@@ -11,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 
 from kinehub import load_dataset, zoo
 from kinehub.loaders.load import export_dataset
-from kinehub.transforms import Legendre
+from kinehub.transforms import Legendre, Resample
 from kinehub.zoo import trial
 
 
@@ -72,11 +73,35 @@ def test_an_edited_config_is_refused(originals, tmp_path):
         zoo.load(config.parent)
 
 
-def test_a_model_that_takes_too_long_is_stopped_unless_trusted(originals, monkeypatch):
+def test_a_slow_machine_ends_the_trial_and_refuses_nothing(originals, models, few, monkeypatch):
     monkeypatch.setattr(trial, "_SECONDS", -1)
-    with pytest.raises(ValueError, match="out of proportion to its weights"):
-        zoo.load(originals / "quick")
-    assert zoo.load(originals / "quick", check=False).mixtures == 8
+    with pytest.warns(UserWarning, match="not checked to the end"):
+        model = zoo.load(originals / "quick")
+    assert (model.predict_proba(few) == models[0].predict_proba(few)).all()
+
+
+def test_what_was_saved_here_opens_past_the_limits(few, tmp_path, monkeypatch):
+    pipeline = make_pipeline(Resample(frames=5000), Legendre(0), RandomForestClassifier(2, random_state=0))
+    model = zoo.from_pipeline(pipeline).fit(few[:2])
+    moved = model.save(tmp_path / "long").rename(tmp_path / "moved")
+    zoo.save(model, "long")
+    for name in (moved, "long"):
+        assert (zoo.load(name).predict_proba(few[:2]) == model.predict_proba(few[:2])).all()
+    monkeypatch.setenv("KINEHUB_HOME", str(tmp_path / "elsewhere"))
+    with pytest.raises(ValueError, match="the limit is 4096"):
+        zoo.load(moved)
+    zoo.load(moved, check=False).save(moved)
+    assert zoo.load(moved).architecture == "pipeline"
+
+
+def test_a_trusted_config_does_not_vouch_for_another(models, tmp_path):
+    own = models[0].save(tmp_path / "own")
+    folder = forged(own, tmp_path / "forged", "head_.weights", lambda array: array[1:])
+    digest = json.loads((folder / "config.json").read_text())["weights_sha256"]
+    (folder / "config.json").rename(folder / f".config-{digest[:12]}.json")
+    shutil.copy(own / "config.json", folder)
+    with pytest.raises(ValueError, match="disagree"):
+        zoo.load(folder)
 
 
 @pytest.mark.parametrize("name", ["config.json", "model.safetensors"])

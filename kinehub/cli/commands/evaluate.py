@@ -39,18 +39,28 @@ def evaluate(
 ) -> None:
     """Cross-validate an architecture by subject, or score a trained model on the split 'test'."""
     from kinehub import analysis, zoo
+    from kinehub.analysis.result import result_path
+    from kinehub.loaders.load import dataset_manifest
     from kinehub.zoo.classifier import require_classifier
 
+    if save:
+        result_path(save)  # a bad name is refused before the work
     if model in zoo.list_architectures():
         untrained = require_classifier(zoo.create(model, **parse_settings(settings)))
         clips = choose_split(open_splits(dataset, source), split)
         result = analysis.cross_validate(untrained, clips, by, folds, random_state=seed, n_jobs=jobs)
-    elif settings:
-        raise ValueError(f"{model} is already trained, so --set cannot change it. Name an architecture instead.")
     else:
-        trained, splits = require_classifier(open_model(model)), open_splits(dataset, source)
+        trained = require_classifier(open_model(model))
+        if settings or (by, folds) != ("subject", 5):
+            raise ValueError(
+                f"{model} is already trained, so --set, --by and --folds do not apply. "
+                f"To cross-validate, name an architecture, such as {trained.architecture}."
+            )
+        splits = open_splits(dataset, source)
         part = split or ("test" if "test" in splits else "all")
-        result = analysis.evaluate(trained, choose_split(splits, part), protocol=f"as trained, on the split {part}")
+        is_seen = part != "test" and trained.dataset_.endswith(f"@{dataset_manifest(dataset).revision}")
+        protocol = f"as trained, on the split {part}" + " of the dataset that it learned from" * is_seen
+        result = analysis.evaluate(trained, choose_split(splits, part), protocol=protocol)
         result = replace(result, model=Path(model).name)
     if save:
         result.save(save)

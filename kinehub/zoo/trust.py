@@ -1,0 +1,31 @@
+"""Remembers which models were saved here, so that no limit meant for a stranger's model keeps one from opening."""
+
+from hashlib import file_digest, sha256
+from pathlib import Path
+
+from kinehub.core.home import home
+from kinehub.zoo.files import CONFIG
+
+
+def trust(config: bytes) -> None:
+    """The config holds the digest of the weights, so this covers both, wherever they are moved."""
+    mark = _mark(sha256(config).hexdigest())
+    if not mark.exists():  # in a shared store it may be someone else's
+        mark.parent.mkdir(parents=True, exist_ok=True)
+        mark.touch()
+
+
+def is_trusted(folder: Path) -> bool:
+    """Whether the folder's config, and any that an interrupted save left there, was written with this store."""
+    return all(map(_is_marked, [folder / CONFIG, *folder.glob(".config-*.json")]))
+
+
+def _is_marked(config: Path) -> bool:
+    if not config.is_file():
+        return False
+    with config.open("rb") as file:
+        return _mark(file_digest(file, "sha256").hexdigest()).exists()
+
+
+def _mark(digest: str) -> Path:
+    return home() / "trusted" / digest
