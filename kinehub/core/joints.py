@@ -2,23 +2,29 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache, reduce
+from functools import cache, lru_cache, reduce
+from itertools import product
 
 import numpy as np
 
 from kinehub.core.errors import listed, unknown
-from kinehub.core.vocabulary import CENTRAL, DERIVED, PARENTS, SIDED, SIDES, SKELETONS
+from kinehub.core.vocabulary import CENTRAL, DERIVED, MARKED, PARENTS, SEGMENTS, SIDED, SIDES, SKELETONS, sided
 
 Joints = tuple[str, ...]
 Recipe = dict[int, float]  # the weight of each recorded joint in a point
 
-_ALIASES = {name: aliases.split() for name, aliases in CENTRAL.items()} | {
-    f"{side}_{part}": [form for a in aliases.split() for form in (side + a, side[0] + a, a + side, a + side[0])]
-    for part, aliases in SIDED.items()
-    for side in SIDES
-}
 _FORMS = ("{}", "{}study", "body{}", "{}positions")  # best first; OpenCap, FreeMoCap and others add a word
-_TRACKING_MARKER = re.compile(r"(l|r|left|right)(thigh|humerus|arm|forearm)")
+
+
+@cache
+def _spellings(is_marker_set: bool) -> dict[str, list[str]]:
+    """The plain names of each vocabulary point, best first."""
+    aliases = {point: names.split() for point, names in CENTRAL.items()}
+    for (part, names), side in product(SIDED.items(), SIDES):
+        kept = [name for name in names.split() if name == part or not (is_marker_set and name in SEGMENTS)]
+        places = [place for name in kept for place in ([name] if "{}" in name else ["{}" + name, name + "{}"])]
+        aliases[f"{side}_{part}"] = [place.format(spelt) for place in places for spelt in (side, side[0])]
+    return {point: [form.format(name) for form in _FORMS for name in names] for point, names in aliases.items()}
 
 
 def _plain(name: str) -> str:
@@ -32,15 +38,11 @@ def identify(joints: Joints) -> dict[str, int]:
     free: dict[str, int] = {}
     for index in sorted(range(len(joints)), key=joints.__getitem__):
         free.setdefault(_plain(joints[index]), index)
-    # In marker sets these name tracking markers on a segment, not the joint at its end.
-    if {"lasis", "lasi", "leftasis"} & free.keys():
-        free = {name: index for name, index in free.items() if not _TRACKING_MARKER.fullmatch(name)}
+    is_marker_set = any(name in free for point in sided(*MARKED) for name in _spellings(True)[point])
     found = {}
-    for point, aliases in _ALIASES.items():
-        for alias in (form.format(alias) for form in _FORMS for alias in aliases):
-            if alias in free:
-                found[point] = free.pop(alias)
-                break
+    for point, names in _spellings(is_marker_set).items():
+        if name := next((name for name in names if name in free), None):
+            found[point] = free.pop(name)
     return found
 
 

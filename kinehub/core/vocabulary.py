@@ -4,7 +4,7 @@ SIDES = ("left", "right")
 
 # Aliases are lower case without punctuation, best first. Points claim names in this order and each name is claimed
 # once, which settles the ambiguous ones: "hand" is the wrist only where no wrist is named, and Mixamo's "shoulder"
-# is the collar because its "arm" has been taken for the shoulder.
+# is the collar because its "arm" has been taken for the shoulder. The side stands before or after an alias, or at `{}`.
 CENTRAL = {
     "pelvis": "pelvis hipcenter hipcentre spinebase midhip hips hip waist root",
     "neck": "spineshoulder shouldercenter shouldercentre thorax neck neckbase",
@@ -15,14 +15,14 @@ CENTRAL = {
     "head_top": "headtop headtip headtopend headendsite headend tophead",
     "nose": "nose",
     "c7": "c7",
-    "sacrum": "sacrum sacr vsacral",
+    "sacrum": "sacrum sacr vsacral vsac",
 }
 SIDED = {
-    "shoulder": "upperarm uparm arm humerus shldr shoulder sho acromion acromium shouldertop",
+    "shoulder": "upperarm uparm uarm arm humerus shldr shoulder sho acromion acromium shouldertop",
     "collar": "collar clavicle shoulder",
-    "elbow": "elbow forearm lowerarm lowarm ulna elb lelbow elbowlat elbowout outerelbow",
+    "elbow": "elbow forearm farm lowerarm lowarm ulna elb lelbow elbowlat elbowout outerelbow",
     "medial_elbow": "medialelbow melbow elbowmed",
-    "wrist": "wrist hand",
+    "wrist": "wrist wri hand",
     "radial_wrist": "radialwrist wra wristradius lwrist wristlat wristin wristthumb",
     "ulnar_wrist": "ulnarwrist wrb wristulna mwrist wristmed wristout wristpinky",
     "hand": "hand fin",
@@ -35,11 +35,16 @@ SIDED = {
     "medial_ankle": "medialankle mankle",
     "heel": "heel calc calcn hee heelback",
     "foot": "foot toe toes toebase footindex bigtoe toetip",
-    "asis": "asis asi",
-    "psis": "psis psi",
+    "asis": "asis asi waist{}front frontwaist fwt",
+    "psis": "psis psi waist{}back backwaist bwt",
     "eye": "eye",
     "ear": "ear",
 }
+
+# Only marker sets have these parts. There, the name of a segment is that of a marker somewhere on it, and not, as in
+# a rig, that of the joint at which it begins.
+MARKED = ("asis", "psis", "medial_elbow", "medial_knee", "medial_ankle", "radial_wrist", "ulnar_wrist")
+SEGMENTS = ("upperarm", "uarm", "arm", "humerus", "forearm", "farm", "hand", "thigh", "shin", "tibia", "foot")
 
 # A point's parent. `{s}` stands for each side in turn.
 _PARENTS = """

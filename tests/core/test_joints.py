@@ -13,6 +13,15 @@ from kinehub.core.vocabulary import KINECT_V1, KINECT_V2, SKELETONS
         ("Ann:LSHO Ann:RKNE Ann:LASI", "left_shoulder right_knee left_asis"),
         ("LEFT_WRIST LEFT_FOOT_INDEX LEFT_ANKLE", "left_wrist left_foot left_ankle"),
         ("left_hand left_wrist paw", "left_hand left_wrist paw"),
+        # Motive's bones
+        ("LShoulder LUArm LFArm LHand", "left_collar left_shoulder left_elbow left_wrist"),
+        ("LThigh LShin LFoot LToe", "left_hip left_knee left_ankle left_foot"),
+        # The same words in marker sets: Qualisys's, Cortex's and Vicon's
+        ("LShoulderTop LArm WaistLFront WaistLBack", "left_shoulder LArm left_asis left_psis"),
+        ("WaistRFront RThigh RKneeOut RShin", "right_asis RThigh right_knee RShin"),
+        ("LHand LWristThumb LWristPinky", "left_hand left_radial_wrist left_ulnar_wrist"),
+        ("LFrontWaist LThigh ARMl", "left_asis LThigh ARMl"),
+        ("LFWT LFOOT LANK", "left_asis left_foot left_ankle"),
     ],
 )
 def test_usual_names_are_recognised(names, points):
