@@ -11,7 +11,7 @@ from kinehub.core.clip import Clip, Event
 from kinehub.core.errors import listed
 from kinehub.loaders.formats.body import upright
 from kinehub.loaders.formats.naming import distinct, renamed, with_people
-from kinehub.loaders.formats.recording import Recording, warn
+from kinehub.loaders.formats.recording import Recording, unit_of, warn
 from kinehub.loaders.formats.timing import evenly_spaced
 
 _HEIGHTS = (0.4, 3.0)  # metres
@@ -40,6 +40,7 @@ def to_clip(
     )
     clip = renamed(clip, rename) if rename else clip
 
+    unit = unit and unit_of(unit)
     if unit and recording.unit not in (None, unit):
         warn(f"{name} states the unit {recording.unit!r}. Took the {unit!r} that was given instead.")
     if not unit and recording.unit not in (None, *METRES_PER, *UNITS):
@@ -48,6 +49,8 @@ def to_clip(
     inferred, height = upright(clip.values, clip.joints)
     if height and unit in METRES_PER and not _HEIGHTS[0] < (metres := height * METRES_PER[unit]) < _HEIGHTS[1]:
         warn(f"{name}: with the unit {unit!r} the body is about {metres:.2g} m tall. If that is wrong, give the unit.")
+    if up and not recording.up and points.shape[-1] == 3 and inferred not in (None, up):
+        warn(f"{name}: the vertical was given as {up}, but the body stands along {inferred}, unless it lies down.")
     if up is None:
         up = None if points.shape[-1] == 2 and inferred in ("x", "-x") else inferred
         notes = [*notes, f"vertical {up}, inferred from the body" if up else "vertical unknown"]

@@ -2,6 +2,7 @@
 
 import csv
 from io import StringIO
+from itertools import compress
 from typing import BinaryIO
 
 import numpy as np
@@ -12,8 +13,8 @@ from kinehub.core.errors import listed
 from kinehub.loaders.formats import mediapipe, mmpose
 from kinehub.loaders.formats.body import is_mirrored
 from kinehub.loaders.formats.columns import Block, read_block, write_block
-from kinehub.loaders.formats.dialect import Table, number
-from kinehub.loaders.formats.plain_header import FACTS, Header, find_header
+from kinehub.loaders.formats.dialect import Table, column_name, number
+from kinehub.loaders.formats.plain_header import FACTS, NO_POSITION, Header, find_header
 from kinehub.loaders.formats.recording import Recording, gaps, unit_of, warn
 
 
@@ -21,6 +22,8 @@ def parse(table: Table) -> Recording:
     header = find_header(table)
     roles, lines = header.roles, list(table.filled(header.line + 1))
     if lines and (unit := _unit_row(table.cells(lines[0]), header)):
+        if "time" in roles and column_name(_cell(table, lines[0], roles["time"])) in ("ms", "msec"):
+            roles["milliseconds"] = roles.pop("time")
         header.unit, lines = unit, lines[1:]
     first = table.cells(lines[0]) + [""] * len(header.headings) if lines else [""] * len(header.headings)
     for role in ("time", "index"):
@@ -31,9 +34,15 @@ def parse(table: Table) -> Recording:
         if "joint" in roles or "person" in roles:
             raise ValueError(f"{table.where(header.line)}: expected a column 'frame' or 'time' to group the rows.")
         lines = _with_empty_frames(table, lines)
-    texts = [roles[role] for role in ("person", "joint") if role in roles]
+    texts = [roles[role] for role in ("person", "joint", "unit") if role in roles]
     block = read_block(table, lines, header.points, width=len(header.headings), numbers=clock, texts=texts)
+    if "unit" in roles:
+        words = block.texts[roles["unit"]]
+        others = [word for word in set(words) if word and unit_of(word) != unit_of(words[0])]
+        block.refuse(np.isin(words, others), f"expected the first row's unit, {words[0]!r}, in every row")
     recording = _arranged(block, header)
+    if "joint" in roles:
+        _drop_no_positions(recording)
     facts = {fact: first[roles[fact]].lower() for fact in FACTS if fact in roles}
     recording.unit = unit_of(facts.get("unit", "")) or header.unit
     recording.up, recording.anchor = facts.get("up") or None, "body" if facts.get("anchor") == "body" else "world"
@@ -47,6 +56,19 @@ def parse(table: Table) -> Recording:
     if "anchor" not in facts:
         _interpret(recording, table.name)
     return recording
+
+
+def _cell(table: Table, line: int, column: int) -> str:
+    return "".join(table.cells(line)[column : column + 1])
+
+
+def _drop_no_positions(recording: Recording) -> None:
+    """A long table may list angles and forces among its joints."""
+    kept = np.array([not NO_POSITION.search(joint) for joint in recording.joints])
+    if kept.any() and not kept.all():
+        recording.notes.append(f"rows left out: {listed(compress(recording.joints, ~kept))}")
+        recording.points, recording.joints = recording.points[:, :, kept], list(compress(recording.joints, kept))
+        recording.confidence = None if recording.confidence is None else recording.confidence[:, :, kept]
 
 
 def _unit_row(cells: list[str], header: Header) -> str | None:

@@ -27,7 +27,10 @@ _SCORE = "confidence|visibility|likelihood|score|conf|vis"
 _UNIT = re.compile(r"(.*?)(?:\s*[(\[（]([^()\[\]]*)[)\]）]|[ _](mm|cm|m|px|deg|rad))", re.IGNORECASE | re.DOTALL)
 _AXIS_LAST = re.compile(rf"(?P<joint>.*?)[ _.:-]?(?P<axis>[xyz]|{_SCORE})(?:_[23]d)?", re.IGNORECASE | re.DOTALL)
 _AXIS_FIRST = re.compile(rf"(?P<axis>[xyz]|{_SCORE})(?:[ _.:-]|(?=\d)|$)(?P<joint>.*)", re.IGNORECASE | re.DOTALL)
-_NO_POSITION = re.compile(r"angle|force|moment|power|rotation|velocity|accel|gyro|quat", re.IGNORECASE)
+NO_POSITION = re.compile(
+    r"angle|force|moment|power|rotation|velocity|accel|gyro|quat|[ _.](vel|acc|rot|euler)$", re.IGNORECASE
+)
+_DERIVED_X = re.compile(r"(?:(.*)[ _.])?[vaqr]x", re.IGNORECASE)  # knee_vx beside knee_x
 
 
 @dataclass
@@ -84,9 +87,10 @@ def _header(table: Table, line: int, headings: list[str]) -> Header | None:
     points = max(candidates, key=len)
     units = {joint: unit_of(split[own.get("x", own.get("y", []))[0]][1]) for joint, own in points.items()}
     if "fps" not in roles:
+        others = _no_positions(points, [text for text, _ in split])
         points = {
             joint: own for joint, own in points.items()
-            if units[joint] in (None, "px", *METRES_PER) and not _NO_POSITION.search(joint)
+            if units[joint] in (None, "px", *METRES_PER) and joint not in others
         }  # fmt: skip
     if not points:
         return None
@@ -107,6 +111,18 @@ def _header(table: Table, line: int, headings: list[str]) -> Header | None:
         roles["index"] = 0  # as pandas writes it
     columns = np.array([[own[axis][0] for axis in axes + scores] for own in points.values()])
     return Header(line, headings, roles, [joint or "point" for joint in points], columns, len(axes), stated.pop())
+
+
+def _no_positions(points: dict[str, dict[str, list[int]]], headings: list[str]) -> set[str]:
+    """The names whose x, y and z are those of an angle, a force, a derivative or a quaternion."""
+    found, written = set(), {heading.lower() for heading in headings}
+    for joint, own in points.items():
+        x = headings[own["x"][0]] if "x" in own else ""
+        is_derived = (match := _DERIVED_X.fullmatch(x)) and (match[1] or "") in points
+        is_quaternion = bool(joint) and "z" in own and x[:-1].lower() + "w" in written
+        if NO_POSITION.search(joint) or is_derived or is_quaternion:
+            found.add(joint)
+    return found
 
 
 def _points(headings: list[str], pattern: re.Pattern[str]) -> dict[str, dict[str, list[int]]]:

@@ -39,6 +39,7 @@ def attempt(content, name):
     with warnings.catch_warnings(record=True) as said:
         warnings.simplefilter("error")
         warnings.simplefilter("always", RecordingWarning)
+        warnings.filterwarnings("ignore", ".*the vertical was given")  # one serves all files, and tells of no damage
         try:
             return parse(content, name, fps=50, up="-y"), bool(said)
         except ValueError as error:

@@ -279,3 +279,36 @@ def test_mediapipe_world_landmarks_in_a_table(load):
     clip = load("a.csv", f"{header}\n" + rows(",", points=np.array([pose, 0 * pose])), fps=30)
     same(clip.values[:, 0, 0], [[0, 0, 1.175], [np.nan] * 3])
     assert (clip.joints, clip.unit, clip.anchor) == (MEDIAPIPE, "m", "body")
+
+
+def test_a_given_vertical_that_the_body_contradicts_gives_a_warning(test, tmp_path):
+    write(replace(test[0], up=None), path := tmp_path / "standing.trc")
+    same(read(path, up="z").values, test[0].values)
+    with pytest.warns(RecordingWarning, match="given as y, but the body stands along z"):
+        read(path, up="y")
+
+
+def test_rotations_and_velocities_in_a_table_are_no_points(tmp_path):
+    names = [f"{name}_{axis}" for name in ("hip", "hip_rot", "hip_vel", "hip_acc", "carrot") for axis in "xyz"]
+    names += ["hip_vx", "hip_vy", "hip_vz", "pose.w", "pose.x", "pose.y", "pose.z"]
+    (path := tmp_path / "imu.csv").write_text(",".join(names) + "\n" + ",".join("1" * len(names)) + "\n")
+    assert read(path, fps=30).joints == ("hip", "carrot")
+
+
+def test_angles_among_the_joints_of_a_long_table_are_left_out(tmp_path):
+    lines = ["frame,joint,x,y,z", "0,knee_angle,9,9,9", "0,knee,1,2,3", "1,knee_angle,9,9,9", "1,knee,4,5,6"]
+    (path := tmp_path / "long.csv").write_text("\n".join(lines))
+    clip = read(path, fps=30, unit="Meters")
+    assert (clip.joints, clip.unit, clip.history[0]) == (("knee",), "m", "rows left out: knee_angle")
+    same(clip.values.ravel(), range(1, 7))
+
+
+def test_a_row_of_units_gives_that_of_the_time_too(tmp_path):
+    (path := tmp_path / "fast.csv").write_text("time,a_x,a_y\n[ms],mm,mm\n0,1,2\n0.5,1,2\n1,1,2\n")
+    assert read(path).fps == 2000
+
+
+def test_rows_in_different_units_are_refused(tmp_path):
+    (path := tmp_path / "mixed.csv").write_text("time,a_x,a_y,unit\n0,1,2,mm\n0.1,1,2,MM\n0.2,1,2,m\n")
+    with pytest.raises(ValueError, match="line 4: expected the first row's unit"):
+        read(path)
