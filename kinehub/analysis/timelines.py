@@ -1,15 +1,17 @@
 """What a classifier sees in a recording, and when."""
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from kinehub.analysis.labelling import verdicts
+from kinehub.analysis.landmarks import Landmarks
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed
-from kinehub.core.joints import recipe
+from kinehub.core.joints import identify, recipe
 from kinehub.core.progress import progress
 from kinehub.core.vocabulary import sided
 from kinehub.transforms.detectors.track import Track, between, body_size
@@ -49,8 +51,20 @@ def timeline(
     return pl.concat(tables)
 
 
+def _with_hips(clips: Clips, needed: tuple[str, ...]) -> Clips:
+    """Markers alone show no hip centres. For a model that needs them, they are estimated from those on the pelvis."""
+    has, needs = identify(clips.joints), identify(needed)
+    if "left_hip" in has or "left_hip" not in needs or "left_asis" not in has or clips.frame_shape[2:] != (3,):
+        return clips
+    clip = clips[0]
+    hips = np.array([[*Landmarks(clip, person).hips().values()] for person in range(clip.values.shape[1])], np.float32)
+    values = np.concatenate([clip.values, hips.transpose(2, 0, 1, 3)], axis=2)
+    return Clips(replace(clip, values=values, joints=(*clip.joints, *sided("hip")), confidence=None))
+
+
 class _Recording:
     def __init__(self, model: Any, clip: Clips, point: str | None, rests: bool) -> None:
+        clip = _with_hips(clip, model.layout_.joints)
         self.model, self.clip, self.point, self.rests = model, clip, point, rests
         self.frames, self.fps, batch = int(clip.lengths[0]), float(clip.fps[0]), clip.batch()
         if point:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from threading import RLock
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from kinehub.transforms.segment import Segment, cut
 
 _KEPT_RATE = "kept the rate that the file holds. To replace it, give fps in a manifest."
 _LONGEST_BRIDGE = 0.25  # seconds: a longer gap would leave a made-up speed in a profile
+_COLLECTING = RLock()  # a process has one warning filter, which the threads of a Dask worker would share
 
 
 @dataclass
@@ -81,7 +83,7 @@ class FileImport:
 def collected_warnings() -> Iterator[list[str]]:
     """A list that holds, once the block has ended, what was warned of in it."""
     notes: list[str] = []
-    with warnings.catch_warnings(record=True) as caught:
+    with _COLLECTING, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         yield notes
     notes += dict.fromkeys(str(warning.message) for warning in caught)

@@ -42,6 +42,11 @@ def _pattern(clips: list[Clip], notes: list[str]) -> Clip:
         notes.append(
             f"{len(rare)} of {len(counts)} points are not in every recording, and are NaN there: {listed(rare)}."
         )
+    if crowded := dict.fromkeys(clip.recording or clip.id for clip in clips if clip.values.shape[1] > 1):
+        notes.append(
+            f"More than one person is seen in {listed(crowded)}, so all clips hold {shape[1]}, NaN where absent. "
+            "Stray detections count as people, and add to the gaps."
+        )
     confidence = np.zeros(shape[:3], np.float32) if any(clip.confidence is not None for clip in clips) else None
     return replace(pattern, values=np.zeros(shape, np.float32), joints=tuple(counts), confidence=confidence)
 

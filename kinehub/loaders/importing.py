@@ -111,7 +111,7 @@ def _sort_out(plan: Plan, outcomes: dict[str, Outcome]) -> dict[str, str]:
     usual, bad = max(kinds, key=kinds.__getitem__, default=""), dict(plan.bad)
     for path, outcome in list(outcomes.items()):
         if outcome.cause is not None or outcome.kind != usual:
-            advice = "State its unit or vertical, or import it apart"
+            advice = "Give its unit or up in a manifest, or import it apart"
             bad[path] = outcome.cause or f"It is {outcome.kind}, but the others are {usual}. {advice}."
             del outcomes[path]
     return bad

@@ -9,8 +9,9 @@ from sklearn.pipeline import make_pipeline
 
 from kinehub import write, zoo
 from kinehub.analysis.timelines import timeline
+from kinehub.core.joints import locate
 from kinehub.plots.timelines import timeline as figure
-from kinehub.transforms import Legendre, Profile
+from kinehub.transforms import Legendre, Profile, SelectJoints, ToSkeleton
 
 
 @pytest.fixture(scope="module")
@@ -76,3 +77,31 @@ def test_a_model_of_profiles_follows_a_point(test):
     assert found["novelty"].to_list() == pytest.approx(model.novelty(wrists[:4]), rel=1e-3)
     with pytest.raises(ValueError, match="--profile wrist"):
         timeline(model, test[0])
+
+
+def test_hips_are_estimated_where_markers_show_only_the_pelvis(model, test):
+    """Markers where Harrington's regression, for a pelvis 0.24 m wide and 0.16 m deep, gives the true hips back."""
+    clip = ToSkeleton("limbs").transform(test[test.labels == "deep squat"])[0]
+    left, right = (locate(clip.values, clip.joints, f"{side}_hip") for side in ("left", "right"))
+    across = (right - left) / np.linalg.norm(right - left, axis=-1, keepdims=True)
+    ahead = np.cross([0, 0, 1], across)
+    front = (left + right) / 2 + 0.0483 * ahead + [0, 0, 0.0829]
+    pelvis = np.stack([front - 0.12 * across, front + 0.12 * across, front - 0.16 * ahead], axis=2)
+    kept = [index for index, name in enumerate(clip.joints) if "hip" not in name]
+    values = np.concatenate([clip.values[:, :, kept], pelvis], axis=2).astype(np.float32)
+    markers = replace(clip, values=values, joints=(*(clip.joints[i] for i in kept), "LASI", "RASI", "SACR"), bones=())
+    found, expected = (timeline(model, own).row(0, named=True) for own in (markers, clip))
+    assert found["predicted"] == "deep squat"
+    assert found["novelty"] == pytest.approx(expected["novelty"], abs=0.1)
+
+
+def test_of_several_files_the_unfit_one_is_named(test, cli, tmp_path):
+    write(test[0], tmp_path / "whole.trc")
+    write(SelectJoints(test.joints[:6]).transform(test[0])[0], tmp_path / "trunk.trc")
+    assert "trunk.trc: Expected the joints" in cli("predict", "quick.ui-prmd", tmp_path, fails=True)
+
+
+def test_a_guessed_vertical_is_shown(test, cli, tmp_path):
+    write(replace(test[0], up=None), tmp_path / "a.trc")
+    (tmp_path / "b.trc").touch()  # so that the command fails, and gives what it told
+    assert "a.trc: vertical z, inferred from the body" in cli("predict", "quick.ui-prmd", tmp_path, fails=True)

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from distributed import LocalCluster
 
 from kinehub import Clip, Clips, import_recordings, list_datasets, load_dataset, write
 from kinehub.cli.reading import parse_rename
@@ -215,3 +216,23 @@ def test_mistakes_are_told_before_reading(lab, cli):
     assert "Did you mean 'repetitions'" in cli("import", lab, "--name", "lab", "--segment", "repetition", fails=True)
     assert "4 files are not named as" in cli("import", lab, "--name", "lab", "--pattern", "{label}.c3d", fails=True)
     assert "Leave out --segment" in cli("import", "--paired", "x.csv", "--name", "x", "--segment", "events", fails=True)
+
+
+def test_a_cluster_gives_the_same_dataset_and_timelines(test, tmp_path, cli):
+    for number in range(4):
+        write(test[number], path := tmp_path / "lab" / f"{number}.trc")
+    path.write_bytes(path.read_bytes()[:-2000])
+    commands = ("import", tmp_path / "lab", "--name", "lab", "--json"), ("predict", "quick.ui-prmd", tmp_path / "lab")
+    alone = [cli(*command) for command in commands]
+    assert "3.trc: the header promises" in alone[0]
+    with LocalCluster(n_workers=1, threads_per_worker=3, processes=False, dashboard_address="127.0.0.1:0") as cluster:
+        for command, expected in zip(commands, alone, strict=True):
+            before = cluster.workers[0].state.executed_count
+            assert cli(*command, "--cluster", cluster.scheduler_address) == expected
+            assert cluster.workers[0].state.executed_count - before >= 4
+
+
+def test_further_people_are_pointed_out(test, tmp_path):
+    write(test[0], tmp_path / "lab" / "alone.csv")
+    write(replace(test[0], values=test[0].values.repeat(2, axis=1)), tmp_path / "lab" / "watched.csv")
+    assert "More than one person is seen in watched," in str(import_recordings(tmp_path / "lab", "lab"))

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from kinehub.cli.app import AsJson, app, print_json
+from kinehub.cli.app import AsJson, Cluster, app, print_json
 from kinehub.cli.reading import Engine, Rename, SegmentMethod, Unit, Up, parse_rename
 
 
@@ -26,6 +26,7 @@ def import_files(
     engine: Engine = "mediapipe",
     skip_bad: Annotated[bool, typer.Option("--skip-bad", help="Import the rest if some files are bad.")] = False,
     jobs: Annotated[int, typer.Option(help="Files to read at a time; -1 for one per core.")] = 1,
+    cluster: Cluster = None,
     as_json: AsJson = False,
 ) -> None:
     """Make a versioned dataset, with a card, of your own recordings or videos."""

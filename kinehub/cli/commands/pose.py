@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from kinehub.cli.app import AsJson, app, print_json
-from kinehub.cli.reading import Engine, require_new, warnings_shown
+from kinehub.cli.reading import Engine, require_new
 
 
 @app.command()
@@ -34,8 +34,7 @@ def pose(
     else:
         paths = {kind: (out or Path()) / f"{video.stem}.{kind}.csv" for kind in ("2d", "3d")}
     require_new(paths.values(), overwrite)
-    with warnings_shown():
-        image, lifted = estimate_pose(video, engine, fps=fps, max_fps=max_fps, weights=weights)
+    image, lifted = estimate_pose(video, engine, fps=fps, max_fps=max_fps, weights=weights)
     write(lifted, paths["3d"], overwrite=True)
     write(image, paths["2d"], overwrite=True)
     frames, people, joints, _ = lifted.values.shape

@@ -1,5 +1,7 @@
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -7,6 +9,7 @@ import typer
 
 from kinehub.cli.app import (
     AsJson,
+    Cluster,
     ModelName,
     Source,
     Split,
@@ -17,7 +20,7 @@ from kinehub.cli.app import (
     print_json,
     print_table,
 )
-from kinehub.cli.reading import Engine, Fps, Rename, SegmentMethod, Unit, Up, parse_rename, require_new, warnings_shown
+from kinehub.cli.reading import Engine, Fps, Rename, SegmentMethod, Unit, Up, parse_rename, require_new
 
 if TYPE_CHECKING:
     import polars as pl
@@ -47,17 +50,15 @@ def predict(
     split: Split = None,
     source: Source = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")] = False,
+    cluster: Cluster = None,
     as_json: AsJson = False,
 ) -> None:
     """Label each clip of a dataset, or give the timeline of a recording or video.
 
     What is unlike all that the model was trained on is called unfamiliar. A model from video to markers writes those.
     """
-    import polars as pl
-
     from kinehub.analysis.labelling import label
     from kinehub.analysis.timelines import timeline
-    from kinehub.loaders.pose.estimate import read_any
     from kinehub.zoo.classifier import require_classifier
     from kinehub.zoo.regressor import Regressor
 
@@ -67,23 +68,18 @@ def predict(
     if given := [f"--{name}" for name, value in unused.items() if value is not None]:
         raise ValueError(f"{', '.join(given)} does not apply to {'files' if files else 'a dataset'}. Leave it out.")
     clips = None if files else choose_split(open_splits(inputs[0], source), split)
-    with warnings_shown():
-        if isinstance(loaded, Regressor):
-            markers = [loaded.predict_videos([*files.values()])] if clips is None else list(loaded.predict(clips))
-            return _write_markers(markers, out, overwrite, as_json)
-        if out and out.suffix.lower() not in (".csv", ".html"):
-            raise ValueError(f"Expected --out to end in .csv or .html, but got {out}.")
-        require_new([out] if out else [], overwrite)
-        dims = require_classifier(loaded).layout_.frame_shape[-1]
-        if clips is not None and not (segment or profile):
-            rows = label(loaded, clips)
-        elif clips is not None:
-            rows = timeline(loaded, clips, segment, profile, rests)
-        else:
-            recordings = (
-                replace(read_any(path, engine=engine, dims=dims, **reading), id=name) for name, path in files.items()
-            )
-            rows = pl.concat(timeline(loaded, clip, segment, profile, rests) for clip in recordings)
+    if isinstance(loaded, Regressor):
+        markers = [loaded.predict_videos([*files.values()])] if clips is None else list(loaded.predict(clips))
+        return _write_markers(markers, out, overwrite, as_json)
+    if out and out.suffix.lower() not in (".csv", ".html"):
+        raise ValueError(f"Expected --out to end in .csv or .html, but got {out}.")
+    require_new([out] if out else [], overwrite)
+    dims = require_classifier(loaded).layout_.frame_shape[-1]
+    judge = partial(timeline, loaded, segment=segment, point=profile, rests=rests)
+    if clips is None:
+        rows = _timelines(judge, files, reading | {"engine": engine, "dims": dims})
+    else:
+        rows = judge(clips) if segment or profile else label(loaded, clips)
     if out:
         _write_labels(rows, out, model)
     return print_json(rows.to_dicts()) if as_json else print_table(_with_bars(rows) if files else rows.to_dicts())
@@ -109,6 +105,35 @@ def _files(inputs: list[str]) -> dict[str, Path]:
     return files
 
 
+def _timelines(
+    judge: Callable[["Clip"], "pl.DataFrame"], files: dict[str, Path], reading: dict[str, Any]
+) -> "pl.DataFrame":
+    """A job for each file, which hands back what it has to say, as it may run on another machine."""
+    import polars as pl
+
+    from kinehub.core.workers import run_all
+    from kinehub.loaders.import_file import collected_warnings
+    from kinehub.loaders.pose.estimate import read_any
+
+    def work(job: tuple[str, Path]) -> tuple["pl.DataFrame", list[str]]:
+        name, path = job
+        with collected_warnings() as warned:
+            clip = replace(read_any(path, **reading), id=name)
+            try:
+                rows = judge(clip)
+            except ValueError as error:
+                raise ValueError(f"{name}: {error}") from error
+        guesses = [f"{name}: {step}" for step in clip.history if step.startswith("vertical")]
+        return rows, [*guesses, *(f"Warning: {text}" for text in warned)]
+
+    tables = []
+    for rows, lines in run_all(work, [(name, path.absolute()) for name, path in files.items()], "Recordings"):
+        tables.append(rows)
+        for line in lines:
+            typer.echo(line, err=True)
+    return pl.concat(tables)
+
+
 def _with_bars(rows: "pl.DataFrame") -> list[dict[str, Any]]:
     """The rows for a terminal: each with a bar that shows its place in the recording."""
     import polars as pl
@@ -128,8 +153,8 @@ def _write_labels(rows: "pl.DataFrame", out: Path, model: str) -> None:
     from kinehub.hub.store import staged
 
     if out.suffix.lower() == ".csv":
-        with staged(out.expanduser().absolute()) as partial:
-            return write_csv(rows, partial)
+        with staged(out.expanduser().absolute()) as draft:
+            return write_csv(rows, draft)
     from kinehub.plots.timelines import timeline
     from kinehub.reports.page import Page
 
