@@ -1,6 +1,6 @@
 """TMP against the optimiser of Farahmandi and Blohm, and Legendre against a least-squares call per clip.
 
-All on UTD-MHAD centred on the pelvis, in processor time. Run with OMP_NUM_THREADS=1. The baseline takes minutes.
+All on UTD-MHAD centred on the pelvis, in processor time. Run with OMP_NUM_THREADS=1. It takes about a minute.
 """
 
 import time
@@ -8,6 +8,7 @@ import time
 import numpy as np
 import torch
 from scipy.signal import resample
+from scipy.stats import multivariate_normal, norm
 
 from kinehub import load_dataset
 from kinehub.analysis.primitives import search_primitives
@@ -40,40 +41,49 @@ def first_guess(segments):
     return sizes[:PRIMITIVES, None] * right[:PRIMITIVES], weights
 
 
-def paper_fit(segments, kernel):
-    """100 Adam steps and 30 L-BFGS steps, a segment at a time. Returns the log posterior and the pooled VAF."""
+def prior(kernel, segments):
+    """The covariance on the grid, its inverse, and points × frames for each length of segment."""
     covariance = kernel.against_grid(np.arange(POINTS)) + JITTER * np.eye(POINTS)
     precision = np.linalg.inv(covariance)
-    resamplers = {n: torch.tensor(kernel.at_frames(n) @ precision).T for n in {x.shape[1] for x in segments}}
+    return covariance, precision, {n: (kernel.at_frames(n) @ precision).T for n in {x.shape[1] for x in segments}}
+
+
+def paper_fit(segments, kernel):
+    """100 Adam steps and 30 L-BFGS steps, a segment at a time, under the authors' rule for stopping early.
+
+    Returns the curves, the weights and the number of steps taken.
+    """
+    _, precision, resamplers = prior(kernel, segments)
+    resamplers = {n: torch.tensor(resampler) for n, resampler in resamplers.items()}
     curves, weights = first_guess(segments)
     curves, weights = torch.tensor(curves, requires_grad=True), [torch.tensor(w, requires_grad=True) for w in weights]
     data, precision, parameters = list(map(torch.tensor, segments)), torch.tensor(precision), [curves, *weights]
 
-    def energy():
-        errors = sum(((x - w @ curves @ resamplers[x.shape[1]]) ** 2).sum() for x, w in zip(data, weights, strict=True))
-        priors = sum((w**2).sum() for w in weights) + (curves @ precision * curves).sum()
-        return errors / (2 * NOISE**2) + priors / 2, errors
-
     def closure():
         adam.zero_grad()
-        (loss := energy()[0]).backward()
+        errors = sum(((x - w @ curves @ resamplers[x.shape[1]]) ** 2).sum() for x, w in zip(data, weights, strict=True))
+        priors = sum((w**2).sum() for w in weights) + (curves @ precision * curves).sum()
+        (loss := errors / (2 * NOISE**2) + priors / 2).backward()
         return loss
 
-    def gradient():
-        return torch.cat([parameter.grad.ravel() for parameter in parameters]).norm()
-
     adam, lbfgs = torch.optim.Adam(parameters, 1e-3), torch.optim.LBFGS(parameters, 1, max_iter=20, history_size=100)
-    closure()
-    first = gradient()
+    gradients = []
     for optimizer in [adam] * 100 + [lbfgs] * 30:
         optimizer.step(closure)
-        if gradient() < 5e-4 * first:
+        gradients.append(torch.cat([parameter.grad.ravel() for parameter in parameters]).norm())
+        if gradients[-1] < 5e-4 * gradients[0]:
             break
-    loss, errors = (value.item() for value in energy())
-    samples, unknowns = sum(x.size for x in segments), sum(parameter.numel() for parameter in parameters)
-    constants = samples * np.log(2 * np.pi * NOISE**2) + unknowns * np.log(2 * np.pi)
-    constants += PRIMITIVES * np.linalg.slogdet(covariance)[1]
-    return -loss - constants / 2, 1 - errors / samples / np.mean([x.var(axis=1) for x in segments])
+    return curves.detach().numpy(), torch.stack(weights).detach().numpy(), len(gradients)
+
+
+def quality(segments, kernel, curves, weights):
+    """The log posterior and the pooled VAF of either fit, from its own curves and weights."""
+    covariance, _, resamplers = prior(kernel, segments)
+    errors = np.hstack([x - w @ curves @ resamplers[x.shape[1]] for x, w in zip(segments, weights, strict=True)])
+    log_posterior = norm.logpdf(errors, scale=NOISE).sum() + norm.logpdf(weights).sum()
+    log_posterior += multivariate_normal(cov=covariance).logpdf(curves).sum()
+    vaf = 1 - np.mean(errors**2) / np.mean([x.var(axis=1) for x in segments])
+    return f"log posterior {log_posterior:,.0f}; VAF {vaf:.3f}"
 
 
 def compare_legendre(clips, degree):
@@ -96,12 +106,16 @@ if __name__ == "__main__":
     clips = BodyFrame("frame", heading=False, size=False).transform(list(load_dataset("utd-mhad").values()))
     for degree in (0, 5, 9):
         compare_legendre(clips, degree)
-    fast, model = timed(lambda: TMP(PRIMITIVES, POINTS).fit(clips))
+    fast, model = timed(lambda: TMP(PRIMITIVES, POINTS).fit(clips), 15)
+    encoding, weights = timed(lambda: model.transform(clips))
     search = timed(lambda: search_primitives(clips))[0]
-    print(f"TMP: {fast:.3f} s, set-up included; log posterior {model.log_posterior_:,.0f}; VAF {model.vaf_:.3f}")
     segments = [clip.values.reshape(len(clip.values), -1).T.astype(float) for clip in clips]
-    slow, (log_posterior, vaf) = timed(lambda: paper_fit(segments, Kernel(POINTS, model.variance_, model.width_)), 1)
-    print(f"The paper's optimiser: {slow:.1f} s; log posterior {log_posterior:,.0f}; VAF {vaf:.3f}")
+    kernel = Kernel(POINTS, model.variance_, model.width_)
+    found = quality(segments, kernel, model.primitives_, weights.reshape(len(clips), -1, PRIMITIVES).astype(float))
+    print(f"TMP: {fast:.4f} s, set-up included, and {encoding:.4f} s to encode the clips; {found}")
+    paper_fit(segments[:2], kernel)  # torch imports much on an optimiser's first step, which is not the method's cost
+    slow, (*fit, steps) = timed(lambda: paper_fit(segments, kernel), 1)
+    print(f"The paper's optimiser: {slow:.1f} s for {steps} steps; {quality(segments, kernel, *fit)}")
     print(
         f"TMP is {slow / fast:,.0f} times as fast. The 7 × 7 search: {search:.2f} s, {search / slow:.3f} of that fit."
     )
