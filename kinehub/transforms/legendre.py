@@ -8,12 +8,15 @@ from numpy.polynomial.legendre import legvander
 from kinehub.transforms.base import require_whole
 from kinehub.transforms.temporal_basis import TemporalBasis
 
+_LEAST_SEEN = 1e-5  # of the largest singular value: up to degree 23, none is smaller
+
 
 class Legendre(TemporalBasis):
     """Least-squares coefficients of degrees 0 to `degree`, channel by channel. Degree 0 is the mean posture.
 
     A clip with too few frames is fitted exactly at the degree that it allows, and its higher coefficients are zero.
-    So are those of a point that the clip never shows. Other gaps are refused.
+    So are those of a point that the clip never shows. Other gaps are refused. Above degree 23, mixtures of
+    polynomials that nearly vanish at every frame are left out, since their coefficients would be huge rounding errors.
     """
 
     def __init__(self, degree: int = 5) -> None:
@@ -39,5 +42,5 @@ def basis(frames: int, degree: int) -> np.ndarray:
 def _projection(frames: int, degree: int) -> np.ndarray:
     projection = np.zeros((degree + 1, frames), np.float32)
     fitted = min(degree, frames - 1)
-    projection[: fitted + 1] = np.linalg.pinv(basis(frames, fitted))
+    projection[: fitted + 1] = np.linalg.pinv(basis(frames, fitted), rtol=_LEAST_SEEN)
     return projection

@@ -121,6 +121,12 @@ def test_bad_settings_are_refused(settings):
         TMP(**settings).fit(waves([20]))
 
 
+@pytest.mark.parametrize("degree", [30, 60, 200])
+def test_a_high_legendre_degree_still_gives_the_clip_back(degree):
+    clips = waves([31, 90])
+    np.testing.assert_allclose(Legendre(degree).reconstruct(clips).batch().values, clips.batch().values, atol=0.05)
+
+
 def test_utd_mhad(sources):
     clips = BodyFrame("frame", heading=False, size=False).transform(list(load_dataset("utd-mhad").values()))
     assert TMP().fit(clips).vaf_ > 0.836  # what the authors' code reaches
