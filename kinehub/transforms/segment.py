@@ -102,17 +102,23 @@ class Segment(Transform, auto_wrap_output_keys=None):  # type: ignore[call-arg]
         return spans if self.method == "reaches" else spans[[track.moves(*span) for span in spans]].reshape(-1, 2)
 
     def _tracks(self, batch: Batch) -> list[Track]:
-        names = self.point
-        if isinstance(names, str):
-            both = [name for name in sided(names) if recipe(batch.joints, name)]
-            names = both if both and names not in batch.joints else [names]
+        names = [self.point] if isinstance(self.point, str) else self.point
         if names is None and self.method == "speed-minima" and len(batch.joints) > 1:
             names = LIMB_ENDS
         watched = batch
         if names is not None:
-            watched = batch.replace(values=np.stack([locate(batch.positions, batch.joints, n) for n in names], axis=2))
+            if not len(names):
+                raise ValueError("Expected at least one point to watch, or None for the whole body, but got none.")
+            points = [locate(batch.positions, batch.joints, n) for name in names for n in _sides(name, batch.joints)]
+            watched = batch.replace(values=np.stack(points, axis=2))
         sizes = map(body_size, _well_seen(batch.replace(values=batch.positions[:, :1])))
         return list(map(Track, _well_seen(watched), batch.fps, repeat(batch.unit), repeat(batch.up), sizes))
+
+
+def _sides(name: str, joints: tuple[str, ...]) -> list[str]:
+    """The points that a name stands for: without a side, each side that the data has."""
+    both = [each for each in sided(name) if recipe(joints, each)]
+    return both if both and name not in joints else [name]
 
 
 def _well_seen(batch: Batch) -> list[np.ndarray]:

@@ -114,12 +114,15 @@ def test_bad_settings_are_refused(train):
         Segment("repetition").transform(train)
     with pytest.raises(ValueError, match="Expected the joints tail"):
         Segment("reaches", "tail").transform(train)
+    with pytest.raises(ValueError, match="at least one point"):
+        Segment(point=[]).transform(train)
 
 
-def test_a_name_without_its_side_means_the_side_that_reaches():
+@pytest.mark.parametrize("name", ["wrist", ["wrist"]])
+def test_a_name_without_its_side_means_the_side_that_reaches(name):
     path, _ = out_and_back(3)
     both = Clip.from_array(np.stack([0 * path, path], 1), joints=["LWrist", "RWrist"], fps=100, unit="m", up="z")
-    assert len(Segment("reaches", "wrist").transform(both)) == 3
+    assert len(Segment("reaches", name).transform(both)) == 3
 
 
 def test_ui_prmd_series_and_utkinect_recordings(sources):
