@@ -49,15 +49,17 @@ class Gaussian(Generator):
     def _fit(self, clips: Clips, codes: np.ndarray) -> None:
         if clips.is_profile:
             raise ValueError("This generator needs skeletons, but got profiles. Use a generator of profiles.")
+        if not 0 <= self.spread < np.inf:
+            raise ValueError(f"Expected a spread of 0 or more, but got {self.spread!r}.")
         self._learn_curves(clips)
         self.fps_ = float(np.median(clips.fps))
         rows, people = map_rows(self._describe, clips, "Fitting"), groups_of(clips)[0]
         self.spreads_ = [_spread(rows[codes == code], people[codes == code]) for code in range(len(self.classes_))]
 
     def average(self, label: Any = None) -> Dataset:
-        """The average clip of one label, or of each. Like any sample, it is synthetic."""
+        """The average clip of one label, of several, or of each. Like any sample, it is synthetic."""
         self._require_fit()
-        return copy(self).set_params(spread=0).sample(len(self.classes_) if label is None else 1, label, 0)
+        return copy(self).set_params(spread=0).sample(np.size(self.classes_ if label is None else label), label, 0)
 
     def _learn_curves(self, clips: Clips) -> None:
         """Learn the curves that describe a channel over time, unless they are fixed."""
