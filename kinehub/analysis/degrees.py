@@ -30,9 +30,12 @@ def accuracy_by_degree(
         features = Legendre(degree).transform(folded.clips)
         motion = map_rows(partial(_motion, degree), folded.clips, "Legendre")
         # The size of a rounding error follows the posture, and standardising would make a feature of it.
-        motion[:, np.ptp(motion, axis=0) <= _ROUNDING * np.abs(features).max()] = 0
-        for posture, matrix in ((True, features), (False, motion)):
-            score = folded.score(model, [matrix] * len(folded.splits), f"Legendre({degree})")
+        motions = [
+            motion * (np.ptp(motion[train], axis=0) > _ROUNDING * np.abs(features[train]).max())
+            for train, _ in folded.splits
+        ]
+        for posture, matrices in ((True, [features] * len(motions)), (False, motions)):
+            score = folded.score(model, matrices, f"Legendre({degree})")
             rows.append({"protocol": folded.protocol, "degree": degree, "posture": posture} | score.figures())
     return pl.DataFrame(rows)
 

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
-from sklearn.utils import get_tags
 
 from kinehub.analysis.result import Result
 from kinehub.analysis.validation import fit_fold
@@ -49,11 +48,11 @@ class FeatureFolds:
 
     def features(self, transform: Any) -> tuple[list[np.ndarray], float]:
         """For each fold, the features of all clips under a copy fitted on its training clips; and a fit's seconds."""
-        learns = get_tags(transform).requires_fit
-        trainings = [train for train, _ in self.splits] if learns else [slice(None)]
-        outcomes = run_all(partial(_encode, transform, self.clips), trainings, "Features", self.n_jobs)
+        trainings = [train for train, _ in self.splits]
+        # One process: a worker that loads torch grows so much that joblib takes it for a leak and restarts it.
+        outcomes = run_all(partial(_encode, transform, self.clips), trainings, "Features", n_jobs=1)
         matrices, seconds = zip(*outcomes, strict=True)
-        return list(matrices) * (1 if learns else len(self.splits)), float(np.mean(seconds))
+        return list(matrices), float(np.median(seconds))
 
     def score(
         self, head: Any, matrices: Sequence[np.ndarray], name: str, keep: Callable[[Any], Any] | None = None
@@ -71,7 +70,7 @@ class FeatureFolds:
         return Score(result, float(np.mean(trained)), list(kept))
 
 
-def _encode(transform: Any, clips: Clips, train: Any) -> tuple[np.ndarray, float]:
+def _encode(transform: Any, clips: Clips, train: np.ndarray) -> tuple[np.ndarray, float]:
     start = time.perf_counter()
     return clone(transform).fit(clips[train], None).transform(clips), time.perf_counter() - start
 

@@ -31,6 +31,7 @@ class Scores:
     protocol: str
     compared: Representations
     degrees: pl.DataFrame
+    reference: float  # TMP's accuracy under the smaller forest of `degrees`
     joints: JointSelection | None  # None for a single point
 
 
@@ -77,9 +78,10 @@ def posture_study(
         options: dict[str, Any] = {"by": kind, "folds": folds, "random_state": random_state, "n_jobs": n_jobs}
         compared = compare_representations(clips, used, trees=trees, **options)
         degrees = accuracy_by_degree(clips, trees=sweep_trees, **options)
+        reference = compare_representations(clips, {"TMP": used["TMP"]}, ["forest"], trees=sweep_trees, **options)
         joints = select_joints(clips, used["TMP"], trees=trees, **options) if is_body else None
         name = "random split" if kind == "clip" else "within person" if "within" in protocols[kind] else f"by {kind}"
-        scores.append(Scores(name, protocols[kind], compared, degrees, joints))
+        scores.append(Scores(name, protocols[kind], compared, degrees, reference.table["accuracy"].item(), joints))
     return Findings(clips, filled, fitted, seconds, scores, trees, sweep_trees)
 
 

@@ -16,6 +16,7 @@ from kinehub.analysis.posture_study import Findings, Scores
 from kinehub.analysis.reconstruction import ERRORS
 from kinehub.analysis.representations import METRICS
 from kinehub.cards.contents import SYNTHETIC
+from kinehub.core.errors import listed
 from kinehub.reports.page import Page
 
 _MOST_POSTURES = 120
@@ -23,7 +24,7 @@ _MOST_POSTURES = 120
 
 def posture_report(findings: Findings, name: str, path: str | os.PathLike[str]) -> Path:
     """Write the page for the dataset `name`, with its tables as CSV files beside it."""
-    clips, strictest = findings.clips, findings.scores[0]
+    clips = findings.clips
     synthetic = any(step.startswith(SYNTHETIC) for steps in clips.column("history") for step in steps)
     people = len(set(clips.subjects) - {None})
     page = Page(
@@ -47,17 +48,25 @@ def posture_report(findings: Findings, name: str, path: str | os.PathLike[str]) 
         | {f"primitives, {s.name}": f"{s.compared.results['TMP', 'forest'].accuracy:.1%}" for s in findings.scores}
         | {"VAF of primitives": "–" if vaf is None else f"{vaf:.0%}"}
     )
-    page.text(
-        f"Accuracy of a forest of {findings.trees} trees. "
-        + f"{strictest.name.capitalize()}: {strictest.protocol}, with everything fitted inside the fold. Trust these. "
-        * (len(findings.scores) > 1)
-        + f"Random split, the paper's protocol: {findings.scores[-1].protocol}, and representations are fitted on all "
-        "clips. It overstates accuracy on new people."
-    )
+    page.text(f"Accuracy of a forest of {findings.trees} trees. {_protocols(findings)}")
     for section in (_postures, _classification, _degrees, _primitives, _spaces, _joints):
         section(page, findings)
     _reconstruction(page, findings, errors)
     return page.write(path)
+
+
+def _protocols(findings: Findings) -> str:
+    """What each protocol is, and whether any of them tells of new people."""
+    *strict, random = findings.scores
+    sentences = [f"{s.name.capitalize()}: {s.protocol}, with everything fitted inside the fold." for s in strict]
+    sentences.append(f"Random split, the paper's: {random.protocol}, and representations are fitted on all clips.")
+    if findings.scores[0].name == "by subject":
+        sentences.append("For new people, trust the figures by subject.")
+    else:
+        sentences.append("No people are held out, so every figure here may overstate accuracy on new people.")
+    if nameless := [clip for clip, who in zip(findings.clips.ids, findings.clips.subjects, strict=True) if who is None]:
+        sentences.append(f"A split by subject needs every clip's subject, and these have none: {listed(nameless)}.")
+    return " ".join(sentences)
 
 
 def _both(findings: Findings, table: Callable[[Scores], pl.DataFrame]) -> pl.DataFrame:
@@ -118,22 +127,19 @@ def _degrees(page: Page, findings: Findings) -> None:
         "Posture against motion",
         f"{strictest.name.capitalize()}, posture alone gives {full['accuracy'][0]:.1%}. Adding motion gives at best "
         f"{best['accuracy']:.1%} (degree {best['degree']}), and motion without posture {alone['accuracy']:.1%} (degree "
-        f"{alone['degree']}). These forests have {findings.sweep_trees} trees, so they score somewhat lower than those "
-        "above. Bars are standard deviations over folds (paper: Figure 6).",
+        f"{alone['degree']}). These forests, TMP's too, have {findings.sweep_trees} trees, so they tend to score lower "
+        "than those above. Bars are standard deviations over folds (paper: Figure 6).",
     )
     commonest = np.unique(findings.clips.labels, return_counts=True)[1].max() / len(findings.clips)
     page.figures(*(
-        plots.accuracy_by_degree(
-            s.degrees, {"TMP": s.compared.results["TMP", "forest"].accuracy, "chance": commonest}, s.name
-        )
-        for s in findings.scores
+        plots.accuracy_by_degree(s.degrees, {"TMP": s.reference, "chance": commonest}, s.name) for s in findings.scores
     ))  # fmt: skip
     page.tables["degrees"] = _both(findings, lambda scores: scores.degrees)
 
 
 def _primitives(page: Page, findings: Findings) -> None:
     used = findings.fitted["TMP"]
-    search = analysis.search_primitives(findings.clips, width=used.width)
+    search = analysis.search_primitives(findings.clips, width=used.width, noise=used.noise)
     best = search.row(0, named=True)
     other = clone(used).set_params(width="paper" if used.width == "evidence" else "evidence").fit(findings.clips)
     page.section(
@@ -214,8 +220,9 @@ def _joints(page: Page, findings: Findings) -> None:
 def _reconstruction(page: Page, findings: Findings, errors: pl.DataFrame) -> None:
     page.section(
         "Reconstruction",
-        "Each clip is rebuilt from its own features. A VAF of 0 is no better than the mean posture, and an arrow marks "
-        "one off the scale. Lines are standard deviations over clips (paper: Figure 13).",
+        "Each clip is rebuilt from its own features. As in the paper, the representations are fitted on all clips, so "
+        "these errors are not held out. A VAF of 0 is no better than the mean posture, and an arrow marks one off the "
+        "scale. Lines are standard deviations over clips (paper: Figure 13).",
     )
     by_class = analysis.errors_by_class(errors)
     page.table(errors.group_by("representation", maintain_order=True).agg(pl.col(ERRORS).mean().round(4).replace(0, 0)))
@@ -232,9 +239,6 @@ def _reconstruction(page: Page, findings: Findings, errors: pl.DataFrame) -> Non
         average = primitives.invert(primitives.transform(members).mean(axis=0, keepdims=True), typical.batch())
         rebuilt = {name: transform.reconstruct(clip)[0] for name, transform in findings.fitted.items()}
         page.figures(plots.joint_traces(clip, rebuilt, title=f"{label} ({clip.id})"))
-        shown = {
-            "original": clip,
-            **rebuilt,
-            "class mean": replace(clip, values=average + 0 * clip.values),
-        }  # NaN stays
+        average[np.isnan(clip.values)] = np.nan
+        shown = {"original": clip, **rebuilt, "class mean": replace(clip, values=average)}
         page.figures(plots.skeleton(list(shown.values()), list(shown), height=460))

@@ -7,6 +7,7 @@ from sklearn.metrics import log_loss
 from sklearn.pipeline import make_pipeline
 
 from kinehub import Clips, analysis
+from kinehub.analysis.feature_folds import FeatureFolds
 from kinehub.transforms import TMP, Legendre
 from kinehub.zoo.classifiers.feature_heads import make_head
 
@@ -61,6 +62,22 @@ def test_comparison_equals_cross_validating_each_pipeline():
     assert row["aic"] == pytest.approx(2 * 24 + 2 * log_loss(clips.labels, found.probabilities, normalize=False), 0.01)
     assert row["f1"] == pytest.approx(expected.summary()["f1"]) and compared.table["delta_aic"].min() == 0
     assert compared.table.filter(head="svm")["aic"].null_count() == 2 and len(compared.by_fold) == 12
+
+
+class Remembering(Legendre):
+    """Learns from its clips without saying so in its tags."""
+
+    def _fit(self, clips):
+        self.seen_ = clips.ids
+
+    def transform(self, data):
+        return np.column_stack([super().transform(data), np.isin(Clips(data).ids, self.seen_)])
+
+
+def test_a_representation_sees_only_its_folds_training_clips():
+    folded = FeatureFolds(synthetic(still), "subject", 3)
+    for matrix, (train, _) in zip(folded.features(Remembering(0))[0], folded.splits, strict=True):
+        np.testing.assert_array_equal(np.flatnonzero(matrix[:, -1]), train)
 
 
 def test_the_one_telling_joint_is_found():

@@ -27,14 +27,17 @@ def posture(
     primitives: Annotated[int, typer.Option(help="The number of movement primitives.")] = 5,
     points: Annotated[int, typer.Option(help="The points of their grid.")] = 35,
     width: Annotated[str, typer.Option(help="Their kernel's width: paper, evidence or a number.")] = "paper",
+    noise: Annotated[float, typer.Option(help="Their error's s.d.; lower it for small movements.")] = 0.03,
     trees: Annotated[int, typer.Option(min=1, help="The trees of each forest.")] = 200,
     epochs: Annotated[int, typer.Option(min=1, help="The most epochs of the autoencoder.")] = 100,
     seed: Seed = 0,
-    jobs: Annotated[int, typer.Option(help="Folds to run side by side; -1 for one per core.")] = 1,
+    jobs: Annotated[int, typer.Option(help="Folds to run side by side; -1 for one per core.")] = -1,
     source: Source = None,
     as_json: AsJson = False,
 ) -> None:
     """Compare posture, movement primitives and an autoencoder, after Farahmandi and Blohm."""
+    from joblib import effective_n_jobs
+
     from kinehub.analysis.posture_study import posture_study
     from kinehub.analysis.representations import paper_representations
     from kinehub.reports.posture import posture_report
@@ -43,10 +46,11 @@ def posture(
         raise ValueError(f"Expected a file to write, but {out} is a folder. Try --out {out / 'posture.html'}.")
     used = paper_representations(seed)
     kernel = float(width) if width.replace(".", "", 1).isdecimal() else width
-    used["TMP"].set_params(primitives=primitives, points=points, width=kernel).check_settings()
+    used["TMP"].set_params(primitives=primitives, points=points, width=kernel, noise=noise).check_settings()
     used["Autoencoder"].set_params(epochs=epochs)
     clips = choose_split(open_splits(dataset, source), split)
-    findings = posture_study(clips, used, by, folds, trees=trees, random_state=seed, n_jobs=jobs)
+    workers = min(effective_n_jobs(jobs), folds)
+    findings = posture_study(clips, used, by, folds, trees=trees, random_state=seed, n_jobs=workers)
     path = posture_report(findings, Path(dataset).name or dataset, out)
     if as_json:
         rows = [row for scores in findings.scores for row in scores.compared.table.to_dicts()]
