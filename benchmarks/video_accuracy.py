@@ -1,6 +1,6 @@
 """Errors of the video models on held-out repetitions. With --ablation, of rrae without each of its parts.
 
-Needs KINEHUB_SOURCES. Usage: python benchmarks/video_accuracy.py [--ablation] [--seeds N] [DATASET ...]
+Needs KINEHUB_SOURCES. Usage: python benchmarks/video_accuracy.py [--ablation] [--seeds N] [--steps N] [DATASET ...]
 """
 
 import argparse
@@ -26,6 +26,7 @@ parser = argparse.ArgumentParser()
 parser.add_argument("datasets", nargs="*", default=DATASETS)
 parser.add_argument("--ablation", action="store_true")
 parser.add_argument("--seeds", type=int, default=1)
+parser.add_argument("--steps", type=int, default=zoo.create("rrae").steps)
 options = parser.parse_args()
 
 for dataset in options.datasets:
@@ -35,7 +36,7 @@ for dataset in options.datasets:
     pose = train.batch().values.mean(axis=0)
     show("mean pose", Clips(replace(clip, values=np.broadcast_to(pose, clip.values.shape)) for clip in test), test)
     variants = [
-        settings | {"random_state": seed}
+        settings | {"steps": options.steps, "random_state": seed}
         for settings in (ABLATION if options.ablation else [{}])
         for seed in range(options.seeds)
     ]

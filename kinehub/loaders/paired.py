@@ -109,7 +109,7 @@ def import_paired(manifest: PathLike, **reading: Any) -> dict[str, Clips]:
         return manifest.parent / Path(text.replace("\\", "/")).expanduser()
 
     @cache
-    def recording(markers: Path, *views: tuple[str, View]) -> Clip:
+    def recording(markers: Path, views: tuple[tuple[str, View], ...]) -> Clip:
         name = markers.relative_to(manifest.parent) if markers.is_relative_to(manifest.parent) else Path(markers.name)
         return pair(replace(read(markers, **reading), id=name.with_suffix("").as_posix()), dict(views))
 
@@ -119,7 +119,7 @@ def import_paired(manifest: PathLike, **reading: Any) -> dict[str, Clips]:
         views = [(suffix[1:] or "main", _view(row, suffix, located)) for suffix in suffixes]
         span = row.number("start"), row.number("end")
         try:
-            clip = _repetition(recording(located(row["markers"]), *views), *span)
+            clip = _repetition(recording(located(row["markers"]), tuple(views)), *span)
         except (ValueError, OSError) as error:
             kind = FileNotFoundError if isinstance(error, FileNotFoundError) else ValueError
             raise kind(f"{row.where}: {error}") from error

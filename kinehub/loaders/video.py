@@ -49,6 +49,8 @@ def _probe(path: Path, size: int, modified: int) -> VideoInfo:
             raise _unreadable(path, "it has no series of timed frames")
         ordered = np.unique([stamp for stamp in stamps if stamp >= first.pts])
         times, turns = (ordered - ordered[0]) * float(stream.time_base), round(first.rotation / 90) % 4
+        if container.format.name == "mpeg":  # MPEG program streams stamp only some frames, and keep an even rate
+            times = np.arange(stored) * np.median(np.diff(times))
         width, height = (first.height, first.width) if turns % 2 else (first.width, first.height)
         return VideoInfo(width, height, times, float((len(times) - 1) / times[-1]), turns, int(ordered[0]))
 

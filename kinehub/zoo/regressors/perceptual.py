@@ -49,6 +49,6 @@ def _file(source: str) -> Path:
         return Path(hf_hub_download(source, local.name))
     except (OSError, ValueError) as error:
         raise ConnectionError(
-            f"The perceptual loss needs {source} (45 MB), which could not be fetched ({type(error).__name__}). "
+            f"The perceptual loss needs {WEIGHTS} (45 MB), but {source} could not be had ({type(error).__name__}). "
             "Set perceptual_net to a folder with its model.safetensors, or train without it: perceptual=0."
         ) from error

@@ -36,7 +36,7 @@ class RRAE(Network, Regressor):
     def __init__(
         self, rank: int | None = 24, latent: int = 64, widths: Sequence[int] = (16, 32, 32), side: int = 48,
         background: bool = True, image: float = 0.02, perceptual: float = 0.02, perceptual_net: str = WEIGHTS,
-        warp: float = 0.02, steps: int = 1500, batch_size: int = 32, learning_rate: float = 5e-3,
+        warp: float = 0.016, steps: int = 4000, batch_size: int = 32, learning_rate: float = 5e-3,
         cutoff: float | None = 6.0, random_state: int = 0, device: str | None = None, checkpoint: str | None = None,
     ) -> None:  # fmt: skip
         self.rank = rank
@@ -71,16 +71,12 @@ class RRAE(Network, Regressor):
             raise ValueError("Expected image, perceptual and warp to be 0 or more, and a learning_rate above 0.")
 
     def _build(self) -> VideoNetwork:
-        shapes = [(6 if self.background else 3, *scene.background.shape[:2]) for scene in self.scenes_]
+        shapes = [(6 if self.background else 3, scene.size[1], scene.size[0]) for scene in self.scenes_]
         return VideoNetwork(shapes, self.widths, self.latent, self.rank, self.pose_.size)
-
-    def _channels(self, pictures: list[np.ndarray]) -> list[np.ndarray]:
-        pairs = zip(self.scenes_, pictures, strict=True)
-        return [scene.channels(view) if self.background else view for scene, view in pairs]
 
     def _markers(self, pictures: list[np.ndarray]) -> np.ndarray:
         with torch.inference_mode():
-            inputs = [_scaled(self._tensor(view)) for view in self._channels(pictures)]
+            inputs = [_scaled(self._tensor(view)) for view in pictures]
             return self.module(inputs).cpu().numpy() * self.scale_
 
     def _fit(self, pictures: list[np.ndarray], markers: np.ndarray) -> None:
@@ -89,12 +85,10 @@ class RRAE(Network, Regressor):
         warp, module = self._warp(pictures, markers, device), self._new_module()
         self.scale_ = float(np.nanstd(markers - self.pose_)) or 1.0
         targets = torch.as_tensor((markers - self.pose_) / self.scale_, dtype=torch.float32, device=device)
-        inputs = [torch.as_tensor(view, device=device) for view in self._channels(pictures)]
+        inputs = [torch.as_tensor(view, device=device) for view in pictures]
         spaced = torch.linspace(0, len(targets) - 1, _STATISTICS_FRAMES, device=device).round().long()
-        for view, own in zip(module.views, inputs, strict=True):
-            sample = _scaled(own[spaced])
-            view.mean.copy_(sample.mean(dim=0))
-            view.spread.copy_((sample - view.mean).std().clamp(min=1e-3))
+        for view, own, scene in zip(module.views, inputs, self.scenes_, strict=True):
+            view.learn_statistics(_scaled(own[spaced]), _scaled(torch.tensor(scene.background[None]))[0])
 
         def examples(rows: Tensor) -> tuple[list[Tensor], Tensor]:
             shown, moves = [_scaled(view[rows]) for view in inputs], 0.0
@@ -116,21 +110,22 @@ class RRAE(Network, Regressor):
         epochs = max(2, round(self.steps / batches))
         first, rate = round(epochs * _BY_BATCH), warm_cosine(epochs, 0.05)
         optimizer = torch.optim.AdamW(module.parameters(), self.learning_rate, weight_decay=0.05, fused=True)
-        for stage, (start, end) in enumerate([(0, first), (first, epochs)], 1):
-            optimizer.param_groups[0]["lr"] = self.learning_rate
-            objective = Objective(
-                partial(loss, stage == 1), optimizer, lambda done, start=start: rate(start + done), clip=1.0
-            )  # type: ignore[misc]
+
+        def run(stage: int, start: int, end: int) -> None:
+            optimizer.param_groups[0]["lr"] = self.learning_rate  # the loop leaves its last rate there
+            objective = Objective(partial(loss, stage == 1), optimizer, lambda done: rate(start + done), clip=1.0)
             train(
                 module, [objective], lambda chosen: [chosen], rows, epochs=end - start, batch_size=self.batch_size,
                 seed=2 * self.random_state + stage, checkpoint=self.checkpoint and f"{self.checkpoint}.{stage}",
                 description=f"Training, stage {stage} of 2",
             )  # fmt: skip
-            if stage == 1:
-                with torch.no_grad(), torch.random.fork_rng([device] if device.type == "cuda" else []):
-                    torch.manual_seed(self.random_state)
-                    for view, x in zip(module.views, examples(spaced)[0], strict=True):
-                        view.fix_basis(view.encoder(x))
+
+        run(1, 0, first)
+        with torch.no_grad(), torch.random.fork_rng([device] if device.type == "cuda" else []):
+            torch.manual_seed(self.random_state)
+            for view, x in zip(module.views, examples(spaced)[0], strict=True):
+                view.fix_basis(view.encoder(x))
+        run(2, first, epochs)
         self._keep(module)
 
     def _picture_loss(self, view: Any, shown: Tensor, latents: Tensor, perceive: PerceptualLoss | None) -> Any:

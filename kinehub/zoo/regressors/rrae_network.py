@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from kinehub.zoo.regressors.truncation import truncate
 
 _HIDDEN = 128
+_QUIET, _FOREGROUND = 0.03, 0.13  # between these differences from the background, a pixel fades in
 
 
 class Autoencoder(nn.Module):
@@ -25,12 +26,25 @@ class Autoencoder(nn.Module):
         self.encoder = nn.Sequential(*down, nn.Flatten(), nn.Linear(count, latent))
         self.decoder = nn.Sequential(nn.Linear(latent, count), nn.Unflatten(1, smallest), *up)
         self.rank = rank
+        self.register_buffer("background", torch.zeros(3, height, width))
         self.register_buffer("mean", torch.zeros(shape))
         self.register_buffer("spread", torch.ones(()))
         self.register_buffer("basis", torch.zeros(latent, rank or 0))
 
+    def channels(self, pictures: Tensor) -> Tensor:
+        """RGB from 0 to 1, and for six channels also RGB with the background black."""
+        if len(self.mean) == 3:
+            return pictures
+        difference = (pictures - self.background).abs().amax(dim=1, keepdim=True)
+        return torch.cat([pictures, pictures * ((difference - _QUIET) / (_FOREGROUND - _QUIET)).clamp(0, 1)], dim=1)
+
+    def learn_statistics(self, pictures: Tensor, background: Tensor) -> None:
+        self.background.copy_(background)
+        self.mean.copy_((channels := self.channels(pictures)).mean(dim=0))
+        self.spread.copy_((channels - self.mean).std().clamp(min=1e-3))
+
     def standardise(self, pictures: Tensor) -> Tensor:
-        return ((pictures - self.mean) / self.spread).contiguous(memory_format=torch.channels_last)
+        return ((self.channels(pictures) - self.mean) / self.spread).contiguous(memory_format=torch.channels_last)
 
     def reduce(self, latents: Tensor, by_batch: bool = False) -> Tensor:
         """The latents at their rank: by the SVD of this batch, or else on the fixed basis."""

@@ -9,7 +9,6 @@ from kinehub.loaders.video import Box
 from kinehub.zoo.registry import part
 
 _CHANGED = 48  # grey levels
-_QUIET, _FOREGROUND = 8, 32  # between these differences from the background, a pixel fades in
 _STRAY = 0.005  # of the changed pixels, which may lie beyond each edge of the crop
 _MARGIN = 0.08
 GRID = 8  # pictures are whole multiples of this, so that a network can halve them three times
@@ -31,11 +30,6 @@ class Scene:
     def crop_aspect(self) -> float:
         return crop_aspect(self.aspect, self.box)
 
-    def channels(self, pictures: np.ndarray) -> np.ndarray:
-        """Frames × height × width × 6 in uint8: RGB, then RGB with the background black."""
-        share = np.clip((_difference(pictures, self.background) - _QUIET) / np.float32(_FOREGROUND - _QUIET), 0, 1)
-        return np.concatenate([pictures, (pictures * share[..., None]).astype(np.uint8)], axis=-1)
-
 
 def background_of(pictures: np.ndarray) -> np.ndarray:
     return np.median(pictures, axis=0).astype(np.uint8)
@@ -43,7 +37,8 @@ def background_of(pictures: np.ndarray) -> np.ndarray:
 
 def action_box(pictures: np.ndarray) -> Box:
     """The part of these pictures in which things move, with a margin."""
-    changed = binary_opening(_difference(pictures, background_of(pictures)) > _CHANGED, np.ones((1, 2, 2))).any(axis=0)
+    difference = np.abs(pictures.astype(np.int16) - background_of(pictures)).max(axis=3)
+    changed = binary_opening(difference > _CHANGED, np.ones((1, 2, 2))).any(axis=0)
     if not changed.any():
         raise ValueError("Nothing moves in the training videos. Check the files, and the offsets that pair them.")
     edges = []
@@ -62,8 +57,3 @@ def size_for(aspect: float, side: int) -> tuple[int, int]:
     """A width and height with about this ratio, and about `side` squared pixels."""
     width, height = (max(1, round(side * aspect**power / GRID)) * GRID for power in (0.5, -0.5))
     return width, height
-
-
-def _difference(pictures: np.ndarray, background: np.ndarray) -> np.ndarray:
-    red, green, blue = np.moveaxis(np.maximum(pictures, background) - np.minimum(pictures, background), -1, 0)
-    return np.maximum(np.maximum(red, green), blue).astype(np.float32)
