@@ -105,3 +105,10 @@ def test_a_guessed_vertical_is_shown(test, cli, tmp_path):
     write(replace(test[0], up=None), tmp_path / "a.trc")
     (tmp_path / "b.trc").touch()  # so that the command fails, and gives what it told
     assert "a.trc: vertical z, inferred from the body" in cli("predict", "quick.ui-prmd", tmp_path, fails=True)
+
+
+def test_a_page_keeps_the_hundredths_of_a_second(session, cli, tmp_path):
+    clip, ends = session
+    write(clip, tmp_path / "long.trc")
+    cli("predict", "quick.ui-prmd", tmp_path / "long.trc", "--out", tmp_path / "long.html")
+    assert f">{ends[-1]:.2f}<" in (tmp_path / "long.html").read_text("utf-8")

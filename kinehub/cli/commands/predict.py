@@ -149,6 +149,8 @@ def _with_bars(rows: "pl.DataFrame") -> list[dict[str, Any]]:
 
 
 def _write_labels(rows: "pl.DataFrame", out: Path, model: str) -> None:
+    import polars as pl
+
     from kinehub.core.tables import write_csv
     from kinehub.hub.store import staged
 
@@ -162,7 +164,8 @@ def _write_labels(rows: "pl.DataFrame", out: Path, model: str) -> None:
     for (name,), own in rows.partition_by("id", as_dict=True).items() if "start" in rows else ():
         if len(own) > 1:
             page.figures(timeline(own, str(name)))
-    page.table(rows)
+    times = {name: [f"{time:.2f}" for time in rows[name]] for name in ("start", "end") if name in rows}
+    page.table(pl.DataFrame(rows.to_dict() | times))  # a page's three digits are too few for a long recording
     page.write(out)
     return None
 
