@@ -29,7 +29,7 @@ Checkpoint = str | os.PathLike[str] | None
 _LEAST_KEPT_FRAMES = 64  # from which training crops are read
 _SMOOTHING = 0.1
 _SETTLING_BATCHES = 30
-_STEPS, _EPOCHS = 2500, (40, 400)  # with epochs=None: about so many steps, within so many epochs
+_STEPS, _EPOCHS = 2000, (40, 400)  # with epochs=None: about so many steps, within so many epochs
 _graph = lru_cache(64)(Graph)
 
 
@@ -50,6 +50,7 @@ class SkeletonNetwork(Network, Classifier):
     augment: bool
     init: Weights
     checkpoint: Checkpoint
+    _parent: Any  # the init weights, while a fit begins
 
     def embed(self, data: Data) -> np.ndarray:
         """Clips × the features that the network's last layer sees."""
@@ -114,7 +115,9 @@ class SkeletonNetwork(Network, Classifier):
         if self.init is not None:
             self._parent = self.init if isinstance(self.init, Classifier) else load(self.init)
             clips = self._inherit(self._parent, clips)
-        return super()._begin_fit(clips)
+        clips = super()._begin_fit(clips)
+        self._check_settings()
+        return clips
 
     def _inherit(self, parent: Any, clips: Clips) -> Clips:
         """Take over the parent's structure, and return the clips in its layout."""
@@ -132,8 +135,7 @@ class SkeletonNetwork(Network, Classifier):
         return map_clips(parent._conform, clips, f"ToSkeleton({parent.architecture}'s joints)")
 
     def _fit(self, clips: Clips, codes: np.ndarray) -> None:
-        parent = vars(self).pop("_parent")
-        self._check_settings()
+        parent, self._parent = self._parent, None
         module, prepared = self._new_module(), map_clips(self._prepare, clips, "Preparing")
         if parent is not None:
             relabelled = not np.array_equal(parent.classes_, self.classes_)
@@ -163,10 +165,7 @@ class SkeletonNetwork(Network, Classifier):
             torch.optim.swa_utils.update_bn(examples, module, next(module.parameters()).device)
 
     def _probabilities(self, batch: Batch) -> np.ndarray:
-        return self._infer(lambda points: self._odds(points).softmax(dim=1), self._prepare(batch))
-
-    def _odds(self, points: Tensor) -> Tensor:
-        return scores if (scores := self.module(points)).ndim == 2 else scores.mean(dim=2)
+        return self._infer(lambda points: self.module(points).softmax(dim=1), self._prepare(batch))
 
     def _infer(self, function: Callable[[Tensor], Tensor], prepared: Batch) -> np.ndarray:
         device = next(self.module.parameters()).device

@@ -50,7 +50,7 @@ class Custom(SkeletonNetwork):
     def __init__(self, **settings: Any) -> None:
         if strangers := settings.keys() - self.defaults.keys():
             raise TypeError(f"Unknown setting {min(strangers)!r}.")
-        vars(self).update(self.defaults | settings)
+        self.__dict__.update(self.defaults | settings)
 
     def _build(self) -> nn.Module:
         settings = {name: getattr(self, name) for name in self.own_settings}

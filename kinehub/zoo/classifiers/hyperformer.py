@@ -27,7 +27,7 @@ class Hyperformer(GraphNetwork):
     """
 
     recipes: ClassVar = {
-        None: Recipe(width=216, frames=64, epochs=60, batch_size=16, learning_rate=0.005),
+        None: Recipe(width=216, frames=64, epochs=60, batch_size=32, learning_rate=0.005),
         "ntu": Recipe(216, 64, 140, 64, 0.025, weight_decay=4e-4, drops=(110, 120), warm_up=5, mixed_precision=True),
     }
     points_at_once = 3200

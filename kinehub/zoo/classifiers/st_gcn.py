@@ -21,7 +21,7 @@ class STGCN(GraphNetwork):
     """
 
     recipes: ClassVar = {
-        None: Recipe(width=64, frames=64, epochs=60, batch_size=16, learning_rate=0.005),
+        None: Recipe(width=64, frames=64, epochs=60, batch_size=32, learning_rate=0.005),
         "ntu": Recipe(64, 300, 80, 64, 0.1, weight_decay=1e-4, drops=(10, 50)),
         "nine-block": Recipe(64, 300, 80, 32, 0.01, weight_decay=1e-4, drops=tuple(range(10, 400, 10))),
     }

@@ -18,22 +18,46 @@ from kinehub.zoo.networks.layers import (
 
 _STRIDES = (1, 2, 1, 2)
 _DROPOUT = 0.3
+_BLIND_EVERY = 3  # every third member sees motion alone
 
 
 class Description(nn.Module):
+    """Bodies × frames × channels: the position channels, then their differences between frames.
+
+    The factors are fixed. Standardising each channel would magnify the posture of joints that stay still, which tells
+    people apart and not actions.
+    """
+
     def __init__(self, graph: Graph, persons: int, dims: int) -> None:
         super().__init__()
         eye = np.eye(len(graph))
-        about_root = eye - eye[graph.root] * (1 - eye[graph.root])[:, None]
+        about_root = eye - eye[graph.root] * (1 - eye[graph.root])[:, None]  # the root keeps its travel
         add_constants(self, mixing=np.vstack([4 * about_root, eye - eye[graph.parents]]))
-        self.joints = len(graph)
-        self.channels = 2 * dims * 2 * len(graph)
+        self.root, self.channels = graph.root, 2 * dims * len(graph) * (3 + (persons > 1))
 
-    def forward(self, bodies: Tensor) -> Tensor:
-        places, bones = (bodies.mT.contiguous() @ self.mixing.T).split(self.joints, dim=3)
-        position = torch.cat([places, 0.6 * bones / (bones.square().sum(2, keepdim=True).sqrt() + 1e-3)], 3).flatten(2)
+    def forward(self, bodies: Tensor, partners: Tensor | None) -> Tensor:
+        places, bones = (bodies.mT.contiguous() @ self.mixing.T).chunk(2, dim=3)
+        swings = places - places.mean(dim=1, keepdim=True)
+        parts = [places, 0.6 * bones / (bones.square().sum(dim=2, keepdim=True).sqrt() + 1e-3)]
+        parts.append(0.5 * swings / (swings.square().mean(dim=(1, 2, 3), keepdim=True).sqrt() + 0.02))
+        if partners is not None:
+            parts.append(2 * (partners - bodies[:, :, self.root, None]).nan_to_num().mT)
+        position = torch.cat(parts, dim=3).flatten(2)
         motion = position.diff(dim=1, append=position[:, -1:]) * (bodies.shape[1] / 8)
         return torch.cat([position, motion], dim=2)
+
+
+class Stem(nn.Conv2d):
+    """The first layer, whose weights on position are held at zero for the members that see motion alone."""
+
+    def __init__(self, channels: int, width: int, members: int) -> None:
+        super().__init__(channels, members * width, 1, bias=False)
+        seen = np.ones((members, width, channels))
+        seen[_BLIND_EVERY - 1 :: _BLIND_EVERY, :, : channels // 2] = 0
+        add_constants(self, seen=seen.reshape(self.weight.shape))
+
+    def _conv_forward(self, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        return functional.conv2d(x, weight * self.seen, bias)
 
 
 class HybridModule(nn.Module):
@@ -43,14 +67,15 @@ class HybridModule(nn.Module):
         super().__init__()
         self.members, total = members, members * width
         self.describe = Description(graph, persons, dims)
-        self.stem = Normed(temporal(self.describe.channels, total, 1, bias=False))
+        self.stem = Normed(Stem(self.describe.channels, width, members))
         self.blocks = nn.ModuleList(Normed(temporal(total, total, 3, s, groups=members, bias=False)) for s in _STRIDES)
         self.widen = Normed(temporal(total, 2 * total, 1, groups=members, bias=False))
         self.head = nn.Conv1d(4 * total, members * classes, 1, groups=members)
 
     def forward(self, points: Tensor) -> Tensor:
-        bodies, (clip_of, _) = bodies_of(points)
-        x = self.stem(as_features(self.describe(bodies)[:, :, None])).relu_()
+        bodies, (clip_of, person_of) = bodies_of(points)
+        partners = points[clip_of, :, (person_of == 0).long()] if points.shape[2] > 1 else None
+        x = self.stem(as_features(self.describe(bodies, partners)[:, :, None])).relu_()
         for block, stride in zip(self.blocks, _STRIDES, strict=True):
             x = block(x).relu_() + (x if stride == 1 else functional.avg_pool2d(x, (2, 1), ceil_mode=True))
         x = as_tokens(self.widen(x).relu_()).flatten(1, 2)

@@ -1,0 +1,38 @@
+"""Test accuracy of the skeleton networks over three seeds. It takes about an hour on one core.
+
+With `overfit`, it instead trains the full-size networks on the NTU files at hand, and scores them on the same.
+"""
+
+import sys
+
+import numpy as np
+
+from kinehub import Clips, load_dataset, zoo
+from kinehub.reports.taylor import untrained_cells
+
+SETS = (
+    "utd-mhad", "msr-action3d", "nw-ucla.cross-view-published", "nw-ucla.cross-view", "sbu-interaction",
+    "ui-prmd.correctness",
+)  # fmt: skip
+
+
+def measure(model, name):
+    train, test = (Clips(load_dataset(name, split=split)) for split in ("train", "test"))
+    scores = [100 * model.set_params(random_state=seed).fit(train).score(test) for seed in range(3)]
+    print(name, model, f"mean {np.mean(scores):.1f} of", np.round(scores, 1), flush=True)
+
+
+def overfit(source):
+    clips = Clips(list(load_dataset("ntu-60", source=source).values()))
+    for architecture in ("st-gcn", "hyperformer"):
+        model = zoo.create(architecture, epochs=20, learning_rate=0.001, augment=False).fit(clips)
+        print(architecture, f"gets {model.score(clips):.0%} of {len(clips)} clips right", flush=True)
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["overfit"]:
+        sys.exit(overfit(sys.argv[2]))
+    for name in SETS:
+        measure(zoo.create("hybrid"), name)
+    for cell in untrained_cells().values():
+        measure(cell, "utd-mhad")
