@@ -1,6 +1,6 @@
-"""Test accuracy of the skeleton networks over three seeds. It takes about an hour on one core.
+"""Test accuracy of the skeleton networks over three seeds. It takes over an hour on one core.
 
-With `overfit`, it instead trains the full-size networks on the NTU files at hand, and scores them on the same.
+With `overfit FOLDER`, it instead trains the presets on a few NTU files, and scores them on the same.
 """
 
 import sys
@@ -24,8 +24,11 @@ def measure(model, name):
 
 def overfit(source):
     clips = Clips(list(load_dataset("ntu-60", source=source).values()))
-    for architecture in ("st-gcn", "hyperformer"):
-        model = zoo.create(architecture, epochs=20, learning_rate=0.001, augment=False).fit(clips)
+    for architecture, settings in {
+        "st-gcn": {"epochs": 200, "learning_rate": 0.02},
+        "hyperformer": {"epochs": 60},
+    }.items():
+        model = zoo.create(architecture, preset="ntu", **settings).fit(clips)
         print(architecture, f"gets {model.score(clips):.0%} of {len(clips)} clips right", flush=True)
 
 

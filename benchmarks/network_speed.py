@@ -56,6 +56,7 @@ def against_the_equations():
 
 def training():
     """A whole fit, from the times of one epoch and of three."""
+    zoo.create("hybrid", epochs=1).fit(load_dataset("demo-exercises", split="train"))  # imports and warms up
     for name in ("utd-mhad", "msr-action3d", "nw-ucla.cross-view-published", "ui-prmd", "sbu-interaction"):
         clips, times = Clips(load_dataset(name, split="train")), []
         for epochs in (1, 3):

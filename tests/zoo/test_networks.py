@@ -6,6 +6,7 @@ import pytest
 import torch
 
 from kinehub import Clips, load_dataset, zoo
+from kinehub.core.joints import mirrored
 from kinehub.core.vocabulary import KINECT_V2
 from kinehub.transforms import ToSkeleton
 
@@ -108,6 +109,21 @@ def test_hybrid_learns_and_ignores_place_size_and_order_of_joints(hybrid, test):
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(hybrid)).predict(test), hybrid.predict(test))
 
 
+def test_mirroring_leaves_labels_that_name_a_side_apart(few):
+    right = list(few[few.labels != "deep squat"])
+    both = [*right, *(replace(clip, values=mirrored(clip.values, clip.joints)) for clip in right)]
+    sides = np.repeat(["as recorded", "mirrored"], len(right))
+    model = zoo.create("hybrid", **TINY["hybrid"], partner=0, epochs=80, learning_rate=0.02).fit(both, sides)
+    assert model.score(both, sides) == 1
+
+
+def test_a_pause_takes_fewer_frames_than_its_time(hybrid, test):
+    clip = test[0]
+    paused = replace(clip, values=np.concatenate([clip.values[[0] * len(clip.values)], clip.values]))
+    frames = hybrid._prepare(Clips(paused).batch()).values
+    assert np.isclose(frames, frames[0], atol=1e-4).all(axis=(1, 2, 3)).mean() == pytest.approx(0.4 / 2, abs=0.05)
+
+
 def test_fine_tuning_keeps_the_features_and_no_path(hybrid, few, tmp_path):
     parent, labels = hybrid.save(tmp_path / "parent"), np.where(few.labels == "deep squat", "legs", "arms")
     tuned = zoo.create("hybrid", init=parent, epochs=15).fit(few, labels)
@@ -175,3 +191,9 @@ def test_an_outside_module_trains_saves_and_loads(tmp_path, monkeypatch, few):
 def test_gpu_predicts_as_the_cpu_does(architecture, few):
     model = zoo.create(architecture, **TINY[architecture], epochs=3, device="cuda").fit(few)
     np.testing.assert_allclose(model.predict_proba(few), model.set_params(device="cpu").predict_proba(few), atol=0.01)
+
+
+@pytest.mark.parametrize("name", [name for name in zoo.list_models() if name.split(".")[0] in TINY and "utd" in name])
+def test_shipped_weights_score_what_their_cards_say(sources, name):
+    model = zoo.load(name)
+    assert model.score(load_dataset("utd-mhad", split="test")) == pytest.approx(model.evaluations_[0].value, abs=0.005)
