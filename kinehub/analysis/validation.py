@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from kinehub.analysis.result import Result
-from kinehub.cards.contents import Contents
+from kinehub.cards.contents import SYNTHETIC, Contents
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed
 from kinehub.core.folds import PAIR, make_folds, twins
@@ -95,7 +95,9 @@ def _result(
     model: Any, clips: Clips, labels: np.ndarray, classes: np.ndarray, probabilities: np.ndarray, folds: np.ndarray,
     protocol: str, fit_seconds: float | None, predict_seconds: float,
 ) -> Result:  # fmt: skip
-    name, dataset = getattr(model, "architecture", "pipeline"), ", ".join(Contents.of({"": clips}).sources)
+    contents = Contents.of({"": clips})
+    name, dataset = getattr(model, "architecture", "pipeline"), ", ".join(contents.sources)
+    protocol += "; synthetic clips" * (contents.synthetic and SYNTHETIC not in protocol)
     return Result(
         name, dataset, protocol, list(classes), clips.ids, clips.subjects, labels, folds, probabilities,
         fit_seconds, predict_seconds,

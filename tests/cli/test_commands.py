@@ -16,7 +16,7 @@ def test_train_evaluate_and_predict(cli, tmp_path, store):
 
 
 def test_evaluate_cross_validates_an_architecture(cli):
-    assert "300 clips (2 folds by subject)" in cli("evaluate", "quick", "demo-exercises", "--folds", 2)
+    assert "300 clips (2 folds by subject; synthetic clips)" in cli("evaluate", "quick", "demo-exercises", "--folds", 2)
 
 
 def test_generated_data_is_listed_and_called_synthetic(cli, store):
