@@ -18,6 +18,7 @@ from .joint_selection import select_joints as select_joints
 from .joint_selection import weight_deviations as weight_deviations
 from .jumps import flights as flights
 from .labelling import label as label
+from .leaderboards import cross_validate_few as cross_validate_few
 from .leaderboards import leaderboard as leaderboard
 from .leaderboards import mistakes as mistakes
 from .leaderboards import results_on as results_on
