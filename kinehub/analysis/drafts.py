@@ -12,8 +12,8 @@ import numpy as np
 import polars as pl
 
 from kinehub import zoo
+from kinehub.analysis.leaderboards import cross_validate_few
 from kinehub.analysis.result import Result
-from kinehub.analysis.validation import cross_validate
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
 from kinehub.loaders.formats.recording import MissingRate
@@ -146,6 +146,12 @@ class Draft:
         old = self.pieces(file)
         self._corrected.setdefault(file, {})[self.method] = [*old[:index], *pieces, *old[index + 1 :]]
 
+    def join(self, file: str, index: int) -> None:
+        """Make one piece of that at `index`, the next, and whatever lies between."""
+        one, other = self.pieces(file)[index : index + 2]
+        self.correct(file, index + 1)
+        self.correct(file, index, Piece(min(one.start, other.start), max(one.end, other.end), one.label or other.label))
+
     def cut(self, file: str) -> Clips:
         if not (pieces := self.pieces(file)):
             raise ValueError(f"{file} has no segments. Add one, or choose another way to cut.")
@@ -185,13 +191,19 @@ class Draft:
         return import_recordings(self.folder, name, manifest=path, **vars(self.reading))
 
 
-def train_and_save(architecture: str, dataset: str, name: str) -> tuple[Result, str]:
-    """Cross-validate on `name@revision`, then train on all of it. The model and the result go into the store."""
+def train_and_save(architecture: str, dataset: str, name: str) -> tuple[str, Result | None]:
+    """Train on all of `name@revision`, and cross-validate. The model and the result go into the store.
+
+    Returns a sentence on the outcome, and the result unless the data is too small for one.
+    """
     check_model_name(name)
-    clips, model = load_dataset(dataset, split="train"), zoo.create(architecture)
-    result = replace(cross_validate(model, clips), model=name)
-    model.fit(clips).add_evaluation(result)
+    clips = load_dataset(dataset, split="train")
+    model = zoo.create(architecture).fit(clips)
     model.dataset_ = dataset
-    revision = zoo.save(model, name)
-    result.save(f"{name[:80]}.{revision}")
-    return result, revision
+    try:
+        result = replace(cross_validate_few(model, clips), model=name)
+    except ValueError as error:
+        return f"Saved {name}@{zoo.save(model, name)}, but its accuracy cannot be measured. {error}", None
+    model.add_evaluation(result)
+    result.save(f"{name[:80]}.{(revision := zoo.save(model, name))}")
+    return f"Saved {name}@{revision}. Accuracy {result.accuracy:.1%} ({result.protocol}).", result

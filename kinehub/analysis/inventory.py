@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
+from kinehub.core.joints import standard_names
 from kinehub.hub.store import DATASETS
 from kinehub.loaders.catalogue import BUILTINS, builtin
 from kinehub.loaders.load import dataset_manifest, is_fetched, list_datasets
@@ -20,7 +22,8 @@ _DATASET_COLUMNS = {
 _FIGURE = {"dataset": pl.String, "protocol": pl.String, "metric": pl.String, "value": pl.Float64, "clips": pl.Int64}
 _MODEL_COLUMNS = {
     "model": pl.String, "task": pl.String, "data": pl.String, "trained_on": pl.String, "size_mb": pl.Float64,
-    "labels": pl.List(pl.String), "figures": pl.List(pl.Struct(_FIGURE)), "fault": pl.String,
+    "labels": pl.List(pl.String), "joints": pl.List(pl.String), "figures": pl.List(pl.Struct(_FIGURE)),
+    "fault": pl.String,
 }  # fmt: skip
 
 
@@ -73,6 +76,19 @@ def model_table() -> pl.DataFrame:
     return pl.DataFrame(map(_model_row, list_models()), _MODEL_COLUMNS)
 
 
+def classifiers_for(clip: Clip) -> list[str]:
+    """The trained classifiers: first those of the clip's kind of data, by the share of their joints that it has."""
+    kind, points = f"{clip.values.shape[-1]}D", set(standard_names(clip.joints))
+
+    def fit(model: dict[str, Any]) -> tuple[Any, ...]:
+        share = len(points.intersection(standard_names(model["joints"]))) / max(len(model["joints"]), 1)
+        return model["data"].startswith(kind), share, model["model"].startswith("quick")
+
+    return [
+        model["model"] for model in sorted(model_table().filter(task="classifier").to_dicts(), key=fit, reverse=True)
+    ]
+
+
 def _model_row(name: str) -> dict[str, Any]:
     try:
         config = read_config((folder := model_folder(name)) / CONFIG)
@@ -82,7 +98,7 @@ def _model_row(name: str) -> dict[str, Any]:
             "model": name, "task": entry.partition("s.")[0] if isinstance(entry, str) else "classifier",
             "data": training["kind"], "trained_on": state.get("dataset_") or ", ".join(training["sources"]),
             "size_mb": (folder / WEIGHTS).stat().st_size / 1e6, "labels": list(training["labels"]["dict"]),
-            "figures": [figure["settings"] for figure in state["evaluations_"]],
+            "joints": training["joints"], "figures": [figure["settings"] for figure in state["evaluations_"]],
         }  # fmt: skip
     except (ValueError, OSError, LookupError, TypeError) as error:
         return {"model": name, "fault": f"{name} cannot be read: {error}"}

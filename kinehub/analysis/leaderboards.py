@@ -12,7 +12,8 @@ from kinehub.analysis.inventory import model_table
 from kinehub.analysis.result import Result, list_results, load_result
 from kinehub.analysis.validation import cross_validate, evaluate, split_protocol
 from kinehub.core.clip import Clip
-from kinehub.core.clips import Clips
+from kinehub.core.clips import Clips, Data
+from kinehub.core.folds import groups_of
 from kinehub.hub.store import name_and_revision
 from kinehub.loaders.load import dataset_manifest, load_dataset, splits_of
 from kinehub.zoo.classifier import require_classifier
@@ -41,6 +42,12 @@ def fitting_models(dataset: str) -> list[str]:
     return [name for name, known in table["model", "labels"].rows() if set() < contents.labels.keys() <= set(known)]
 
 
+def cross_validate_few(model: Any, data: Data) -> Result:
+    """`cross_validate` in five folds, or in one for each person or recording where there are fewer."""
+    groups, kind = groups_of(clips := Clips(data))
+    return cross_validate(model, clips, kind, min(5, len(set(groups))))
+
+
 def score(name: str, dataset: str) -> Entry:
     """Weights are scored on the split `test`. An architecture first learns from `train`, or else is cross-validated."""
     splits = splits_of(load_dataset(dataset))
@@ -48,7 +55,7 @@ def score(name: str, dataset: str) -> Entry:
     if name in zoo.list_architectures():
         model, origin = require_classifier(zoo.create(name)), "trained now"
         if not has_test:
-            return Entry(cross_validate(model, list(splits.values())), origin)
+            return Entry(cross_validate_few(model, list(splits.values())), origin)
         model.fit(splits["train"])
     elif has_test:
         model, origin = require_classifier(zoo.load(name)), "stored weights"

@@ -10,8 +10,15 @@ from kinehub.app.parts import plainly
 
 PAGES = ("Datasets", "Transforms", "Models", "Generators", "Perception", "Biomechanics", "Your data")
 
+_CARRIED = ("dataset", "version", "split", "class", "subject", "id", "clip", "seed")
+
 
 def _show(title: str) -> None:
+    state = st.session_state
+    if state.get("page", title) != title:  # another page's widgets start from their defaults unless they are set
+        state.update({key: state[key] for key in _CARRIED if key in state})
+        state.pop("view", None)
+    state["page"] = title
     with plainly():
         import_module(f"kinehub.app.views.{title.lower().replace(' ', '_')}").show()
 

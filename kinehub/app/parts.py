@@ -94,6 +94,8 @@ def play(clips: Sequence[Clip], names: Sequence[str], height: int = 440, circles
         clips, height = [moving_dots(clip)[0] for clip in clips], min(height, 260)
     scene = skeleton(clips, names, height=height, circles=circles).scene | {"playing": True, "unscaled": is_profile}
     st.components.v2.component("kinehub_player", js=PLAYER + _MOUNT)(data=scene, key="player")
+    if is_profile:
+        st.caption("A profile holds no path, so the dot keeps to its speed along an arc.")
 
 
 def chart(figure: go.Figure, key: str, height: int | None = None, **options: Any) -> Any:
@@ -113,7 +115,7 @@ def table(rows: pl.DataFrame, most_rows: int = 12, **options: Any) -> Any:
         )
 
     columns = {name: column(name, kind) for name, kind in rows.schema.items()}
-    height = "content" if len(rows) <= most_rows else 35 * (most_rows + 1)
+    height = "content" if len(rows) <= most_rows else 33 * (most_rows + 1)
     return st.dataframe(rows, hide_index=True, column_config=columns, height=height, placeholder="–", **options)
 
 

@@ -126,7 +126,8 @@ def _agreement(chosen: Selection) -> None:
     found, wanted = paired_angles(predicted, clip)
     columns = [name for name in found.columns if name.endswith("flexion")] or found.columns
     cycles = [analysis.time_normalise(angles).with_columns(repetition=1) for angles in (found, wanted)]
-    chart(plots.cycle_curves(cycles[0], columns, cycles[1]), "curves")
+    chart(plots.cycle_curves(cycles[0], columns, cycles[1]).update_layout(showlegend=False), "curves")
+    st.caption("Above, the reference is solid and the prediction dashed. Below are their differences.")
     chart(plots.bland_altman(found, wanted, columns), "differences")
     table(analysis.angle_agreement(predicted, clip))
     python(

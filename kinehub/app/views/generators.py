@@ -92,7 +92,7 @@ def _samples(drawn: _Drawn) -> None:
     if not first.is_profile:
         code += "\nanimation = plots.skeleton(shown)"
     elif own is not None and drawn.is_real:
-        chart(plots.envelopes(own, drawn.samples, "Mean speed ± one standard deviation"), "envelopes")
+        chart(plots.envelopes(own, drawn.samples, "Mean speed ± one standard deviation; real is dotted"), "envelopes")
         code += "\nfigure = plots.envelopes(own, samples)"
     else:
         for column, (name, clips) in zip(st.columns(len(drawn.samples)), drawn.samples.items(), strict=True):

@@ -195,7 +195,7 @@ def _all(*_: object) -> None:
     for fault in (*models["fault"].drop_nulls(), *faults):
         st.warning(plain(fault))
     models = models.filter(pl.col("fault").is_null())
-    table(models.drop("labels", "figures", "fault"))
+    table(models.drop("labels", "joints", "figures", "fault"))
     if results:
         st.markdown("##### Saved results", anchors=False)
         rows = [{"result": name} | result.summary() for name, result in results.items()]

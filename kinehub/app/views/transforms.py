@@ -1,5 +1,6 @@
 """A clip beside what each transform makes of it, and maps of feature spaces."""
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -85,8 +86,9 @@ def _taylor(chosen: Selection) -> None:
         block = st.slider("Frames in a block", 4, 12, 4, **shared("block"))
     clip = transforms.FillGaps().transform(chosen.clip)[0]
     made = transforms.Taylor(terms, block, order).transform(clip)[0]
-    play([clip, made], [f"{caption_of(clip)}: green is motion", "Taylor form"], 400, [analysis.motion_intensity(clip)])
-    st.caption("The Taylor form holds changes per frame, not places, so it is small. Zoom in to see it.")
+    shown = replace(made, unit=f"{made.unit or 'units'} of change")  # which gives it a scale of its own
+    play([clip, shown], [f"{caption_of(clip)}: green is motion", "Taylor form"], 400, [analysis.motion_intensity(clip)])
+    st.caption("The Taylor form holds changes per frame, not places: a joint at rest lies in the middle.")
     chart(plots.coordinates(made), "traces")
     python(
         chosen.code,

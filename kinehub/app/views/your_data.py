@@ -10,7 +10,7 @@ import streamlit as st
 
 from kinehub import analysis, plots, zoo
 from kinehub.analysis.drafts import Draft, Piece, Reading, train_and_save
-from kinehub.analysis.inventory import model_table
+from kinehub.analysis.inventory import classifiers_for
 from kinehub.app.parts import chart, metrics, plain, plainly, play, python, shared, table, views, working
 from kinehub.core.axes import METRES_PER
 from kinehub.core.tables import write_csv
@@ -170,24 +170,21 @@ def _correct(draft: Draft, file: str, pieces: list[Piece]) -> int:
     hint = "That of the file"
     _edit(top.text_input, "Label of the segment", piece.label, lambda v: change(label=v.strip()), placeholder=hint)
     span = (piece.start, piece.end)
-    _edit(st.slider, "Frames", span, lambda v: change(start=v[0], end=v[1]), min_value=0, max_value=frames)
+    title = f"Frames, at {draft.clip(file).fps:.4g} a second"
+    _edit(st.slider, title, span, lambda v: change(start=v[0], end=v[1]), min_value=0, max_value=max(frames, piece.end))
     middle = sum(span) // 2
     with st.container(horizontal=True):
         halves = [replace(piece, end=middle), replace(piece, start=middle)]
         st.button("Split in two", on_click=draft.correct, args=[file, index, *halves], disabled=middle == piece.start)
+        st.button("Join with the next", on_click=draft.join, args=[file, index], disabled=index + 1 == len(pieces))
         st.button("Delete", on_click=draft.correct, args=[file, index])
     return index
 
 
 def _classify(draft: Draft, file: str) -> None:
-    name = st.selectbox(
-        "Model",
-        model_table().filter(task="classifier").sort("data", maintain_order=True)["model"].to_list(),
-        width=360,
-        **shared("classifier"),
-    )
     if draft.fault(file):
         return
+    name = st.selectbox("Model", classifiers_for(draft.clip(file)), width=360, **shared("classifier"))
     with working("Classifying"):
         model, pieces = zoo.load(name), draft.pieces(file)
         if is_cut := pieces != [Piece(0, len((clip := draft.clip(file)).values))]:
@@ -228,15 +225,16 @@ def _save(draft: Draft, _: str) -> None:
             model = st.text_input("Name of the model", f"quick.{saved.name}", width=300).strip()
             is_asked = st.button("Train quick", type="primary")
         if is_asked:
-            with plainly(), working("Cross-validating, then training on all clips"):
+            with plainly(), working("Training on all clips, then cross-validating"):
                 st.session_state["trained"] = train_and_save("quick", f"{saved.name}@{saved.revision}", model)
     if trained := st.session_state.get("trained"):
-        result, revision = trained
-        st.success(plain(f"Saved {result.model}@{revision}. Accuracy {result.accuracy:.1%} ({result.protocol})."))
-        chart(plots.confusion(result), "confusion")
+        outcome, result = trained
+        (st.success if result else st.warning)(plain(outcome))
+        if result:
+            chart(plots.confusion(result), "confusion")
     python(
         f'import_recordings("recordings", {name!r}, manifest="manifest.csv"{_given(draft)})',
         f'clips = load_dataset({name!r}, split="train")',
-        'result = analysis.cross_validate(zoo.create("quick"), clips)',
+        'result = analysis.cross_validate_few(zoo.create("quick"), clips)',
         f'zoo.save(zoo.create("quick").fit(clips), {model!r})',
     )  # fmt: skip

@@ -1,0 +1,91 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from streamlit import net_util
+from streamlit.web import bootstrap
+
+from kinehub import analysis, load_dataset, save_dataset, write, zoo
+from kinehub.analysis.drafts import Draft, Piece, Reading, safe_name, train_and_save
+from kinehub.analysis.leaderboards import fitting_models
+
+
+def test_the_app_listens_on_loopback_and_asks_nobody_for_its_address(cli, monkeypatch):
+    for name in ("get_external_ip", "get_internal_ip"):
+        monkeypatch.setattr(net_util, name, lambda: "looked up")
+    settings = {}
+    monkeypatch.setattr(bootstrap, "load_config_options", settings.update)
+    monkeypatch.setattr(bootstrap, "run", lambda *_: None)
+    cli("app")
+    assert settings["server.address"] == "127.0.0.1"
+    assert settings["browser.gatherUsageStats"] is settings["server.showEmailPrompt"] is False
+    assert net_util.get_external_ip() is net_util.get_internal_ip() is None
+
+
+@given(st.text() | st.lists(st.sampled_from(["..", "/", "\\", "C:", "con", ".csv", "\0", "é" * 200])).map("".join))
+def test_an_upload_stays_in_its_folder(name):
+    draft = Draft()
+    file = draft.add(name, b"content")
+    assert [path.name for path in draft.folder.iterdir()] == [file]
+    assert not file.startswith(".")
+    assert not set(file) & set('/\\:*?"<>|')
+
+
+def test_usual_names_are_kept_and_equal_ones_replace_nothing():
+    assert safe_name("C:\\trials\\Zoë_sit to stand (2).c3d") == "Zoë_sit to stand (2).c3d"
+    draft = Draft()
+    added = [draft.add(name, body) for name, body in [("a.trc", b"1"), ("A.trc", b"2"), ("a.trc", b"1")]]
+    assert added == ["a.trc", "A (2).trc", "a.trc"]
+    assert "a.trc" in draft.fault("a.trc")
+    assert str(draft.folder) not in draft.fault("a.trc")
+
+
+def test_corrections_outlast_a_change_of_settings_and_labels_are_saved_as_typed(store, train, tmp_path):
+    write(train[0], tmp_path / "a.trc")
+    draft = Draft()
+    file = draft.add("a.trc", (tmp_path / "a.trc").read_bytes())
+    draft.correct(file, 0, Piece(0, 30, "=1+1"), Piece(40, 90))
+    draft.state(file, "label", 'a, "b"')
+    draft.method, draft.reading = "activity", Reading(fps=999)
+    assert len(draft.pieces(file)) == 1
+    draft.method = ""
+    draft.save("drafted")
+    saved = load_dataset("drafted", split="train")
+    assert (saved["label"], saved["fps"]) == (["=1+1", 'a, "b"'], [30, 30])
+    outcome, result = train_and_save("quick", "drafted", "tiny")
+    assert result is None
+    assert "accuracy cannot be measured" in outcome
+    assert len(zoo.load("tiny").classes_) == 2
+    draft.join(file, 0)
+    assert draft.pieces(file) == [Piece(0, 90, "=1+1")]
+
+
+def test_a_leaderboard_keeps_protocols_and_datasets_apart(store, train, test):
+    model = zoo.load("quick.ui-prmd")
+    analysis.evaluate(model, test[:50], protocol="fifty").save("ours")
+    analysis.evaluate(model, test[:5].with_columns(id=list("abcde"))).save("theirs")
+    (store / "results" / "damaged.parquet").write_bytes(b"?")
+    results, faults = analysis.saved_results()
+    assert len(faults) == 1
+    entries = analysis.results_on("demo-exercises", results) | {"quick": analysis.score("quick", "demo-exercises")}
+    board = analysis.leaderboard("demo-exercises", entries)
+    assert board["protocol", "model", "clips"].rows() == [
+        ("fifty", "ours", 50),
+        ("test split, held-out people", "quick", 150),
+    ]
+    assert board["accuracy"][0] == np.mean(model.predict(test[:50]) == test.labels[:50])
+    assert "quick.ui-prmd" in fitting_models("demo-exercises")
+    assert "quick.utd-mhad" not in fitting_models("demo-exercises")
+    cards = analysis.leaderboard("ui-prmd", {}).filter(model="quick.ui-prmd")
+    assert cards["accuracy", "origin"].row(0) == (model.evaluations_[0].value, "model card")
+    save_dataset(train, "unsplit")
+    with pytest.raises(ValueError, match="may have seen"):
+        analysis.score("quick.ui-prmd", "unsplit")
+
+
+def test_a_copy_is_its_own_nearest_clip_wherever_it_stands(train):
+    moved = replace(train[17], values=train[17].values + np.float32([3, -2, 0]))
+    found = analysis.nearest_clips([moved], train).row(0, named=True)
+    assert (found["row"], found["distance"]) == (17, pytest.approx(0, abs=1e-5))
