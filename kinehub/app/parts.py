@@ -18,10 +18,11 @@ from kinehub.plots.animation import PLAYER, skeleton
 
 # The view outlives a scene, so the next clip is seen from the same side, and a rerun does not restart the same one.
 _MOUNT = """
-export default function ({ data, parentElement: parent }) {
-  const scene = JSON.stringify(data);
-  if (parent.scene !== scene) parent.view?.stop(), (parent.view = mountPlayer(parent, data, parent.view));
+export default function ({ data, parentElement: parent, setTriggerValue }) {
+  const scene = JSON.stringify(data.scene);
+  if (parent.scene !== scene) parent.view?.stop(), (parent.view = mountPlayer(parent, data.scene, parent.view));
   parent.scene = scene;
+  if (data.rerun) setTriggerValue("shown", true);
 }"""
 _FORMATS = {"accuracy": "percent", "confidence": "percent", "fps": "%.4g"}
 _HEADINGS = {"size_mb": "size (MB)", "ms_per_clip": "ms per clip"}
@@ -86,14 +87,17 @@ def caption_of(clip: Clip) -> str:
     return " · ".join(filter(None, [clip.id, clip.label]))
 
 
-def play(clips: Sequence[Clip], names: Sequence[str], height: int = 440, circles: Sequence[Any] = ()) -> None:
-    """Clips side by side. A profile is shown as a dot that moves at its speed."""
+def play(
+    clips: Sequence[Clip], names: Sequence[str], height: int = 440, circles: Sequence[Any] = (), rerun: bool = False
+) -> None:
+    """Clips side by side. A profile is a dot that moves at its speed. `rerun` runs the page again once shown."""
     if is_profile := clips[0].is_profile:
         from kinehub.perception.path import moving_dots
 
         clips, height = [moving_dots(clip)[0] for clip in clips], min(height, 260)
     scene = skeleton(clips, names, height=height, circles=circles).scene | {"playing": True, "unscaled": is_profile}
-    st.components.v2.component("kinehub_player", js=PLAYER + _MOUNT)(data=scene, key="player")
+    player = st.components.v2.component("kinehub_player", js=PLAYER + _MOUNT)
+    player(data={"scene": scene, "rerun": rerun}, key="player", on_shown_change=lambda: None)
     if is_profile:
         st.caption("A profile holds no path, so the dot keeps to its speed along an arc.")
 

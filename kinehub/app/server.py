@@ -1,11 +1,12 @@
 """Runs Streamlit so that it reaches nothing outside this machine."""
 
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from streamlit import net_util
 from streamlit.web import bootstrap
+
+from kinehub.analysis.inventory import dataset_names
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
@@ -38,5 +39,5 @@ def serve(host: str = "127.0.0.1", port: int | None = None, browser: bool = True
     # Streamlit has no setting against asking a public service for this machine's address.
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None
     bootstrap.load_config_options(settings := options(host, port, browser))
-    import_module("kinehub.app.views.datasets")  # before the browser opens, so that it does not show an empty page
+    dataset_names()  # imports every loader now, and not while the browser shows an empty page
     bootstrap.run(str(Path(__file__).with_name("main.py")), False, [], settings)

@@ -38,9 +38,12 @@ def _facts(clip: Clip) -> str:
 
 def _clip(chosen: Selection) -> None:
     clip, (left, right) = chosen.clip, st.columns([1, 1], gap="medium")
+    is_first, st.session_state["begun"] = "begun" not in st.session_state, True
     with left:
-        play([clip], [caption_of(clip)], 500)
+        play([clip], [caption_of(clip)], 500, rerun=is_first)
         st.caption(_facts(clip))
+    if is_first:  # the browser shows nothing while it loads Plotly, so the clip goes ahead
+        return
     with right:
         if clip.is_profile:
             signal = st.selectbox("Signal", SIGNALS, **shared("signal"))
