@@ -48,7 +48,7 @@ def test_warped_markers_stay_on_what_they_mark():
     spot = torch.exp(-((axis[:, None] - 0.125) ** 2 + (axis - 0.125) ** 2) / 0.001).expand(16, 1, -1, -1)
     torch.manual_seed(0)
     (bent,), moves = Warp(
-        [camera], [np.array([np.zeros((128, 128, 3)), np.full((128, 128, 3), 255)])], 0.015, torch.device("cpu")
+        [camera], [np.array([np.zeros((128, 128, 3)), np.full((128, 128, 3), 255)])], 0.005, torch.device("cpu")
     )([spot], torch.zeros(16, dtype=torch.long))
     places = torch.stack([bent[:, 0].sum(dim) @ axis for dim in (1, 2)], 1) / bent.sum((1, 2, 3))[:, None]
     expected = moves[:, 0].numpy() @ jacobian
@@ -135,7 +135,7 @@ from kinehub.zoo.regressors import rrae
 find, cameras = rrae.find_camera, []
 rrae.find_camera = lambda *arguments: cameras.append(find(*arguments)) or cameras[0]
 clips = load_dataset("opencap-video", split="train").select([0, 1])
-model = zoo.create("rrae", **{SMALL | {"perceptual": 0.02, "warp": 0.02, "side": 40, "steps": 100}}).fit(clips)
+model = zoo.create("rrae", **{SMALL | {"perceptual": 0.02, "warp": 0.009, "side": 40, "steps": 100}}).fit(clips)
 print(np.degrees(np.arctan2(*cameras[0].jacobian[1::-1, 0])), -model.score(clips.select([0])))
 """,
         HF_HUB_OFFLINE="0",

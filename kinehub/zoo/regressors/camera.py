@@ -8,13 +8,14 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import differential_evolution
+from scipy.optimize import OptimizeResult, differential_evolution
 
 from kinehub.core.kinematics import rotations
 
 LEAST_GAIN = 0.25
-_SAMPLES, _FIRST_SAMPLES = 1000, 200
+_FIRST_SAMPLES, _SAMPLES, _LAST_SAMPLES = 200, 1000, 8000  # that sift, search and refine
 _CANDIDATES, _POPULATION = 8000, 60  # for each quarter of the compass and each third of the picture's height
+_RESTARTS = 4
 _TRAVEL = (0.04, 0.25)  # metres that a marker moves between the two frames of a sample
 _LONGEST_STEP = 40  # frames
 _CELLS = 12
@@ -53,7 +54,7 @@ def find_camera(pictures: np.ndarray, markers: np.ndarray, aspect: float, seed: 
         scale = 2 * np.exp(size) / span / np.maximum(1 + nearness * depth, 0.2)
         return np.stack([right + x * scale / aspect, down - z * scale])
 
-    def judge(cameras: np.ndarray, count: int = _SAMPLES) -> tuple[np.ndarray, np.ndarray]:
+    def judge(cameras: np.ndarray, count: int = _LAST_SAMPLES) -> tuple[np.ndarray, np.ndarray]:
         """Each camera's gain, and the overlap of the markers' places with those where anything happens."""
         places = (np.clip(project(ends[:count], cameras) / 2 + 0.5, 0, 0.9999) for ends in points)
         start, end = ((y * height).astype(int) * width + (x * width).astype(int) for x, y in places)
@@ -69,21 +70,30 @@ def find_camera(pictures: np.ndarray, markers: np.ndarray, aspect: float, seed: 
         )
         return gain, np.sqrt(visits.reshape(-1, cells) / start.shape[1]) @ busy
 
-    def cost(cameras: np.ndarray, count: int = _SAMPLES) -> np.ndarray:
+    def cost(cameras: np.ndarray, count: int) -> np.ndarray:
         gain, overlap = judge(cameras, count)
         return -gain - overlap
 
+    def evolve(population: np.ndarray, count: int) -> OptimizeResult:
+        bounds = [(-90, 450), *zip(_LOW[1:], _HIGH[1:], strict=True)]
+        return differential_evolution(
+            cost, bounds, (count,), init=population, maxiter=60, strategy="randtobest1bin", recombination=0.9,
+            tol=0.001 if count == _LAST_SAMPLES else 0.01, polish=False, vectorized=True, updating="deferred", seed=seed,
+        )  # fmt: skip
+
     searches = []
     for quarter, third in product(range(4), range(3)):
-        low, high = np.array([_LOW, _HIGH]) + 90 * quarter * np.eye(len(_LOW))[0]
-        candidates = random.uniform(low, high, (_CANDIDATES, len(low)))
-        candidates[:, _DOWN] = low[_DOWN] + (candidates[:, _DOWN] - low[_DOWN] + third * (high - low)[_DOWN]) / 3
+        shares = random.random((_CANDIDATES, len(_LOW)))
+        shares[:, 0] += quarter
+        shares[:, _DOWN] = (shares[:, _DOWN] + third) / 3
+        candidates = _LOW + shares * (_HIGH - _LOW)
         costs = np.concatenate([cost(part.T, _FIRST_SAMPLES) for part in np.split(candidates, 10)])
-        searches.append(differential_evolution(
-            cost, list(zip(low, high, strict=True)), init=candidates[np.argsort(costs)[:_POPULATION]], maxiter=60,
-            strategy="randtobest1bin", recombination=0.9, polish=False, vectorized=True, updating="deferred", seed=seed,
-        ))  # fmt: skip
-    best = min(searches, key=lambda search: search.fun).x[:, None]
+        searches.append(evolve(candidates[np.argsort(costs)[:_POPULATION]], _SAMPLES))
+    for _ in range(_RESTARTS):  # about the best so far, since a body has near misses all round it
+        rough = min(searches, key=lambda search: search.fun).x
+        searches.append(evolve(rough + random.normal(0, 0.2, (_POPULATION, len(_LOW))) * (_HIGH - _LOW), _SAMPLES))
+    rough = min(searches, key=lambda search: search.fun).x
+    best = evolve(rough + random.normal(0, 0.06, (_POPULATION, len(_LOW))) * (_HIGH - _LOW), _LAST_SAMPLES).x[:, None]
     steps = project(np.vstack([np.eye(3), np.zeros(3)]) / 100, best)[:, 0].T
     places = project(centred.reshape(-1, 3), best)[:, 0].T.reshape(*markers.shape[:2], 2)
     return Camera(places, (steps[:3] - steps[3]) * 100, float(judge(best)[0][0]))
@@ -91,10 +101,10 @@ def find_camera(pictures: np.ndarray, markers: np.ndarray, aspect: float, seed: 
 
 def _samples(markers: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Pairs of nearby frames, 2 × samples, and where in each a marker is that has moved between them."""
-    tries = 50 * _SAMPLES
+    tries = 20 * _LAST_SAMPLES
     first, marker = random.integers(len(markers), size=tries), random.integers(markers.shape[1], size=tries)
     frames = np.stack([first, first + random.integers(-_LONGEST_STEP, _LONGEST_STEP, tries)]).clip(0, len(markers) - 1)
     points = markers[frames, marker]
     travel = np.linalg.norm(points[1] - points[0], axis=1)
-    chosen = np.flatnonzero((travel > _TRAVEL[0]) & (travel < _TRAVEL[1]))[:_SAMPLES]
+    chosen = np.flatnonzero((travel > _TRAVEL[0]) & (travel < _TRAVEL[1]))[:_LAST_SAMPLES]
     return frames[:, chosen], points[:, chosen]

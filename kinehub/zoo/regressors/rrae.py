@@ -36,7 +36,7 @@ class RRAE(Network, Regressor):
     def __init__(
         self, rank: int | None = 24, latent: int = 64, widths: Sequence[int] = (16, 32, 32), side: int = 48,
         background: bool = True, image: float = 0.02, perceptual: float = 0.02, perceptual_net: str = WEIGHTS,
-        warp: float = 0.016, steps: int = 4000, batch_size: int = 32, learning_rate: float = 5e-3,
+        warp: float = 0.009, steps: int = 4000, batch_size: int = 32, learning_rate: float = 5e-3,
         cutoff: float | None = 6.0, random_state: int = 0, device: str | None = None, checkpoint: str | None = None,
     ) -> None:  # fmt: skip
         self.rank = rank

@@ -11,6 +11,7 @@ from torch.nn import functional
 from kinehub.zoo.regressors.camera import Camera
 
 _SPACING = 0.25  # metres between places that move independently
+_SWAY = 4  # how much further the whole body shifts and leans than its parts do, alike in all views
 _BUSY = 25  # grey levels
 _LEAST_PARALLAX = 0.15  # of the best seen direction: markers do not move in one that is seen less
 
@@ -28,14 +29,17 @@ class Warp:
         self._nodes = [np.clip(np.round(2 / scale / _SPACING).astype(int) + 1, 2, 32)[::-1] for scale in scales]
         self._scales = torch.tensor(np.array(scales), dtype=torch.float32, device=device)
         self._places = torch.tensor(np.nan_to_num([c.places for c in cameras]), dtype=torch.float32, device=device)
+        self._directions = torch.tensor(directions.T, dtype=torch.float32, device=device)
         self._lift = torch.tensor(np.linalg.pinv(directions, _LEAST_PARALLAX), dtype=torch.float32, device=device)
 
     def __call__(self, views: Sequence[Tensor], rows: Tensor) -> tuple[list[Tensor], Tensor]:
         """The bent pictures of these frames, and how far each marker has moved: frames × markers × 3."""
         device, bent, moves = rows.device, [], []
         strength = 2 * self.amount * torch.rand(len(rows), 1, 1, 1, device=device)
-        for index, view in enumerate(views):
+        sways = _SWAY * strength * (self._directions @ torch.randn(len(rows), 3, 2, device=device))[..., None]
+        for index, (view, sway) in enumerate(zip(views, sways.split(2, dim=1), strict=True)):
             nodes = strength * torch.randn(len(rows), 2, *self._nodes[index], device=device)
+            nodes += functional.interpolate(sway, nodes.shape[2:], mode="bilinear", align_corners=True)
             flow = functional.interpolate(nodes, view.shape[2:], mode="bilinear", align_corners=True)
             flow *= self._freedoms[index]
             moves.append(_sample(flow, self._places[index, rows, None])[:, :, 0].mT)
