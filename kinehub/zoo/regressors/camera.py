@@ -70,16 +70,20 @@ def find_camera(pictures: np.ndarray, markers: np.ndarray, aspect: float, seed: 
         )
         return gain, np.sqrt(visits.reshape(-1, cells) / start.shape[1]) @ busy
 
-    def cost(cameras: np.ndarray, count: int) -> np.ndarray:
+    def cost(cameras: np.ndarray, count: int, overlap_weight: float = 1.0) -> np.ndarray:
         gain, overlap = judge(cameras, count)
-        return -gain - overlap
+        return -gain - overlap_weight * overlap
 
-    def evolve(population: np.ndarray, count: int) -> OptimizeResult:
-        bounds = [(-90, 450), *zip(_LOW[1:], _HIGH[1:], strict=True)]
+    def evolve(population: np.ndarray, *arguments: float) -> OptimizeResult:
         return differential_evolution(
-            cost, bounds, (count,), init=population, maxiter=60, strategy="randtobest1bin", recombination=0.9,
-            tol=0.001 if count == _LAST_SAMPLES else 0.01, polish=False, vectorized=True, updating="deferred", seed=seed,
+            cost, [(-90, 450), *zip(_LOW[1:], _HIGH[1:], strict=True)], arguments, init=population, maxiter=60,
+            strategy="randtobest1bin", recombination=0.9, polish=False, vectorized=True, updating="deferred", seed=seed,
         )  # fmt: skip
+
+    def refine(found: list[OptimizeResult], spread: float, count: int) -> OptimizeResult:
+        """About the best so far, with little regard to overlap, which an unmarked head draws upwards."""
+        scatter = random.normal(0, spread, (_POPULATION, len(_LOW))) * (_HIGH - _LOW)
+        return evolve(min(found, key=lambda search: search.fun).x + scatter, count, 0.25)
 
     searches = []
     for quarter, third in product(range(4), range(3)):
@@ -89,11 +93,7 @@ def find_camera(pictures: np.ndarray, markers: np.ndarray, aspect: float, seed: 
         candidates = _LOW + shares * (_HIGH - _LOW)
         costs = np.concatenate([cost(part.T, _FIRST_SAMPLES) for part in np.split(candidates, 10)])
         searches.append(evolve(candidates[np.argsort(costs)[:_POPULATION]], _SAMPLES))
-    for _ in range(_RESTARTS):  # about the best so far, since a body has near misses all round it
-        rough = min(searches, key=lambda search: search.fun).x
-        searches.append(evolve(rough + random.normal(0, 0.2, (_POPULATION, len(_LOW))) * (_HIGH - _LOW), _SAMPLES))
-    rough = min(searches, key=lambda search: search.fun).x
-    best = evolve(rough + random.normal(0, 0.06, (_POPULATION, len(_LOW))) * (_HIGH - _LOW), _LAST_SAMPLES).x[:, None]
+    best = refine([refine(searches, 0.12, _SAMPLES) for _ in range(_RESTARTS)], 0.05, _LAST_SAMPLES).x[:, None]
     steps = project(np.vstack([np.eye(3), np.zeros(3)]) / 100, best)[:, 0].T
     places = project(centred.reshape(-1, 3), best)[:, 0].T.reshape(*markers.shape[:2], 2)
     return Camera(places, (steps[:3] - steps[3]) * 100, float(judge(best)[0][0]))
