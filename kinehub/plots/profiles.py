@@ -15,7 +15,7 @@ from kinehub.plots.style import COLOURS, styled, text
 from kinehub.transforms.profile import signal_of
 
 _REAL = "#666666"
-_HEAT = [[0, "rgba(230,159,0,0)"], [0.5, "rgba(230,159,0,0.45)"], [1, "rgba(213,94,0,0.8)"]]
+_HEAT = [[0, "rgba(230,159,0,0)"], [0.5, "rgba(230,159,0,0.3)"], [1, "rgba(213,94,0,0.6)"]]
 _PHASE = np.linspace(0, 1, realism.FRAMES)
 
 
@@ -60,13 +60,13 @@ def envelopes(real: Data, samples: Mapping[str, Data], title: str = "") -> go.Fi
             for _, _, own in series(table.filter(pl.col("label").is_in(labels)), "label"):
                 place = {"row": labels.index(own["label"][0]) + 1, "col": column + 1, "name": text(shown)}
                 mean, spread = own["mean"].to_numpy(), own["sd"].to_numpy()
+                line = {"color": colour, "dash": "dot" if table is known else "solid"}
+                figure.add_scatter(x=_PHASE, y=mean, mode="lines", line=line, **place)
                 figure.add_scatter(
                     x=np.append(_PHASE, _PHASE[::-1]), y=np.append(mean + spread, (mean - spread)[::-1]), mode="none",
                     fill="toself", fillcolor=f"rgba{(*hex_to_rgb(colour), 0.2)}", showlegend=False, hoverinfo="skip",
                     **place,
                 )  # fmt: skip
-                line = {"color": colour, "dash": "dot" if table is known else "solid"}
-                figure.add_scatter(x=_PHASE, y=mean, mode="lines", line=line, **place)
     figure.update_xaxes(title="phase", row=len(labels)).update_yaxes(title=_axis("speed", Clips(real).unit), col=1)
     return with_legend_on_top(figure, title, 120 + 210 * len(labels))
 

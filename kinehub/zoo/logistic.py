@@ -1,21 +1,20 @@
 """Logistic regression on a few hundred features at most, whose penalties are set on held-out people."""
 
-from itertools import product
-
 import numpy as np
 
 from kinehub.core.clips import Clips
 from kinehub.core.folds import deal, groups_of
 from kinehub.zoo.frozen import Affine, Softmax
 
-_LOOSENESS = (0.3, 0.03, 3.0)  # scikit-learn's C; the first is used where nobody can be held out
-_WEIGHTS = (0.1, 0.0)  # of the minor features
+# Pairs of scikit-learn's C and the weight of the minor features. A few held-out people are a noisy guide, so the usual
+# pair is kept unless another has a clearly lower loss on them.
+_USUAL, _OTHERS, _CLEARLY = (0.1, 0.05), ((0.1, 0.3), (3.0, 0.01), (3.0, 0.3)), 0.8
 
 
 def fit_logistic(features: np.ndarray, clips: Clips, codes: np.ndarray, leading: int | None = None) -> Affine:
     """The map from features to log odds, as `frozen.Softmax` takes them.
 
-    Features after the `leading` ones count for less or for nothing, so that many weak ones cannot drown a few strong.
+    Features after the `leading` ones count for less, so that many weak ones cannot drown a few strong.
     """
     from sklearn.linear_model import LogisticRegression
 
@@ -26,13 +25,11 @@ def fit_logistic(features: np.ndarray, clips: Clips, codes: np.ndarray, leading:
     folds = [held for fold in np.unique(fold_of) if len(set(codes[~(held := fold_of == fold)])) == codes.max() + 1]
 
     def fit(rows: np.ndarray, looseness: float, weight: float) -> Affine:
-        used = is_leading | bool(weight)
-        factors = (scale * np.where(is_leading, 1, weight))[used]
+        factors = scale * np.where(is_leading, 1, weight)
         solver = "newton-cholesky" if codes.max() == 1 else "lbfgs"
         model = LogisticRegression(C=looseness, solver=solver, max_iter=1000)
-        model.fit((features[rows] - mean)[:, used] * factors, codes[rows])
-        weights = np.zeros((len(mean), len(model.coef_)))
-        weights[used] = factors[:, None] * model.coef_.T
+        model.fit((features[rows] - mean) * factors, codes[rows])
+        weights = factors[:, None] * model.coef_.T
         return Affine(weights, model.intercept_ - mean @ weights)
 
     def held_out_loss(settings: tuple[float, float]) -> float:
@@ -40,5 +37,5 @@ def fit_logistic(features: np.ndarray, clips: Clips, codes: np.ndarray, leading:
         own = (found[np.arange(len(found)), codes[held]] for found, held in zip(shares, folds, strict=True))
         return -sum(np.log(found + 1e-9).sum() for found in own)
 
-    best = min(product(_LOOSENESS, _WEIGHTS if leading else _WEIGHTS[:1]), key=held_out_loss)
+    best = min(_USUAL, *_OTHERS, key=lambda pair: held_out_loss(pair) * (_CLEARLY if pair == _USUAL else 1))
     return fit(np.ones(len(codes), bool), *best)

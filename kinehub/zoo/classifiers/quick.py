@@ -19,6 +19,7 @@ from kinehub.zoo.ridge import fit_ridge
 _FRAMES = 32
 _MOST_EXAMPLES = 500
 _PROFILE_FRAMES, _MOST_PROFILE_MIXTURES = 64, 32
+_OUTLINE_FEATURES = len(AMPLITUDES) + 4
 _FLOOR = 1e-9  # under the amplitudes of a point at rest
 
 
@@ -46,7 +47,7 @@ class Quick(Classifier):
         self.kernels_ = Kernels.draw(map_rows(self._series, examples, "Drawing kernels"), mixtures, random)
         if clips.is_profile:
             features = map_rows(self._features, clips, "Extracting features")
-            self.head_ = fit_logistic(features, clips, codes, len(AMPLITUDES))
+            self.head_ = fit_logistic(features, clips, codes, _OUTLINE_FEATURES)
         else:
             self.head_ = fit_ridge(self._features, clips, codes)
 
@@ -59,9 +60,17 @@ class Quick(Classifier):
 
     def _features(self, batch: Batch) -> np.ndarray:
         features = self.kernels_.apply(self._series(batch))
-        return np.hstack([np.log(amplitudes(batch) + _FLOOR), features]) if batch.is_profile else features
+        return np.hstack([_outline(batch), features]) if batch.is_profile else features
 
     def _series(self, batch: Batch) -> np.ndarray:
         if batch.is_profile:
             return shapes(batch, _PROFILE_FRAMES)[:, :, None]
         return channels(normalised(batch, _FRAMES))
+
+
+def _outline(batch: Batch) -> np.ndarray:
+    """Of each profile: its duration and amplitudes, its number of peaks, and how slow it is at its ends and lulls."""
+    shape = shapes(batch, _PROFILE_FRAMES)
+    peaks = ((shape[:, 1:-1] > shape[:, :-2]) & (shape[:, 1:-1] > shape[:, 2:])).sum(axis=1)
+    sizes = np.column_stack([amplitudes(batch) + _FLOOR, 1 + peaks, shape[:, [0, -1]] + 0.05])
+    return np.column_stack([np.log(sizes), np.quantile(shape, 0.1, axis=1)])

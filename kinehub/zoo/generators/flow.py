@@ -58,9 +58,11 @@ class Flow(ProfileGenerator):
         spectra = np.vstack([dct(_varied(shapes, self.variety, random), norm="ortho") for _ in range(copies)])
 
         self.centre_, self.mean_spectrum_ = traits.mean(axis=0), spectra.mean(axis=0)
-        self.mixing_ = np.linalg.cholesky(np.cov(traits.T, bias=True) + 1e-8 * np.eye(_TRAITS))
+        self.mixing_ = np.linalg.cholesky(np.cov(traits.T, bias=True) + 1e-4 * np.eye(_TRAITS))
         traits, spectra = np.linalg.solve(self.mixing_, (traits - self.centre_).T).T, spectra - self.mean_spectrum_
-        self.decay_ = np.linalg.lstsq(_terms(traits), np.log(np.abs(spectra) + 1e-7), rcond=1e-3)[0]
+        terms = _terms(traits)  # the ridge stops a trait that hardly varies from getting a huge effect
+        gram = terms.T @ terms + np.diag([0, *[0.01 * len(terms)] * _TRAITS])
+        self.decay_ = np.linalg.solve(gram, terms.T @ np.log(np.abs(spectra) + 1e-7))
         self.decay_[0] += np.log((spectra / self._sizes(traits)).std(axis=0) + 1e-3)
         return np.hstack([traits, spectra / self._sizes(traits)]), codes
 
@@ -138,8 +140,8 @@ class _Module(nn.Module):
         phases = 2 * time * torch.arange(1, 9, device=time.device)
         context = self.label(codes) + self.time(torch.cat([phases.sin(), phases.cos()], dim=1))
         guess = rows * self.angles(time).sin()  # the best linear guess at the data
-        spectra = guess[:, _TRAITS:] * (self.decay[0] + guess[:, :_TRAITS].clamp(-3, 3) @ self.decay[1:]).exp()
-        hidden = self.enter(torch.cat([guess * self.emphasis.sqrt(), 3 * spectra], dim=1))
+        sizes = (self.decay[0] + guess[:, :_TRAITS] @ self.decay[1:]).clamp(max=2).exp()
+        hidden = self.enter(torch.cat([guess * self.emphasis.sqrt(), 3 * sizes * guess[:, _TRAITS:]], dim=1))
         for block in self.blocks:
             hidden = hidden + block(hidden + context)
         return self.leave(hidden)
