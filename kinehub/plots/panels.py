@@ -29,7 +29,8 @@ def with_legend_on_top(figure: go.Figure, title: str, height: int) -> go.Figure:
     seen = set()
     for trace in figure.data:
         trace.update(legendgroup=trace.name, showlegend=trace.showlegend is not False and trace.name not in seen)
-        seen.add(trace.name)
+        if trace.showlegend:
+            seen.add(trace.name)
     top = 100 if title else 60
     legend = {"orientation": "h", "x": 0, "yref": "container", "yanchor": "top", "y": 1 - (top - 60) / height}
     heading = {"yref": "container", "yanchor": "top", "y": 1 - 12 / height}
