@@ -1,9 +1,11 @@
 """Time and private memory on synthetic clips of NTU-120's shape and number, and on a tenth of them.
 
-Each job runs in a new process that may hold 2 GB of private memory. The data takes 10 GB in the store, where it is kept
-for the next run: set KINEHUB_HOME to a scratch folder. Linux only.
+Each job runs in a new process. All but the pickle and the fit are capped at 2 GB of private memory. The data takes
+10 GB in the store, where it is kept for the next run: set KINEHUB_HOME to a scratch folder. Linux only.
 """
 
+import atexit
+import pickle
 import resource
 import subprocess
 import sys
@@ -14,6 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from kinehub import Clips, list_datasets, load_dataset, parallel, save_dataset, zoo
+from kinehub.core.home import cache_folder
 from kinehub.core.vocabulary import KINECT_V2
 from kinehub.transforms import TMP, Legendre, ToSkeleton
 
@@ -48,6 +51,12 @@ def prepare(job, name):
     if job == "open":
         return lambda: Clips(load_dataset(name, split="train")), 1
     clips = Clips(load_dataset(name, split="train"))
+    if job == "open pickle":  # a list of clips, which pyskl loads whole
+        rows = ({"keypoint": np.array(clip.values), "label": clip.label} for clip in clips)
+        with (path := cache_folder("scratch") / "clips.pkl").open("wb") as file:
+            pickle.dump(list(rows), file)
+        atexit.register(path.unlink)
+        return lambda: pickle.load(path.open("rb")), 1
     if job == "random clip":
         rows = np.random.default_rng(0).integers(len(clips), size=20_000).tolist()
         return lambda: sum(len(clips[row].values) for row in rows), len(rows)
@@ -63,7 +72,7 @@ def private_megabytes():
 
 
 def run(job, name):
-    if job != "fit quick":
+    if job not in ("open pickle", "fit quick"):
         resource.setrlimit(resource.RLIMIT_DATA, (CAP, CAP))
     (work, repeats), peaks, finished = prepare(job, name), [], threading.Event()
 
@@ -101,7 +110,7 @@ elif __name__ == "__main__":
         if f"scale-{size}" not in list_datasets():
             save_dataset(Clips.from_tables(synthetic(size)), f"scale-{size}")
         load_dataset(f"scale-{size}")  # unpacks it, once
-    for job in ("open", "random clip", "Legendre", "TMP", "predict", "fit quick"):
+    for job in ("open", "open pickle", "random clip", "Legendre", "TMP", "predict", "fit quick"):
         for size in SIZES:
             subprocess.run([sys.executable, __file__, job, f"scale-{size}"], check=False)
     two_workers(f"scale-{SIZES[0]}")
