@@ -20,7 +20,7 @@ _DATASET_COLUMNS = {
     "title": pl.String,
 }  # fmt: skip
 _FIGURE = {"dataset": pl.String, "protocol": pl.String, "metric": pl.String, "value": pl.Float64, "clips": pl.Int64}
-_MODEL_COLUMNS = {
+_MODEL_COLUMNS: dict[str, Any] = {
     "model": pl.String, "task": pl.String, "data": pl.String, "trained_on": pl.String, "size_mb": pl.Float64,
     "labels": pl.List(pl.String), "joints": pl.List(pl.String), "figures": pl.List(pl.Struct(_FIGURE)),
     "fault": pl.String,

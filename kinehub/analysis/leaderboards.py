@@ -1,5 +1,6 @@
 """Classifiers ranked on one dataset, protocol by protocol."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -45,7 +46,10 @@ def fitting_models(dataset: str) -> list[str]:
 def cross_validate_few(model: Any, data: Data) -> Result:
     """`cross_validate` in five folds, or in one for each person or recording where there are fewer."""
     groups, kind = groups_of(clips := Clips(data))
-    return cross_validate(model, clips, kind, min(5, len(set(groups))))
+    largest_class = len(clips) if kind == "subject" else max(Counter(clips.labels).values())  # others are stratified
+    if (folds := min(5, len(set(groups)), largest_class)) < 2:
+        raise ValueError("Cross-validation needs two or more clips of a label. Record more.")
+    return cross_validate(model, clips, kind, folds)
 
 
 def score(name: str, dataset: str) -> Entry:
@@ -97,7 +101,7 @@ def results_on(dataset: str, results: Mapping[str, Result]) -> dict[str, Entry]:
 
 def leaderboard(dataset: str, entries: Mapping[str, Entry]) -> pl.DataFrame:
     """The entries, and the accuracies on the dataset in other models' cards, with the best first in each protocol."""
-    rows = [
+    rows: list[tuple[Any, ...]] = [
         (e.result.protocol, name, e.result.accuracy, len(e.result.ids), e.size_mb,
          1000 * e.result.predict_seconds / len(e.result.ids), e.origin)
         for name, e in entries.items()

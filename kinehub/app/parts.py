@@ -14,6 +14,7 @@ import kinehub
 from kinehub.cards.text import body, literal
 from kinehub.core.clip import Clip
 from kinehub.core.progress import reported_to
+from kinehub.loaders.import_file import collected_warnings
 from kinehub.plots.animation import PLAYER, skeleton
 
 # The view outlives a scene, so the next clip is seen from the same side, and a rerun does not restart the same one.
@@ -44,6 +45,15 @@ def plainly() -> Iterator[None]:
         yield
     except (ValueError, OSError) as error:
         st.error(plain(error))
+
+
+@contextmanager
+def warned() -> Iterator[None]:
+    """Shows what the block warns of."""
+    with collected_warnings() as notes:
+        yield
+    for note in notes:
+        st.warning(plain(note))
 
 
 @contextmanager

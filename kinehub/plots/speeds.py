@@ -31,7 +31,9 @@ def class_envelopes(table: pl.DataFrame, unit: str | None = None, title: str = "
     return with_legend_on_top(figure, title, max(130 + 180 * rows, 420))
 
 
-def segments(clip: Clip, spans: Sequence[Sequence[int]], chosen: int | None = None, title: str = "") -> go.Figure:
+def segments(
+    clip: Clip, spans: Sequence[tuple[int, int]] | np.ndarray, chosen: int | None = None, title: str = ""
+) -> go.Figure:
     """The mean speed of a clip's points, with numbered `spans` of frames shaded. The `chosen` one is orange."""
     if clip.is_profile:
         speed = clip.speed

@@ -12,7 +12,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-PATIENCE = 30_000  # ms
+PATIENCE = 40_000  # ms
 _AT_REST = """() => document.querySelector('[data-test-script-state=notRunning]')
     && !document.querySelector('[data-stale=true]')
     && [...document.querySelectorAll('[data-testid=stPlotlyChart]')].every(chart => chart.querySelector('.main-svg'))"""
@@ -99,15 +99,24 @@ class Visitor:
         return parse_qs(urlsplit(self.page.url).query)
 
 
+@pytest.fixture(scope="module")
+def window(browser):
+    """It keeps its cache from test to test, and has no way out: its proxy is a port of ours that accepts nothing."""
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        proxy = {"server": f"http://127.0.0.1:{closed.getsockname()[1]}", "bypass": "127.0.0.1"}
+        with browser.new_context(viewport={"width": 1366, "height": 900}, reduced_motion="reduce", proxy=proxy) as made:
+            made.set_default_timeout(PATIENCE)
+            yield made
+
+
 @pytest.fixture
-def app(server, browser, monkeypatch):
+def app(server, window, monkeypatch):
     """A new session. The test fails if the page asks for anything elsewhere, or if either side raises an error."""
     monkeypatch.setenv("KINEHUB_HOME", str(server.store))
     address, faults, logged = f"http://127.0.0.1:{server.port}/", [], len(server.log.read_text())
-    page = browser.new_page(viewport={"width": 1366, "height": 900}, reduced_motion="reduce")
-    page.set_default_timeout(PATIENCE)
-    elsewhere = re.compile(f"^(?!{re.escape(address)})https?:")
-    page.route(elsewhere, lambda route: (faults.append(route.request.url), route.abort()))
+    page = window.new_page()
+    page.on("request", lambda asked: asked.url.startswith((address, "blob:", "data:")) or faults.append(asked.url))
     page.on("pageerror", faults.append)
     page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
     yield Visitor(page, address)

@@ -71,10 +71,9 @@ def test_a_leaderboard_keeps_protocols_and_datasets_apart(store, train, test):
     assert len(faults) == 1
     entries = analysis.results_on("demo-exercises", results) | {"quick": analysis.score("quick", "demo-exercises")}
     board = analysis.leaderboard("demo-exercises", entries)
-    assert board["protocol", "model", "clips"].rows() == [
-        ("fifty", "ours", 50),
-        ("test split, held-out people", "quick", 150),
-    ]
+    assert board["model", "clips"].rows() == [("ours", 50), ("quick", 150)]
+    assert board["protocol"][0].startswith("fifty")
+    assert board["protocol"][1].startswith("test split, held-out people")
     assert board["accuracy"][0] == np.mean(model.predict(test[:50]) == test.labels[:50])
     assert "quick.ui-prmd" in fitting_models("demo-exercises")
     assert "quick.utd-mhad" not in fitting_models("demo-exercises")

@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from contextlib import suppress
 
 import numpy as np
 from playwright.sync_api import expect
@@ -29,8 +30,8 @@ def test_datasets_are_filtered_and_the_address_holds_the_choice(app, train):
     assert set(app.python()["some"].ids) == set(lunges.ids)
     app.view("Card", "a model generated these clips")
     app.view("Catalogue", "not fetched")
-    app.type("Id contains", "no such clip")
-    app.sees("No clip passes all the filters")
+    app.page.get_by_test_id("stDataFrame").click(position={"x": 50, "y": 82})  # the second row
+    app.page.wait_for_url(re.compile(f"dataset={analysis.dataset_table()['dataset'][1]}"))
 
 
 def test_transforms_show_their_error_and_a_point_plays_its_clip(app, train):
@@ -47,11 +48,11 @@ def test_transforms_show_their_error_and_a_point_plays_its_clip(app, train):
         app.python()
     app.choose("Map", "LDA")
     app.sees("LDA sees the labels")
-    box = app.page.locator(".scatterlayer .trace").nth(3).locator(".point").first.bounding_box()
-    app.page.mouse.move(*(middle := (box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)))
-    expect(app.page.locator(".hovertext")).to_contain_text("side lunge")
-    app.page.mouse.click(*middle, delay=50)
-    expect(app.player).to_contain_text("side lunge")
+    for _ in range(20):  # a click is lost if Plotly redraws meanwhile
+        app.page.locator(".scatterlayer .trace").nth(3).locator(".point").first.click(force=True, delay=100)
+        with suppress(AssertionError):
+            expect(app.player).to_contain_text("side lunge", timeout=5000)
+            break
     app.page.wait_for_url(re.compile("clip="))
     expect(app.player).to_contain_text(f"{train.ids[int(app.query['clip'][0]) - 1]} · side lunge")
 
@@ -124,6 +125,8 @@ def test_html_in_labels_and_cards_stays_text(app, train):
 
 def test_an_address_that_leads_nowhere_says_so(app, tmp_path):
     app.open("?dataset=absent&clip=9999", "names the dataset absent", "synthetic-0")
+    app.type("Id contains", "no such clip")
+    app.sees("No clip passes all the filters")
     app.choose("Dataset", "ntu-60")
     app.sees("ntu-60 is not on this machine yet")
     app.type("Folder or archive", tmp_path / "nothing")

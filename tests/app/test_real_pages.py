@@ -40,6 +40,19 @@ def test_real_profiles_beside_synthetic_ones(app, sources):
     app.open(f"?dataset={dataset}", real.ids[0], "time (s)")
     app.python()
     go_to(app, "Biomechanics", "Biomechanics needs 3D skeletons")
+    load_dataset("laban-effort.strokes")
+    app.open("models?dataset=laban-effort.strokes&score=cnn&score=quick&view=Mistakes&explain=the+first", "Grad-CAM")
+    app.sees("signs of")
+
+
+def test_markers_predicted_from_video_against_their_reference(app, sources):
+    data = load_dataset("opencap-video")
+    zoo.save(model := zoo.create("pca-ridge").fit(data["train"]), "from-video")
+    errors = analysis.marker_errors(model.predict(clip := Clips(data["test"])[0]), clip)
+    app.open(
+        "biomechanics?dataset=opencap-video&split=test&view=Against+reference&by=from-video", f"reference: {clip.id}"
+    )
+    app.sees(f"marker error (mm){errors['marker error (mm)']:.1f}", "left knee flexion")
 
 
 @pytest.mark.parametrize("dataset", ["demo-exercises", "utd-mhad"])

@@ -9,7 +9,20 @@ from kinehub import analysis, plots, transforms, zoo
 from kinehub.analysis.agreements import paired_angles
 from kinehub.analysis.drafts import Draft
 from kinehub.analysis.inventory import model_table
-from kinehub.app.parts import caption_of, chart, metrics, plain, plainly, play, python, shared, table, views, working
+from kinehub.app.parts import (
+    caption_of,
+    chart,
+    metrics,
+    plain,
+    plainly,
+    play,
+    python,
+    shared,
+    table,
+    views,
+    warned,
+    working,
+)
 from kinehub.app.picking import Selection, open_splits, pick
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
@@ -75,7 +88,8 @@ def _flights(chosen: Selection) -> None:
     with right:
         foot = st.selectbox("Foot", ["both", "left", "right"], width=200, **shared("foot"))
         foot = None if foot == "both" else foot
-        flights = analysis.flights(clip, foot)
+        with warned():
+            flights = analysis.flights(clip, foot)
         chart(plots.flight_phases(clip, flights), "flights")
         if len(flights):
             table(flights)

@@ -82,6 +82,9 @@ def _profiles(chosen: Selection) -> None:
         clip = one[0]
         code += f"\nprofile, fill = transforms.Profile({point!r}), transforms.FillGaps()"
         code += "\nsome, clip = (profile.transform(fill.transform(each)) for each in (some, clip))"
+    if None in some.labels:
+        some = some.with_columns(label=[label or "no label" for label in some.labels])
+        code += '\nsome = some.with_columns(label=[label or "no label" for label in some.labels])'
     left, right = st.columns([1, 2], gap="medium")
     with left:
         chart(_signal(clip, title=f"Clip {clip.id}"), "profile")

@@ -146,7 +146,7 @@ def _maps(chosen: Selection) -> None:
 
     def choose() -> None:
         for point in st.session_state["places"].selection.points[-1:]:
-            st.session_state["clip"] = chosen.matches["row"].index_of(rows[point["customdata"]]) + 1
+            st.session_state["clip"] = chosen.matches["row"].to_list().index(rows[point["customdata"]]) + 1
 
     left, right = st.columns([2, 1], gap="medium")
     with left:

@@ -11,7 +11,7 @@ import streamlit as st
 from kinehub import analysis, plots, zoo
 from kinehub.analysis.drafts import Draft, Piece, Reading, train_and_save
 from kinehub.analysis.inventory import classifiers_for
-from kinehub.app.parts import chart, metrics, plain, plainly, play, python, shared, table, views, working
+from kinehub.app.parts import chart, metrics, plain, plainly, play, python, shared, table, views, warned, working
 from kinehub.core.axes import METRES_PER
 from kinehub.core.tables import write_csv
 from kinehub.loaders.pose.environment import environment
@@ -185,7 +185,7 @@ def _classify(draft: Draft, file: str) -> None:
     if draft.fault(file):
         return
     name = st.selectbox("Model", classifiers_for(draft.clip(file)), width=360, **shared("classifier"))
-    with working("Classifying"):
+    with warned(), working("Classifying"):
         model, pieces = zoo.load(name), draft.pieces(file)
         if is_cut := pieces != [Piece(0, len((clip := draft.clip(file)).values))]:
             times = pl.DataFrame(
