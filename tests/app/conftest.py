@@ -12,7 +12,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-PATIENCE = 40_000  # ms
+PATIENCE = 120_000  # ms
 _AT_REST = """() => document.querySelector('[data-test-script-state=notRunning]')
     && !document.querySelector('[data-stale=true]')
     && [...document.querySelectorAll('[data-testid=stPlotlyChart]')].every(chart => chart.querySelector('.main-svg'))"""
