@@ -7,12 +7,24 @@ import polars as pl
 
 from kinehub.analysis.agreements import aligned, pair_statistics
 from kinehub.analysis.angles import joint_angles
+from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips, Data
-from kinehub.core.joints import locate
-from kinehub.core.vocabulary import SIDES
+from kinehub.core.joints import locate, recipe
+from kinehub.core.vocabulary import SIDES, paired
 from kinehub.transforms.base import require_whole
+from kinehub.transforms.segment import Segment
 
 POINTS = 101
+
+
+def repetition_spans(clip: Clip, segment: str | None = "repetitions") -> np.ndarray:
+    """The start and excluded end of each repetition of the legs' movement, or else of the whole clip as one."""
+    if segment is not None:
+        legs = [point for point in paired("hip", "knee", "ankle") if recipe(clip.joints, point)]
+        spans = Segment(segment, legs or None).spans(clip)[0]
+        if len(spans := spans[spans[:, 1] - spans[:, 0] > 1]):
+            return spans
+    return np.array([[0, len(clip.values)]])
 
 
 def time_normalise(table: pl.DataFrame, points: int = POINTS) -> pl.DataFrame:
@@ -57,10 +69,10 @@ def cyclogram_agreement(measured: Data, reference: Data) -> pl.DataFrame:
         names = [f"{side}_hip_flexion", f"{side}_knee_flexion"]
         if set(names) <= set(found.columns) & set(wanted.columns):
             a, b = found[names].to_numpy(), wanted[names].to_numpy()
-            paired = np.isfinite(distances := np.linalg.norm(a - b, axis=1))
-            hip, knee = pair_statistics(a[paired], b[paired]).iter_rows(named=True)
-            discrepancy = distances[paired].mean() if paired.any() else None
-            rows.append((side, discrepancy, paired.mean(), hip["mae"], knee["mae"], hip["r2"], knee["r2"]))
+            both = np.isfinite(distances := np.linalg.norm(a - b, axis=1))
+            hip, knee = pair_statistics(a[both], b[both]).iter_rows(named=True)
+            discrepancy = distances[both].mean() if both.any() else None
+            rows.append((side, discrepancy, both.mean(), hip["mae"], knee["mae"], hip["r2"], knee["r2"]))
     figures = ("discrepancy", "availability", "hip_mae", "knee_mae", "hip_r2", "knee_r2")
     return pl.DataFrame(rows, {"side": pl.String} | dict.fromkeys(figures, pl.Float64), orient="row")
 

@@ -80,11 +80,14 @@ def filmed_span(clip: Clip) -> tuple[float, float]:
     return max(start, times[0]), min(end, times[-1])
 
 
+def cut_clip(clip: Clip, spans: np.ndarray) -> Clips:
+    """A clip for each start and excluded end, in frames."""
+    return Clips.from_tables([cut(Clips(clip), [spans], "cut into repetitions")])
+
+
 def piece(clip: Clip, start: int, end: int, name: str) -> Clip:
     """Some frames of a recording, such as one repetition, as a clip."""
-    return replace(
-        Clips.from_tables([cut(Clips(clip), [np.array([[start, end]])], "cut into repetitions")])[0], id=name
-    )
+    return replace(cut_clip(clip, np.array([[start, end]]))[0], id=name)
 
 
 def import_paired(manifest: PathLike, **reading: Any) -> dict[str, Clips]:

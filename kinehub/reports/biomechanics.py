@@ -10,16 +10,14 @@ import polars as pl
 
 from kinehub.analysis.agreements import agreement, aligned, angle_agreement, marker_errors, paired_angles
 from kinehub.analysis.angles import PLANES, joint_angles
-from kinehub.analysis.cycles import angle_cycles, cyclogram_agreement, marker_cycles
+from kinehub.analysis.cycles import angle_cycles, cyclogram_agreement, marker_cycles, repetition_spans
 from kinehub.analysis.jumps import check_flight_settings, flights, paired_flights
 from kinehub.core.clip import Clip
-from kinehub.core.clips import Clips
 from kinehub.core.joints import recipe
-from kinehub.core.vocabulary import paired
+from kinehub.loaders.paired import cut_clip
 from kinehub.plots.animation import skeleton
 from kinehub.plots.biomechanics import bland_altman, cycle_curves, cyclogram, flight_phases
 from kinehub.reports.page import Page
-from kinehub.transforms.segment import Segment, cut
 
 _PLANE_TEXTS = {
     "body": "The planes turn with the pelvis. Flexion, valgus, and the trunk "
@@ -45,16 +43,16 @@ def biomechanics_report(
     angles = joint_angles(clip, **options)
     measured = clip if reference is None else aligned(clip, reference)[0][0]
     covered = np.flatnonzero(np.isfinite(measured.values).any(axis=(1, 2, 3)))[None, [0, -1]] + np.array([0, 1])
-    spans = _spans(_cut(reference or clip, covered), segment) + covered[0, 0]
-    repetitions = _cut(measured, spans)
-    references = None if reference is None else _cut(reference, spans)
+    spans = repetition_spans(cut_clip(reference or clip, covered)[0], segment) + covered[0, 0]
+    repetitions = cut_clip(measured, spans)
+    references = None if reference is None else cut_clip(reference, spans)
     cycles, wanted = angle_cycles(repetitions, **options), angle_cycles(references, **options) if references else None
 
     against = f" Its reference is {reference.id}, drawn solid where the recording is dashed." if reference else ""
     page = Page(f"Biomechanics of {clip.id}", f"{len(clip.values)} frames at {clip.fps:g} fps.{against}")
     headlines = {"repetitions": str(len(spans)), "duration": f"{clip.duration:.1f} s"}
     page.headlines(headlines)
-    shown = [_cut(each, covered)[0] for each in (measured, reference) if each]
+    shown = [cut_clip(each, covered)[0] for each in (measured, reference) if each]
     page.figures(skeleton(shown, ["recording", "reference"] if reference else ()))
     page.section("Repetitions", "Each runs from 0 to 100 % below. Gaps in the markers stay gaps in every curve.")
     page.table(_summary(spans, joint_angles(measured, **options)), "repetitions")
@@ -78,20 +76,6 @@ def biomechanics_report(
     if reference:
         headlines |= _agreement(page, clip, reference, options)
     return Report(page.write(out), page.tables)
-
-
-def _spans(clip: Clips, segment: str | None) -> np.ndarray:
-    """The repetitions of the legs' movement, or else the whole clip as one."""
-    if segment is not None:
-        legs = [point for point in paired("hip", "knee", "ankle") if recipe(clip.joints, point)]
-        spans = Segment(segment, legs or None).spans(clip)[0]
-        if len(spans := spans[spans[:, 1] - spans[:, 0] > 1]):
-            return spans
-    return np.array([[0, clip.lengths[0]]])
-
-
-def _cut(clip: Clip, spans: np.ndarray) -> Clips:
-    return Clips.from_tables([cut(Clips(clip), [spans], "cut into repetitions")])
 
 
 def _summary(spans: np.ndarray, angles: pl.DataFrame) -> pl.DataFrame:

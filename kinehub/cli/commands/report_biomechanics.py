@@ -1,11 +1,11 @@
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from kinehub.cli.app import AsJson, print_json, print_table, report
-from kinehub.cli.reading import Fps, Rename, Unit, Up, parse_rename, warnings_shown
+from kinehub.cli.reading import Fps, Rename, Unit, Up, parse_rename
 
 
 @report.command()
@@ -37,20 +37,16 @@ def biomechanics(
 
     if out.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"Expected --out to end in .html, but got {out}.")
-    with warnings_shown():
-        clip, other = (
-            read(path, fps=fps, unit=unit, up=up, rename=parse_rename(rename)) if path else None
-            for path in (file, reference)
-        )
-        assert clip
-        if shift:
-            start = (other.start_time if other and clip.start_time is None else clip.start_time) or 0.0
-            clip = replace(clip, start_time=start + shift)
-            other = other and replace(other, start_time=start if other.start_time is None else other.start_time)
-        written = biomechanics_report(
-            clip, out, other, segment=None if segment == "none" else segment, marker=marker, planes=planes,
-            forward=forward, foot=foot, flight_method=flight_method,
-        )  # fmt: skip
+    reading: dict[str, Any] = {"fps": fps, "unit": unit, "up": up, "rename": parse_rename(rename)}
+    clip, other = read(file, **reading), read(reference, **reading) if reference else None
+    if shift:  # a file without a clock starts with the other
+        start = (other.start_time if other and clip.start_time is None else clip.start_time) or 0.0
+        clip = replace(clip, start_time=start + shift)
+        other = other and replace(other, start_time=start if other.start_time is None else other.start_time)
+    written = biomechanics_report(
+        clip, out, other, segment=None if segment == "none" else segment, marker=marker, planes=planes,
+        forward=forward, foot=foot, flight_method=flight_method,
+    )  # fmt: skip
     tables = {name: table.to_dicts() for name, table in written.tables.items() if name not in ("angles", "cycles")}
     if as_json:
         return print_json({"page": str(written.path)} | {name.replace("-", "_"): rows for name, rows in tables.items()})

@@ -29,7 +29,7 @@ class RRAE(Network, Regressor):
 
     The rank comes from the SVD of each batch in the first half of the `steps`, and from a fixed basis after that and
     in use. `image` and `perceptual` weigh those losses against the markers', which leaves out missing ones. `warp` is
-    the usual bending of training pictures, in metres. `rank=None`, `background=False`, `perceptual=0` and `warp=0`
+    how far parts of training pictures are bent, in metres. `rank=None`, `background=False`, `perceptual=0` and `warp=0`
     each leave a part out.
     """
 
