@@ -67,7 +67,8 @@ def score(name: str, dataset: str) -> Entry:
         raise ValueError(f"{dataset} lacks the splits train and test, so {name} may have seen all of its clips.")
     protocol = f"test split, {split_protocol(splits['train'], splits['test'])}"
     pinned = f"{name_and_revision(dataset)[0]}@{dataset_manifest(dataset).revision}"
-    if origin == "stored weights" and (pinned, protocol) not in [(f.dataset, f.protocol) for f in model.evaluations_]:
+    in_card = any(figure.dataset == pinned and figure.protocol.startswith(protocol) for figure in model.evaluations_)
+    if origin == "stored weights" and not in_card:
         sources = ", ".join(name_and_revision(source)[0] for source in model.training_.sources)
         protocol = f"test split, with weights from {sources or 'unnamed data'}"
     result = replace(evaluate(model, splits["test"], protocol=protocol), model=name)

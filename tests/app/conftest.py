@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 
 PATIENCE = 120_000  # ms
 _AT_REST = """() => document.querySelector('[data-test-script-state=notRunning]')
-    && !document.querySelector('[data-stale=true]')
+    && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')
     && [...document.querySelectorAll('[data-testid=stPlotlyChart]')].every(chart => chart.querySelector('.main-svg'))"""
 
 expect.set_options(timeout=PATIENCE)
