@@ -31,7 +31,7 @@ class View(NamedTuple):
     `fps` is the rate at which it was filmed, where that is not the file's own, as in slow motion.
     """
 
-    path: PathLike
+    path: str | Path
     offset: float | None = None
     fps: float | None = None
 

@@ -117,7 +117,9 @@ class Regressor(Model):
                 f"Expected a video (and an offset, if any) for each of the views {listed(self.views_)}, but got "
                 f"{listed(paths) or 'none'}."
             )
-        return self.predict(unmarked(dict(zip(self.views_, map(View, ordered, shifts), strict=True))))[0]
+        return self.predict(unmarked(dict(zip(self.views_, map(View, map(os.fspath, ordered), shifts), strict=True))))[
+            0
+        ]
 
     def predict_background(self) -> np.ndarray:
         """The markers for the stored backgrounds, which needs no video and so tries out a loaded model."""
