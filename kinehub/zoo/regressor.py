@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -117,9 +118,7 @@ class Regressor(Model):
                 f"Expected a video (and an offset, if any) for each of the views {listed(self.views_)}, but got "
                 f"{listed(paths) or 'none'}."
             )
-        return self.predict(unmarked(dict(zip(self.views_, map(View, map(os.fspath, ordered), shifts), strict=True))))[
-            0
-        ]
+        return self.predict(unmarked(dict(zip(self.views_, map(View, map(Path, ordered), shifts), strict=True))))[0]
 
     def predict_background(self) -> np.ndarray:
         """The markers for the stored backgrounds, which needs no video and so tries out a loaded model."""
