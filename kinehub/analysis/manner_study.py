@@ -60,7 +60,8 @@ def manner_study(
         for signal in SIGNALS:
             signal_of(batch, signal)  # refuses now what would fail after minutes
     (train, test), *_ = make_folds(clips, by, folds, random_state).splits
-    seeds, network = range(random_state, random_state + shuffles), {"epochs": epochs, "random_state": random_state}
+    seeds = range(random_state, random_state + shuffles)
+    network: dict[str, Any] = {"epochs": epochs, "random_state": random_state}
 
     def validated(model: Any, used: Sequence[int] = seeds) -> list[Result]:
         return [cross_validate(model, clips, by, folds, random_state=seed, n_jobs=n_jobs) for seed in used]

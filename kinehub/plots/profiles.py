@@ -78,8 +78,8 @@ def neighbours(real: Data, samples: Mapping[str, Data], count: int = 6, title: s
     figure = panels([f"{clip.id} ({clip.label})" for clip in clips], min(len(clips), 3), shared_xaxes=True)
     lines = [("real", {"color": _REAL, "width": 4}, clips, np.ones(len(clips)))]
     for index, (name, drawn) in enumerate(samples.items()):
-        rows, similarity = realism.cosine_neighbours(clips, drawn := Clips(drawn))
-        lines.append((text(name), {"color": COLOURS[index % 6], "width": 1.5}, drawn[rows], similarity))
+        nearest, similarity = realism.cosine_neighbours(clips, drawn := Clips(drawn))
+        lines.append((text(name), {"color": COLOURS[index % 6], "width": 1.5}, drawn[nearest], similarity))
     for name, line, found, similarity in lines:
         for index, speed in enumerate(realism.stretched_speeds(found)):
             figure.add_scatter(

@@ -47,11 +47,17 @@ class ProfileNetwork(Network, Model):
     most_epochs: ClassVar[int]
     average: ClassVar[float | None] = None  # the decay of a moving average of the weights, if that is what is kept
 
-    epochs: int | None
-    batch_size: int
-    learning_rate: float
-    init: Any
-    checkpoint: str | os.PathLike[str] | None
+    def __init__(
+        self, epochs: int | None = None, batch_size: int = 64, learning_rate: float = 2e-3, init: Any = None,
+        random_state: int = 0, device: str | None = None, checkpoint: str | os.PathLike[str] | None = None,
+    ) -> None:  # fmt: skip
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.init = init
+        self.random_state = random_state
+        self.device = device
+        self.checkpoint = checkpoint
 
     def _objectives(self, module: nn.Module, epochs: int) -> Sequence[Objective]:
         """By default AdamW lowers the module's own `loss`."""

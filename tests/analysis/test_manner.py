@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from reaches import FPS, SECONDS, minimum_jerk, reaches
@@ -43,7 +45,7 @@ def test_equal_shapes_are_at_chance_once_duration_and_amplitude_are_gone():
 def test_own_units_remove_the_pace_of_each_person():
     pace = np.array([2.0 ** int(subject[1]) for subject in REAL.subjects])
     paced = Clips([
-        Clip((clip.values * k ** np.arange(1, 4)).astype("f"), clip.joints, FPS * k, label=clip.label, subject=clip.subject)
+        replace(clip, values=(clip.values * k ** np.arange(1, 4)).astype("f"), fps=FPS * k)
         for clip, k in zip(REAL, pace, strict=True)
     ])  # fmt: skip
     np.testing.assert_allclose(manner.per_person(paced).batch().values, manner.per_person(REAL).batch().values, 1e-4)

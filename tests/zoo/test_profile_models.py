@@ -22,7 +22,7 @@ def durations(samples):
 @pytest.mark.parametrize(
     ("name", "settings"),
     [("quick", {}), ("arima", {}), ("cnn", {"epochs": 15, "signal": "jerk"})]
-    + [(name, {"epochs": 15, "signal": "acceleration", "learning_rate": 0.01}) for name in ("lstm", "gru")],
+    + [(name, {"epochs": epochs, "learning_rate": 0.01}) for name, epochs in (("lstm", 40), ("gru", 15))],
 )
 def test_classifiers_learn_and_survive_saving(name, settings, tmp_path):
     model = zoo.create(name, **settings).fit(TRAIN)
@@ -48,9 +48,9 @@ def test_arma_recovers_a_known_process():
     np.testing.assert_allclose([*coefficients.mean(axis=0), innovations.mean()], [0.9, -0.3, 0.4, 2], atol=0.03)
 
 
-@pytest.mark.parametrize(("name", "epochs"), [("cvae", 100), ("cvq-vae", 200), ("flow", 10)])
-def test_generators_learn_each_labels_duration(name, epochs):
-    samples = zoo.create(name, epochs=epochs).fit(TRAIN).sample(100, random_state=0)
+@pytest.mark.parametrize(("name", "epochs", "batch"), [("cvae", 30, 16), ("cvq-vae", 50, 16), ("flow", 10, 256)])
+def test_generators_learn_each_labels_duration(name, epochs, batch):
+    samples = zoo.create(name, epochs=epochs, batch_size=batch).fit(TRAIN).sample(100, random_state=0)
     assert durations(samples) == pytest.approx({"gentle": 1.2, "abrupt": 0.6}, rel=0.15)
 
 

@@ -29,14 +29,8 @@ class SignalNetwork(ProfileNetwork, Classifier):
         learning_rate: float = 2e-3, init: str | None = None, random_state: int = 0, device: str | None = None,
         checkpoint: str | os.PathLike[str] | None = None,
     ) -> None:  # fmt: skip
+        super().__init__(epochs, batch_size, learning_rate, init, random_state, device, checkpoint)
         self.signal = signal
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.init = init
-        self.random_state = random_state
-        self.device = device
-        self.checkpoint = checkpoint
 
     def _fit(self, clips: Clips, codes: np.ndarray) -> None:
         rows = map_rows(lambda batch: curves(batch, self.signal, FRAMES), clips, "Reading profiles")

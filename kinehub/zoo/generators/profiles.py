@@ -4,8 +4,6 @@ They all model one row per profile: the logarithms of its duration and mean spee
 square root of its speed over that mean. The root evens out the variation, and its square cannot be negative.
 """
 
-import os
-
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -26,23 +24,11 @@ _MARGIN = 0.5  # standard deviations by which a sample's duration or mean speed 
 class ProfileGenerator(ProfileNetwork, Generator):
     """A subclass writes `_build` and `_draw`."""
 
-    limits = (
+    limits = (  # type: ignore[assignment]
         *Generator.limits,
         "It makes the speed. Acceleration and jerk are derived from it, so they leave out any change of direction.",
         "Synthetic people have no manner of their own.",
     )
-
-    def __init__(
-        self, epochs: int | None = None, batch_size: int = 64, learning_rate: float = 2e-3, init: str | None = None,
-        random_state: int = 0, device: str | None = None, checkpoint: str | os.PathLike[str] | None = None,
-    ) -> None:  # fmt: skip
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.init = init
-        self.random_state = random_state
-        self.device = device
-        self.checkpoint = checkpoint
 
     def _draw(self, codes: Tensor, random: np.random.Generator) -> Tensor:
         """A standardised row per code."""
