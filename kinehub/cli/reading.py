@@ -1,8 +1,6 @@
 """The options that say how to read a user's recordings."""
 
-import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -38,15 +36,6 @@ def parse_rename(entries: list[str] | None) -> dict[str, str] | None:
         if waiting:
             raise ValueError(f"Expected --rename as OLD=NEW or OLD1,OLD2=NEW, but got {entry!r}.")
     return names or None
-
-
-@contextmanager
-def warnings_shown() -> Iterator[None]:
-    """Print warnings as plain sentences, without the place in the code."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("default", UserWarning)
-        warnings.showwarning = lambda message, *_, **__: typer.echo(f"Warning: {message}", err=True)
-        yield
 
 
 def require_new(paths: Iterable[Path], overwrite: bool) -> None:
