@@ -23,9 +23,12 @@ class Evaluation:
 def model_card(
     name: str, architecture: str, summary: str, settings: dict[str, Any], joints: Sequence[str],
     training: Contents, evaluations: Sequence[Evaluation], command: str, limits: Sequence[str],
-    dataset: str = "", parent: str = "", license: str | None = None,
+    dataset: str = "", parent: str = "", license: str | None = None, views: Sequence[str] = (),
 ) -> str:  # fmt: skip
-    """The card in Markdown. `dataset` and `parent` are what it was trained on and started from, as name@revision."""
+    """The card in Markdown. `dataset` and `parent` are what it was trained on and started from, as name@revision.
+
+    A model with `views` takes a video of each, and the joints are its output.
+    """
     origins = dict.fromkeys(origin.partition("@")[0] for origin in (dataset, *training.sources))
     base = parent.partition("@")[0]
     metadata = {
@@ -39,7 +42,7 @@ def model_card(
     return render(
         "model.md", metadata, name=name, architecture=architecture, summary=summary, settings=settings, joints=joints,
         data=training, evaluations=evaluations, command=command, limits=limits, terms=terms,
-        dataset=dataset, parent=parent, license=license,
+        dataset=dataset, parent=parent, license=license, views=views,
         arguments="".join(f", {key}={value!r}" for key, value in settings.items()),
     )  # fmt: skip
 
