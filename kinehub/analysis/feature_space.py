@@ -10,7 +10,9 @@ from sklearn.manifold import TSNE
 from sklearn.preprocessing import StandardScaler
 
 from kinehub.core.clips import Clips, Data
-from kinehub.core.errors import unknown
+from kinehub.core.errors import require_known
+from kinehub.core.folds import some_rows
+from kinehub.core.tables import text_columns
 from kinehub.zoo.model import labels_of
 
 MAPS = ("pca", "t-sne", "lda")
@@ -25,11 +27,10 @@ def feature_map(
     Of more than `most` clips, a random sample is mapped. LDA sees the labels, so it overstates how well they separate.
     With two labels it has one axis, and `y` is then the first principal component.
     """
-    if method not in MAPS:
-        raise unknown("map", method, MAPS)
+    require_known("map", MAPS, method)
     clips = Clips(data)
     values = _standardised(clips, features)
-    rows = np.sort(np.random.default_rng(random_state).permutation(len(clips))[:most])
+    rows = some_rows(len(clips), most, random_state)
     clips, values = clips[rows], values[rows]
     points = PCA(min(2, values.shape[1]), random_state=random_state).fit_transform(values)
     points = np.pad(points, [(0, 0), (0, 2 - points.shape[1])])
@@ -38,8 +39,7 @@ def feature_map(
     elif method == "t-sne":
         start = 1e-4 * points / points[:, 0].std()
         points = TSNE(perplexity=min(30, len(rows) - 1), init=start, random_state=random_state).fit_transform(values)
-    texts = {"id": clips.ids, "label": clips.labels, "subject": clips.subjects}
-    columns = {name: pl.Series(list(column), dtype=pl.String) for name, column in texts.items()}
+    columns = text_columns(id=clips.ids, label=clips.labels, subject=clips.subjects)
     return pl.DataFrame({"row": rows} | columns | {"x": points[:, 0], "y": points[:, 1]})
 
 

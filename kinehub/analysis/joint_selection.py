@@ -14,7 +14,7 @@ from sklearn.svm import LinearSVC
 from kinehub.analysis.feature_folds import FeatureFolds
 from kinehub.analysis.result import Result
 from kinehub.core.clips import Clips, Data
-from kinehub.core.errors import unknown
+from kinehub.core.errors import require_known
 from kinehub.transforms.tmp import TMP
 from kinehub.zoo.classifiers.feature_heads import make_head
 from kinehub.zoo.model import labels_of
@@ -82,8 +82,7 @@ def select_joints(
 def weight_deviations(data: Data, transform: Any, features: Sequence[str]) -> pl.DataFrame:
     """For the named features of a fitted transform: how far each class's mean lies from the mean of the classes."""
     clips, names = Clips(data), list(transform.get_feature_names_out())
-    if strangers := [name for name in features if name not in names]:
-        raise unknown("feature", strangers[0], names)
+    require_known("feature", names, *features)
     weights, labels = transform.transform(clips), labels_of(clips).astype(str)
     long = pl.concat(
         pl.DataFrame({"feature": name, "label": labels, "weight": weights[:, names.index(name)]}) for name in features

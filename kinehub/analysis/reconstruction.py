@@ -9,6 +9,7 @@ import polars as pl
 from kinehub.core.batch import Batch, counting
 from kinehub.core.clips import Clips, Data
 from kinehub.core.runner import map_rows
+from kinehub.core.tables import text_columns
 
 ERRORS = ("vaf", "mpjpe", "velocity_rmse")
 
@@ -21,7 +22,7 @@ def reconstruction_errors(data: Data, transform: Any) -> pl.DataFrame:
     """
     clips = Clips(data)
     errors = map_rows(partial(_errors, transform), clips, "Reconstructing")
-    texts = {name: pl.Series(list(clips.column(name)), dtype=pl.String) for name in ("id", "label")}
+    texts = text_columns(id=clips.ids, label=clips.labels)
     return pl.DataFrame(texts | dict(zip(ERRORS, errors.T, strict=True))).fill_nan(None)
 
 

@@ -10,8 +10,10 @@ import numpy as np
 import polars as pl
 
 from kinehub.core.errors import unknown
+from kinehub.core.files import PathLike, staged
 from kinehub.core.home import home
-from kinehub.hub.store import check_format, check_name, staged
+from kinehub.core.tables import text_columns
+from kinehub.hub.store import check_format, check_name
 
 FORMAT_VERSION = 1
 _FACTS = ("model", "dataset", "protocol", "classes", "fit_seconds", "predict_seconds")
@@ -69,11 +71,9 @@ class Result:
     @property
     def predictions(self) -> pl.DataFrame:
         """A row per clip."""
-        texts = {"id": self.ids, "subject": self.subjects, "label": self.labels, "predicted": self.predicted}
+        texts = text_columns(id=self.ids, subject=self.subjects, label=self.labels, predicted=self.predicted)
         numbers = {"confidence": self.probabilities.max(axis=1), "correct": self.correct, "fold": self.folds}
-        return pl.DataFrame(
-            {name: pl.Series(list(column), dtype=pl.String) for name, column in texts.items()} | numbers
-        )
+        return pl.DataFrame(texts | numbers)
 
     @property
     def by_fold(self) -> pl.DataFrame:
@@ -99,7 +99,7 @@ class Result:
         facts = {name: getattr(self, name) for name in (*_FACTS[:3], "calibration_error", *_FACTS[4:])}
         return dict.fromkeys(_FACTS[:3]) | figures | facts
 
-    def save(self, name: str | os.PathLike[str]) -> Path:
+    def save(self, name: PathLike) -> Path:
         """Write it to a path that ends in `.parquet`, or under a name into the store, where the app finds it."""
         path = result_path(name)
         facts = {"format_version": FORMAT_VERSION} | {key: getattr(self, key) for key in _FACTS}
@@ -121,7 +121,7 @@ def list_results() -> list[str]:
     return sorted(path.stem for path in (home() / "results").glob("*.parquet"))
 
 
-def load_result(name: str | os.PathLike[str]) -> Result:
+def load_result(name: PathLike) -> Result:
     """A saved result, by its name or its path."""
     if not (path := _path(name)).is_file():
         raise unknown("result", os.fspath(name), list_results())
@@ -134,7 +134,7 @@ def load_result(name: str | os.PathLike[str]) -> Result:
     return Result(**facts | {key: column.to_numpy() for key, column in zip(_PER_CLIP, table, strict=True)})
 
 
-def result_path(name: str | os.PathLike[str]) -> Path:
+def result_path(name: PathLike) -> Path:
     """Where a result of that name is saved. It may replace an earlier result, and nothing else."""
     if (path := _path(name)).exists():
         try:
@@ -144,7 +144,7 @@ def result_path(name: str | os.PathLike[str]) -> Path:
     return path
 
 
-def _path(name: str | os.PathLike[str]) -> Path:
+def _path(name: PathLike) -> Path:
     if os.fspath(name).endswith(".parquet"):
         return Path(name).expanduser().resolve()
     return home() / "results" / f"{check_name(os.fspath(name), 'result')}.parquet"

@@ -17,7 +17,7 @@ from kinehub.core.vocabulary import sided
 from kinehub.transforms.detectors.track import Track, between, body_size
 from kinehub.transforms.fill_gaps import FillGaps
 from kinehub.transforms.profile import Profile
-from kinehub.transforms.segment import Segment, cut
+from kinehub.transforms.segment import Segment, as_segment, cut_clip
 from kinehub.transforms.to_skeleton import with_joints
 
 STILL, UNSEEN = "still", "not seen"
@@ -41,8 +41,7 @@ def timeline(
         raise ValueError("The model was trained on the profile of one point. Name it, as in --profile wrist.")
     if point and not model.layout_.is_profile:
         raise ValueError(f"The model was trained on skeletons, so it cannot follow {point} alone. Leave the point out.")
-    segment = Segment(segment, point if segment == "reaches" else None) if isinstance(segment, str) else segment
-    clips = Clips(data)
+    clips, segment = Clips(data), as_segment(segment, point)
     if not clips.is_profile and clips.frame_shape[0] > (most := 1 if point else model.layout_.frame_shape[0]):
         warnings.warn(
             f"Labelled the first {most} of {clips.frame_shape[0]} people in {listed(clips.ids)}.", stacklevel=2
@@ -117,10 +116,9 @@ class _Recording:
         probabilities, novelty = np.full((len(spans), len(self.model.classes_)), np.nan), np.full(len(spans), np.nan)
         rows = np.flatnonzero(states == "")
         size = np.diff(spans[rows]).sum() * np.prod(self.clip.frame_shape)
-        for part in progress(
-            np.array_split(rows, min(len(rows), size // _CUT_VALUES + 1)) if size else [], "Labelling"
-        ):
-            pieces = Clips.from_tables([cut(self.clip, [spans[part]], "timeline")])
+        parts = np.array_split(rows, min(len(rows), size // _CUT_VALUES + 1)) if size else []
+        for part in progress(parts, "Labelling"):
+            pieces = cut_clip(self.clip, spans[part], "timeline")
             if self.point:
                 pieces = Profile(self.point).transform(FillGaps().transform(pieces))
             probabilities[part], novelty[part] = self.model.predict_proba(pieces), self.model.novelty(pieces)

@@ -13,7 +13,7 @@ from kinehub.analysis.result import Result
 from kinehub.cards.contents import SYNTHETIC, Contents
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed
-from kinehub.core.folds import PAIR, make_folds, twins
+from kinehub.core.folds import make_folds, people_of, twins
 from kinehub.core.workers import run_all
 from kinehub.zoo.model import labels_of
 
@@ -59,7 +59,7 @@ def evaluate(model: Any, data: Data, *, y: Any = None, protocol: str | None = No
 def split_protocol(train: Data, test: Data) -> str:
     """What a given split keeps apart, as found in its clips."""
     splits = Clips(train), Clips(test)
-    known, new = ({person for s in clips.subjects if s for person in s.split(PAIR)} for clips in splits)
+    known, new = map(people_of, splits)
     people = "people not stated" if not (known and new) else "same people" if known & new else "held-out people"
     copies = twins(Clips(splits))
     leaked = np.isin(copies[len(splits[0]) :], copies[: len(splits[0])]).sum()

@@ -12,7 +12,7 @@ import numpy as np
 import safetensors.numpy
 
 from kinehub.core.clips import Clips
-from kinehub.core.errors import listed, unknown
+from kinehub.core.errors import listed, require_known, unknown
 from kinehub.core.progress import progress
 from kinehub.hub.dataset_files import MANIFEST, unpacked_path
 from kinehub.hub.remote import NotOnHub, is_repo_id
@@ -21,7 +21,8 @@ from kinehub.hub.video_files import without_paths
 from kinehub.loaders.catalogue import embedded_names
 from kinehub.loaders.load import dataset_manifest, is_reserved, list_datasets, load_dataset, splits_of
 from kinehub.zoo.catalogue import list_models, load, model_folder, pinned_name
-from kinehub.zoo.files import CONFIG, WEIGHTS, stored_settings
+from kinehub.zoo.encoding import stored_settings
+from kinehub.zoo.files import CONFIG, WEIGHTS
 
 SHELVES = {"dataset": DATASETS, "model": MODELS}
 
@@ -29,8 +30,7 @@ SHELVES = {"dataset": DATASETS, "model": MODELS}
 def kind_of(name: str, kind: str | None = None) -> str:
     """`dataset` or `model`, whichever goes by the name. `kind` decides where both do."""
     if kind is not None:
-        if kind not in SHELVES:
-            raise unknown("kind", kind, SHELVES)
+        require_known("kind", SHELVES, kind)
         return kind
     base, revision = name_and_revision(name)
     if is_repo_id(base):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pyarrow.compute as pc
 
 from kinehub.core.clips import Clips
-from kinehub.core.folds import PAIR
+from kinehub.core.folds import people_of
 
 SYNTHETIC = "synthetic"  # the step that begins the history of every generated clip
 
@@ -55,5 +55,4 @@ class Contents:
 
 
 def _counts(clips: Clips) -> dict[str, int]:
-    people = {person for subject in set(clips.subjects) if subject for person in subject.split(PAIR)}
-    return {"clips": len(clips), "frames": int(clips.lengths.sum()), "people": len(people)}
+    return {"clips": len(clips), "frames": int(clips.lengths.sum()), "people": len(people_of(clips))}

@@ -25,6 +25,12 @@ def _connect(context: typer.Context, address: str | None) -> str | None:
     return address
 
 
+def _require_page(option: typer.CallbackParam, out: Path) -> Path:
+    if out.is_dir():
+        raise ValueError(f"Expected a file to write, but {out} is a folder. Try --out {out / str(option.default)}.")
+    return out
+
+
 Cluster = Annotated[
     str | None, typer.Option(metavar="ADDRESS", callback=_connect, help="Run on the Dask scheduler at this address.")
 ]
@@ -36,6 +42,12 @@ Source = Annotated[Path | None, typer.Option(help="A folder or archive of the ma
 Split = Annotated[str | None, typer.Option(help="A split of the dataset, or 'all'.")]
 Settings = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setting; may be repeated.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
+By = Annotated[str, typer.Option(help="What folds keep apart: subject, recording or clip.")]
+Folds = Annotated[int, typer.Option(help="The number of folds.")]
+Jobs = Annotated[int, typer.Option(help="Folds to run side by side; -1 for one per core.")]
+Report = Annotated[Path, typer.Option(callback=_require_page, help="The page to write. Its tables go beside it.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")]
+Kind = Annotated[str | None, typer.Option(help="'dataset' or 'model', where one of each has the name.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 
 
@@ -88,9 +100,11 @@ def print_table(rows: list[dict[str, Any]], title: str | None = None) -> None:
     from rich.table import Table
     from rich.text import Text
 
+    from kinehub.cards.text import printable
+
     def cell(value: Any) -> Text:
         shown = "" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
-        return Text("".join(letter if letter.isprintable() else " " for letter in shown))
+        return Text(printable(shown))
 
     table = Table(title=title and Text(title), title_justify="left", box=None, pad_edge=False)
     for name in rows[0] if rows else ():

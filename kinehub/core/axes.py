@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kinehub.core.errors import unknown
+from kinehub.core.errors import require_known, unknown
 
 METRES_PER = {"m": 1.0, "dm": 0.1, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
 UNITS = ("m", "px", "body")
@@ -36,7 +36,6 @@ def to_upright(points: np.ndarray, up: str | None) -> tuple[np.ndarray, str | No
     dims = points.shape[-1]
     if up is None or up == UPS[dims]:
         return points, up
-    if up not in _TO_UPRIGHT[dims]:
-        raise unknown(f"vertical for {dims}D data", up, _TO_UPRIGHT[dims])
+    require_known(f"vertical for {dims}D data", _TO_UPRIGHT[dims], up)
     order, signs = _TO_UPRIGHT[dims][up]
     return points[..., order] * np.array(signs, np.float32), UPS[dims]

@@ -176,12 +176,21 @@ class Clips:
         return self._table.lengths[self._rows]
 
     @property
+    def durations(self) -> np.ndarray:
+        return (self.lengths - 1) / self.fps
+
+    @property
     def labels(self) -> np.ndarray:
         return self.column("label")
 
     @property
     def subjects(self) -> np.ndarray:
         return self.column("subject")
+
+    @property
+    def recordings(self) -> list[str]:
+        """The recording that each clip came from, or else its own id."""
+        return [name or own for name, own in zip(self.column("recording"), self.ids, strict=True)]
 
     def column(self, name: str) -> np.ndarray:
         """A column that has one entry per clip; all None if there is no such column."""

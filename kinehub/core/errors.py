@@ -1,7 +1,12 @@
-"""Shared wording of errors."""
+"""Shared wording of errors, and warnings kept for later."""
 
-from collections.abc import Iterable
+import warnings
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
+from threading import RLock
+
+_COLLECTING = RLock()  # a process has one warning filter, which the threads of a Dask worker would share
 
 
 def listed(items: Iterable[object], most: int = 8) -> str:
@@ -16,3 +21,20 @@ def unknown(kind: str, name: object, known: Iterable[object]) -> ValueError:
     nearest = get_close_matches(str(name).lower()[:200], choices, n=1, cutoff=0.5)
     hint = f" Did you mean {choices[nearest[0]]!r}?" if nearest else ""
     return ValueError(f"Unknown {kind} {name!r}.{hint} Choose from: {listed(choices.values(), 40) or 'none'}.")
+
+
+def require_known(kind: str, known: Collection[object], *names: object) -> None:
+    """Refuse the first of the names that is not among the known ones."""
+    for name in names:
+        if name not in known:
+            raise unknown(kind, name, known)
+
+
+@contextmanager
+def collected_warnings() -> Iterator[list[str]]:
+    """A list that holds, once the block has ended, what was warned of in it."""
+    notes: list[str] = []
+    with _COLLECTING, warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        yield notes
+    notes += dict.fromkeys(str(warning.message) for warning in caught)

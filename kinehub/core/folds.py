@@ -6,7 +6,7 @@ from hashlib import blake2b
 import numpy as np
 
 from kinehub.core.clips import Clips
-from kinehub.core.errors import listed, unknown
+from kinehub.core.errors import listed, require_known
 
 PAIR = "+"  # joins the people of a clip that shows several: "s01+s02"
 
@@ -25,6 +25,16 @@ def twins(clips: Clips) -> np.ndarray:
         for values in np.split(batch.values, batch.offsets[1:-1])
     ]
     return np.unique(digests, return_inverse=True)[1]
+
+
+def people_of(clips: Clips) -> set[str]:
+    """Everyone whom the clips name, with pairs taken apart."""
+    return {person for subject in set(clips.subjects) if subject for person in subject.split(PAIR)}
+
+
+def some_rows(count: int, most: int, random_state: int | np.random.Generator = 0) -> np.ndarray:
+    """All of `count` rows, or a random `most` of them, in order."""
+    return np.sort(np.random.default_rng(random_state).permutation(count)[:most])
 
 
 def groups_of(clips: Clips) -> tuple[np.ndarray, str]:
@@ -48,8 +58,7 @@ def make_folds(
     """Folds by `subject`, `recording`, or `clip` (random and stratified, as most papers do it)."""
     from sklearn.model_selection import StratifiedGroupKFold
 
-    if by not in ("subject", "recording", "clip"):
-        raise unknown("kind of split", by, ("subject", "recording", "clip"))
+    require_known("kind of split", ("subject", "recording", "clip"), by)
     if folds < 2:
         raise ValueError(f"Expected at least 2 folds, but got {folds}.")
     subjects, copies = clips.subjects, twins(clips)
@@ -61,8 +70,7 @@ def make_folds(
         )
     if len(set(subjects)) == 1 and None not in subjects:
         by, note = "recording" if by == "subject" else by, ", within person"
-    recordings = [name or clip for name, clip in zip(clips.column("recording"), clips.ids, strict=True)]
-    groups = {"subject": subjects, "recording": np.array(recordings), "clip": copies}[by]
+    groups = {"subject": subjects, "recording": np.array(clips.recordings), "clip": copies}[by]
     paired = by == "subject" and any(PAIR in subject for subject in set(subjects))
     count = len(set(groups))
     if count < folds and not paired:

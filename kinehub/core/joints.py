@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from kinehub.core.errors import listed, unknown
+from kinehub.core.errors import listed, require_known
 from kinehub.core.vocabulary import CENTRAL, DERIVED, MARKED, PARENTS, SEGMENTS, SIDED, SIDES, SKELETONS, sided
 
 Joints = tuple[str, ...]
@@ -96,12 +96,17 @@ def locate(positions: np.ndarray, joints: Joints, name: str) -> np.ndarray:
     return combine(positions, recipes(joints, (name,))[0])
 
 
+def either_side(joints: Joints, name: str) -> list[str]:
+    """The points that a name stands for: without a side, each side that the joints have."""
+    both = [each for each in sided(name) if recipe(joints, each)]
+    return both if both and name not in joints else [name]
+
+
 def skeleton(layout: str | Sequence[str]) -> Joints:
     """The joints of a named layout, or the given joints."""
     if not isinstance(layout, str):
         return tuple(layout)
-    if layout not in SKELETONS:
-        raise unknown("skeleton", layout, SKELETONS)
+    require_known("skeleton", SKELETONS, layout)
     return SKELETONS[layout]
 
 

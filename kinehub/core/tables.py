@@ -1,10 +1,16 @@
-"""Writes tables for spreadsheets."""
+"""Columns of text for tables, and tables for spreadsheets."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import polars as pl
 
 _FORMULA = r"^([=+\-@\t\r])"
+
+
+def text_columns(**columns: Iterable[str | None]) -> dict[str, pl.Series]:
+    """Columns that are text even if they hold only None. Polars would take NumPy's arrays of text for objects."""
+    return {name: pl.Series(list(column), dtype=pl.String) for name, column in columns.items()}
 
 
 def write_csv(table: pl.DataFrame, path: Path) -> None:

@@ -1,7 +1,6 @@
 """The local store: immutable versions, named by content and written atomically."""
 
 import json
-import os
 import re
 import shutil
 import warnings
@@ -15,6 +14,7 @@ from uuid import uuid4
 from filelock import FileLock
 
 from kinehub.core.errors import unknown
+from kinehub.core.files import staged
 from kinehub.core.home import home
 
 _NAME = re.compile(r"[a-z0-9]([a-z0-9._-]{0,94}[a-z0-9])?")
@@ -61,31 +61,6 @@ def require_inside(folder: Path, path: Path) -> Path:
         if not all(each.resolve().is_relative_to(Path(constants.HF_HUB_CACHE).resolve()) for each in (folder, path)):
             raise ValueError(f"{path} leads out of its folder, and is refused. Put the file itself there.")
     return path
-
-
-def flush(path: Path) -> None:
-    """Make a file, or a folder's entries, survive a power cut."""
-    if os.name == "posix" or path.is_file():
-        descriptor = os.open(path, os.O_RDONLY if os.name == "posix" else os.O_RDWR)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
-
-
-@contextmanager
-def staged(target: Path) -> Iterator[Path]:
-    """A path to write a file or folder at, which becomes `target` whole, or is removed if the writing fails."""
-    holder = target.with_name(f".partial-{uuid4().hex}")
-    holder.mkdir(parents=True)
-    try:
-        yield holder / target.name
-        for path in holder.rglob("*"):
-            flush(path)
-        (holder / target.name).replace(target)
-        flush(target.parent)
-    finally:
-        shutil.rmtree(holder, ignore_errors=True)
 
 
 @dataclass(frozen=True)

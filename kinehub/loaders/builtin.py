@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from kinehub.cards.dataset import About
 from kinehub.core.clip import Clip
 from kinehub.core.clips import BATCH_BYTES, Clips
+from kinehub.core.files import PathLike
 from kinehub.core.schema import table_of
 from kinehub.core.spool import Spool
 from kinehub.hub.download import download
@@ -22,11 +21,6 @@ EVEN_SUBJECTS = "Odd-numbered subjects train and even-numbered ones test."
 
 def by_parity(subject: int) -> str:
     return "train" if subject % 2 else "test"
-
-
-def zeros_as_missing(points: np.ndarray) -> np.ndarray:
-    """NaN for points that a sensor wrote as exactly zero."""
-    return np.where(points.any(axis=-1, keepdims=True), points, np.nan)
 
 
 @dataclass(frozen=True)
@@ -54,7 +48,7 @@ class Builtin:
         protocol = f"Config {config}: {self.configs[config].protocol}" + (f" Other configs: {others}." * bool(others))
         return replace(self.about, protocol=protocol)
 
-    def build(self, name: str, config: str, source: str | os.PathLike[str] | None) -> dict[str, Clips]:
+    def build(self, name: str, config: str, source: PathLike | None) -> dict[str, Clips]:
         """The splits, from `source`, else from `KINEHUB_SOURCES`, else from a download."""
         shared = os.environ.get("KINEHUB_SOURCES")
         if source is None and shared and Path(shared, name).exists():

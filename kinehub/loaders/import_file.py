@@ -1,29 +1,24 @@
 """The work of an import on one file: reading, cutting and labelling."""
 
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from threading import RLock
 from typing import Any
 
 import numpy as np
 
 from kinehub.cards.terms import OPEN
 from kinehub.core.clip import Clip
-from kinehub.core.clips import Clips
-from kinehub.core.errors import listed
+from kinehub.core.errors import collected_warnings, listed
 from kinehub.loaders.formats.recording import MissingRate
 from kinehub.loaders.manifest import Entry
 from kinehub.loaders.pose.estimate import read_any
 from kinehub.transforms.fill_gaps import FillGaps
 from kinehub.transforms.profile import Profile
-from kinehub.transforms.segment import Segment, cut
+from kinehub.transforms.segment import Segment, cut_clip
 
 _KEPT_RATE = "kept the rate that the file holds. To replace it, give fps in a manifest."
 _LONGEST_BRIDGE = 0.25  # seconds: a longer gap would leave a made-up speed in a profile
-_COLLECTING = RLock()  # a process has one warning filter, which the threads of a Dask worker would share
 
 
 @dataclass
@@ -79,16 +74,6 @@ class FileImport:
         return clip
 
 
-@contextmanager
-def collected_warnings() -> Iterator[list[str]]:
-    """A list that holds, once the block has ended, what was warned of in it."""
-    notes: list[str] = []
-    with _COLLECTING, warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
-        yield notes
-    notes += dict.fromkeys(str(warning.message) for warning in caught)
-
-
 def license_of(terms: str | None) -> str | None:
     """An open licence under its usual identifier; other terms as they are."""
     return terms.lower() if terms and terms.lower() in OPEN else terms or None
@@ -99,7 +84,7 @@ def _listed_pieces(whole: Clip, entries: list[Entry]) -> list[Clip]:
     clips = [whole]
     if entries[0].bounds:
         spans = np.array([entry.span(whole) for entry in entries])
-        clips = list(Clips.from_tables([cut(Clips(whole), [spans], "cut as the manifest says")]))
+        clips = list(cut_clip(whole, spans, "cut as the manifest says"))
     described = []
     for clip, entry in zip(clips, entries, strict=True):
         extra = dict(entry.facts)

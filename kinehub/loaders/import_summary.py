@@ -9,7 +9,7 @@ import numpy as np
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
 from kinehub.core.errors import listed
-from kinehub.core.folds import PAIR, twins
+from kinehub.core.folds import people_of, twins
 from kinehub.core.runner import map_rows
 
 
@@ -33,7 +33,7 @@ class Summary:
         """Fill in what the clips themselves tell."""
         self.splits = {split: len(clips) for split, clips in splits.items()}
         clips = next(iter(splits.values())) if len(splits) == 1 else Clips(list(splits.values()))
-        self.clips, self.people = len(clips), sorted(_people(clips))
+        self.clips, self.people = len(clips), sorted(people_of(clips))
         self.classes = dict(sorted(Counter(filter(None, clips.labels)).items()))
         missing = map_rows(_missing, clips, "Counting gaps")
         self.gaps = {clips.ids[row]: float(missing[row]) for row in np.argsort(-missing, kind="stable") if missing[row]}
@@ -46,7 +46,7 @@ class Summary:
                 self.notes.append(f"No clip has a {fact}. To train on them, give a pattern or a manifest with one.")
             elif absent.any():
                 self.notes.append(f"These clips have no {fact}: {listed(clips.ids[absent])}.")
-        places = Counter(person for part in splits.values() for person in _people(part))
+        places = Counter(person for part in splits.values() for person in people_of(part))
         if shared := sorted(person for person, count in places.items() if count > 1):
             self.notes.append(f"These people are in more than one split, which flatters a model: {listed(shared)}.")
 
@@ -81,10 +81,6 @@ def causes(bad: Mapping[str, str]) -> str:
 
 def _counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
-
-
-def _people(clips: Clips) -> set[str]:
-    return {person for subject in set(clips.subjects) if subject for person in subject.split(PAIR)}
 
 
 def _missing(batch: Batch) -> np.ndarray:

@@ -1,6 +1,5 @@
 """Many recordings to one versioned dataset."""
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,19 +7,17 @@ from typing import Any
 
 from kinehub.cards.dataset import About
 from kinehub.core.clips import Clips
-from kinehub.core.errors import listed, unknown
+from kinehub.core.errors import collected_warnings, listed, require_known
+from kinehub.core.files import PathLike
 from kinehub.core.workers import run_all
-from kinehub.hub.store import check_name
-from kinehub.loaders.import_file import FileImport, Outcome, collected_warnings, license_of
+from kinehub.loaders.import_file import FileImport, Outcome, license_of
 from kinehub.loaders.import_plan import Plan, plan_import
 from kinehub.loaders.import_summary import Summary, causes
 from kinehub.loaders.import_union import joined
-from kinehub.loaders.load import is_reserved, save_dataset
+from kinehub.loaders.load import check_dataset_name, save_dataset
 from kinehub.loaders.pose.environment import environment
 from kinehub.loaders.pose.estimate import is_video
-from kinehub.transforms.segment import METHODS, Segment
-
-PathLike = str | os.PathLike[str]
+from kinehub.transforms.segment import METHODS, Segment, as_segment
 
 
 def import_recordings(
@@ -48,11 +45,9 @@ def import_recordings(
     of clips that each should give. With `profile`, only that point's speed, acceleration and jerk are kept. Bad files
     stop the import, and are all named with their causes, unless `skip_bad` is set.
     """
-    _require_free(name)
-    if isinstance(segment, str):
-        segment = Segment(segment, profile if segment == "reaches" else None)
-    if segment is not None and segment.method not in METHODS:
-        raise unknown("way to segment", segment.method, METHODS)
+    check_dataset_name(name)
+    if (segment := as_segment(segment, profile)) is not None:
+        require_known("way to segment", METHODS, segment.method)
     pose = environment(engine)
     table = None if manifest is None else Path(manifest).expanduser()
     plan = plan_import(Path(folder).expanduser().absolute(), pattern, table)
@@ -88,7 +83,7 @@ def import_pairs(manifest: PathLike, name: str, *, license: str | None = None, *
     """Save videos with their markers, as `paired.import_paired` reads them, as a new version of the dataset `name`."""
     from kinehub.loaders.paired import import_paired
 
-    _require_free(name)
+    check_dataset_name(name)
     with collected_warnings() as notes:
         splits = import_paired(manifest, **reading)
     if license:
@@ -96,13 +91,8 @@ def import_pairs(manifest: PathLike, name: str, *, license: str | None = None, *
             split: clips.with_columns(license=[own or license_of(license) for own in clips.column("license")])
             for split, clips in splits.items()
         }
-    names = {own or other for c in splits.values() for own, other in zip(c.column("recording"), c.ids, strict=True)}
+    names = {recording for clips in splits.values() for recording in clips.recordings}
     return _save(splits, Summary(name, recordings=len(names), notes=notes))
-
-
-def _require_free(name: str) -> None:
-    if is_reserved(check_name(name, "dataset")):
-        raise ValueError(f"{name!r} names a built-in dataset. Choose another name.")
 
 
 def _sort_out(plan: Plan, outcomes: dict[str, Outcome]) -> dict[str, str]:

@@ -14,15 +14,14 @@ from datasets import DatasetDict, IterableDatasetDict, NamedSplit
 from kinehub.cards.contents import Contents
 from kinehub.cards.dataset import About, dataset_card
 from kinehub.core.clips import Clips, Data
-from kinehub.core.errors import unknown
+from kinehub.core.errors import require_known, unknown
+from kinehub.core.files import PathLike, staged
 from kinehub.hub.dataset_files import MANIFEST, Manifest, open_split, write_dataset
 from kinehub.hub.remote import Repo, is_repo_id
 from kinehub.hub.revision import revision_of
-from kinehub.hub.store import DATASETS, check_name, name_and_revision, staged, warn_of_namesake
+from kinehub.hub.store import DATASETS, check_name, name_and_revision, warn_of_namesake
 from kinehub.hub.video_files import FOLDER as VIDEOS
 from kinehub.loaders.catalogue import BUILTINS, EMBEDDED, builtin, embedded_names
-
-PathLike = str | os.PathLike[str]
 
 
 def load_dataset(
@@ -65,8 +64,7 @@ def list_datasets() -> list[str]:
 
 def save_dataset(data: Data, name: str, about: About | None = None) -> str:
     """Store a new immutable version and return its revision. Data without splits becomes the split `train`."""
-    if is_reserved(check_name(name, "dataset")):
-        raise ValueError(f"{name!r} names a built-in dataset. Choose another name.")
+    check_dataset_name(name)
     stored = Manifest.read(_publish(name, splits_of(data), about or About()))
     if about is not None and replace(stored, about=about).card() != stored.card():
         warnings.warn(
@@ -75,6 +73,12 @@ def save_dataset(data: Data, name: str, about: About | None = None) -> str:
             stacklevel=2,
         )
     return stored.revision
+
+
+def check_dataset_name(name: str) -> None:
+    """Refuse a name that a dataset cannot be saved under."""
+    if is_reserved(check_name(name, "dataset")):
+        raise ValueError(f"{name!r} names a built-in dataset. Choose another name.")
 
 
 def export_dataset(data: Data, folder: PathLike, about: About | None = None) -> str:
@@ -182,8 +186,7 @@ def _with_config(name: str, config: str | None) -> tuple[str, str, str]:
     if config and suffix and config != suffix:
         raise ValueError(f"Expected one config of {name}, but got {suffix!r} in the name and {config!r}. Give one.")
     config = config or suffix or configs[0]
-    if config not in configs:
-        raise unknown(f"config of {name}", config, configs)
+    require_known(f"config of {name}", configs, config)
     return name, config, name if config == configs[0] else f"{name}.{config}"
 
 

@@ -14,13 +14,14 @@ from kinehub.cards.dataset import About
 from kinehub.core import schema
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed
+from kinehub.core.files import PathLike
 from kinehub.core.home import cache_folder
 from kinehub.hub.dataset_files import MANIFEST, Manifest, write_dataset
 from kinehub.hub.privacy import Scrubber, map_texts
 from kinehub.hub.remote import Push, Repo
 from kinehub.hub.revision import revision_of
 from kinehub.hub.video_files import without_paths
-from kinehub.loaders.load import PathLike, dataset_folder, load_dataset, splits_of
+from kinehub.loaders.load import dataset_folder, load_dataset, splits_of
 
 _WORDS = {"label", "joints", "bones", "events", "unit", "up", "anchor", "license"}  # never searched for a user's name
 _CREDIT = ("makers", "citation", "homepage", "terms")  # where a name is there on purpose

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import polars as pl
 
-from kinehub.core.errors import listed, unknown
+from kinehub.core.errors import listed, require_known
 from kinehub.loaders.formats.dialect import MISSING, Row, column_name, read_rows
 from kinehub.perception.answers import PRACTICE, SIDES
 from kinehub.perception.study import Study
@@ -47,8 +47,7 @@ def read_answers(
     paths: Sequence[Path], study: Study | None, columns: Mapping[str, str]
 ) -> tuple[pl.DataFrame, pl.DataFrame, int]:
     """The answers, a row for everyone named with what the files say about finishing, and the rows without an answer."""
-    if strangers := columns.keys() - COLUMNS.keys():
-        raise unknown("column", min(strangers), COLUMNS)
+    require_known("column", COLUMNS, *sorted(columns))
     headings = {name: f"{name}|{aliases}" for name, aliases in COLUMNS.items()}
     required = [*map(column_name, columns.values()), *([] if "participant" in columns else [headings["participant"]])]
     optional = [heading for name, heading in headings.items() if name not in {"participant", *columns}]

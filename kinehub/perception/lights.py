@@ -10,7 +10,7 @@ import numpy as np
 from kinehub import transforms
 from kinehub.core.batch import Batch, counting
 from kinehub.core.clips import Clips, Data
-from kinehub.core.errors import unknown
+from kinehub.core.errors import require_known
 from kinehub.core.joints import combine, recipe, skeleton
 from kinehub.core.runner import map_clips, map_rows
 from kinehub.perception.screen import MASK, Duration, Screen, seconds_of
@@ -46,8 +46,7 @@ class Lights:
         object.__setattr__(self, "controls", (self.controls,) if isinstance(self.controls, str) else (*self.controls,))
         if not isinstance(self.joints, str | None):
             object.__setattr__(self, "joints", tuple(self.joints))
-        if strangers := [name for name in self.controls if name not in CONTROLS]:
-            raise unknown("control", strangers[0], CONTROLS)
+        require_known("control", CONTROLS, *self.controls)
         if {"posture-only", "motion-only"} <= set(self.controls):
             raise ValueError("posture-only and motion-only together leave nothing to see. Choose one.")
         if not (np.isfinite(self.azimuth) and abs(self.elevation) <= 90):
@@ -71,7 +70,7 @@ def figures(clips: Clips, lights: Lights, duration: Duration, screen: Screen, se
     """What the camera sees after the controls, in body heights and at the screen's rate."""
     if clips.is_profile:
         raise ValueError("Point lights need skeletons, but got speed profiles. Show those as a moving dot.")
-    seconds = seconds_of(duration, (clips.lengths - 1) / clips.fps)
+    seconds = seconds_of(duration, clips.durations)
     clips = map_clips(partial(_staged, lights), clips, repr(lights))
     if lights.primitives:
         clips = transforms.TMP(primitives=lights.primitives).fit(clips).reconstruct(clips)

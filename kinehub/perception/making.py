@@ -16,9 +16,9 @@ from joblib import Parallel, delayed
 
 from kinehub.core.batch import counting
 from kinehub.core.clips import Clips
+from kinehub.core.files import PathLike, staged
 from kinehub.core.progress import progress
 from kinehub.core.tables import write_csv
-from kinehub.hub.store import staged
 from kinehub.perception.answers import PRACTICE, schedule
 from kinehub.perception.design import DEFAULT_SOURCE, Design
 from kinehub.perception.sources import open_source, origin_of
@@ -35,8 +35,6 @@ from kinehub.perception.study import (
     occupy,
 )
 from kinehub.perception.video import encode, pad_alike
-
-PathLike = str | os.PathLike[str]
 
 
 def make_study(

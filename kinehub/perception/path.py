@@ -42,7 +42,7 @@ def moving_dots(
     clips, screen = Clips(data), screen or Screen()
     if np.ndim(curvature) and np.shape(curvature) != clips.shape:
         raise ValueError(f"Expected one curvature or {len(clips)}, but got {np.size(curvature)}.")
-    seconds = seconds_of(duration, (clips.lengths - 1) / clips.fps)
+    seconds = seconds_of(duration, clips.durations)
     require_curvature(curvature)
     bends, done = np.broadcast_to(curvature, len(clips)), 0
     centre, half = np.array(screen.size) / 2, np.array([_CHORD * min(screen.size) / 2, 0])

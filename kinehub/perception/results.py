@@ -8,12 +8,12 @@ from typing import Any
 
 import polars as pl
 
+from kinehub.core.files import PathLike
 from kinehub.perception.answers import SIDES
 from kinehub.perception.collected import read_answers, stored_answers
 from kinehub.perception.statistics import CHANCE, TTest, t_test
 from kinehub.perception.study import load_study
 
-PathLike = str | os.PathLike[str]
 _Z = 1.959964  # for 95 % intervals
 
 

@@ -1,6 +1,5 @@
 """The participants' page. It knows a trial only by its place in one participant's order, and a video by its side."""
 
-import os
 import re
 import socket
 from collections.abc import Callable
@@ -18,6 +17,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 
 from kinehub.core.errors import listed
+from kinehub.core.files import PathLike
 from kinehub.loaders.formats.dialect import utf8
 from kinehub.perception.answers import SIDES
 from kinehub.perception.study import TEXTS, Study, load_study, occupy
@@ -29,9 +29,7 @@ _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 _POLICY = "default-src 'self'; media-src blob:; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'none'"
 
 
-def serve(
-    folder: str | os.PathLike[str], host: str = "127.0.0.1", port: int = 8600, ready: Callable[[str], Any] = print
-) -> None:
+def serve(folder: PathLike, host: str = "127.0.0.1", port: int = 8600, ready: Callable[[str], Any] = print) -> None:
     """Run a study until interrupted. `ready` gets its address; port 0 takes any free one."""
     study = load_study(folder)
     with ExitStack() as stack:

@@ -13,7 +13,7 @@ import numpy as np
 from kinehub import zoo
 from kinehub.cards.contents import Contents
 from kinehub.core.clips import Clips
-from kinehub.core.errors import listed, unknown
+from kinehub.core.errors import listed, require_known, unknown
 from kinehub.hub.remote import NotOnHub, is_repo_id
 from kinehub.hub.revision import revision_of
 from kinehub.hub.store import name_and_revision
@@ -71,8 +71,7 @@ def chosen_labels(source: Model | Clips, wanted: tuple[str, ...]) -> tuple[str, 
     """The wanted labels, or else all that the source has."""
     labels = source.classes_ if isinstance(source, Model) else source.labels
     known = sorted({str(label) for label in labels if label is not None})
-    if strangers := [label for label in wanted if label not in known]:
-        raise unknown("label", strangers[0], known)
+    require_known("label", known, *wanted)
     return wanted or tuple(known)
 
 

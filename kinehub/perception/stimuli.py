@@ -103,10 +103,9 @@ def _against_controls(pool: Clips, design: Design) -> Stimuli:
 
 def _seconds(pool: Clips, design: Design) -> float | None:
     """How long each video lasts, or None if they differ. A study that would be too large is refused."""
-    durations = (pool.lengths - 1) / pool.fps
-    seconds = seconds_of(design.duration, durations)
+    seconds = seconds_of(design.duration, pool.durations)
     dots = 1 if pool.is_profile else np.prod(pool.frame_shape[:2]) + (design.lights or Lights()).mask
-    positions = 2 * (design.pairs + 1) * (seconds or durations.mean()) * design.screen.fps * dots
+    positions = 2 * (design.pairs + 1) * (seconds or pool.durations.mean()) * design.screen.fps * dots
     if positions > MOST_POSITIONS:
         raise ValueError(
             f"A study holds up to {MOST_POSITIONS:,} positions of dots, but this one needs about {positions:,.0f}. "

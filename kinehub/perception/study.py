@@ -1,7 +1,6 @@
 """A study's folder and its manifest."""
 
 import json
-import os
 import re
 from dataclasses import asdict, dataclass
 from hashlib import sha256
@@ -12,6 +11,7 @@ from zipfile import ZipFile
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from kinehub.core.files import PathLike
 from kinehub.hub.store import check_format
 from kinehub.perception.answers import PRACTICE, Answers
 
@@ -96,7 +96,7 @@ class Study:
         return content.getvalue()
 
 
-def load_study(folder: str | os.PathLike[str]) -> Study:
+def load_study(folder: PathLike) -> Study:
     """The study in a folder, or the one that a manifest describes."""
     path = Path(folder).expanduser().resolve()
     path = path if path.suffix == ".json" and path.is_file() else path / MANIFEST

@@ -1,6 +1,5 @@
 """White dots on black, as H.264 video."""
 
-import os
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
@@ -10,7 +9,7 @@ import av
 import numpy as np
 
 from kinehub.core.clip import Clip
-from kinehub.hub.store import staged
+from kinehub.core.files import PathLike, staged
 from kinehub.perception.screen import MASK, Screen
 
 _BLACK, _WHITE, _NO_COLOUR = 16, 235, 128  # video's usual range, which every player shows alike
@@ -18,7 +17,7 @@ _BLACK, _WHITE, _NO_COLOUR = 16, 235, 128  # video's usual range, which every pl
 _ENCODER = {"preset": "ultrafast", "qp": "16", "g": "600", "threads": "1"}
 
 
-def write_video(display: Clip, path: str | os.PathLike[str], screen: Screen | None = None) -> Path:
+def write_video(display: Clip, path: PathLike, screen: Screen | None = None) -> Path:
     """Write a clip from `moving_dots` or `point_lights` as an MP4 file in which frame `i` is at exactly `i / fps`."""
     path = Path(path).expanduser().resolve()
     with staged(path) as partial:

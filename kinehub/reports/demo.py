@@ -1,18 +1,18 @@
 """The page that `kinehub demo` writes."""
 
-import os
 from pathlib import Path
 
 from kinehub import analysis, plots, zoo
 from kinehub.analysis.result import Result
 from kinehub.core.clips import Clips
+from kinehub.core.files import PathLike
 from kinehub.loaders.load import load_dataset
 from kinehub.reports.page import Page
 
 DATASET, MODEL = "demo-exercises", "quick.ui-prmd"
 
 
-def demo(path: str | os.PathLike[str]) -> tuple[Result, Path]:
+def demo(path: PathLike) -> tuple[Result, Path]:
     """Classify the embedded clips with a shipped model, and write the page."""
     clips = Clips(load_dataset(DATASET, split="test"))
     result = analysis.evaluate(zoo.load(MODEL), clips, protocol="synthetic clips; no measure of accuracy on people")

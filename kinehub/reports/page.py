@@ -1,6 +1,5 @@
 """A self-contained HTML page of text, tables and figures."""
 
-import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,8 +10,8 @@ import polars as pl
 from jinja2 import Environment, PackageLoader
 from plotly.offline import get_plotlyjs
 
+from kinehub.core.files import PathLike, staged
 from kinehub.core.tables import write_csv
-from kinehub.hub.store import staged
 
 
 class Page:
@@ -50,7 +49,7 @@ class Page:
         if name:
             self.tables[re.sub(r"\W+", "-", name)] = table
 
-    def write(self, path: str | os.PathLike[str]) -> Path:
+    def write(self, path: PathLike) -> Path:
         path = Path(path).expanduser().resolve()
         template = Environment(loader=PackageLoader("kinehub.reports"), autoescape=True).get_template("page.html")
         with staged(path) as partial:

@@ -1,6 +1,5 @@
 """The page that `kinehub report posture` writes: a counterpart to each result of Farahmandi and Blohm."""
 
-import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -15,18 +14,19 @@ from kinehub.analysis.feature_space import MAPS, MOST_MAPPED
 from kinehub.analysis.posture_study import Findings, Scores
 from kinehub.analysis.reconstruction import ERRORS
 from kinehub.analysis.representations import METRICS
-from kinehub.cards.contents import SYNTHETIC
+from kinehub.cards.contents import Contents
 from kinehub.core.errors import listed
+from kinehub.core.files import PathLike
+from kinehub.core.folds import people_of
 from kinehub.reports.page import Page
 
 _MOST_POSTURES = 120
 
 
-def posture_report(findings: Findings, name: str, path: str | os.PathLike[str]) -> Path:
+def posture_report(findings: Findings, name: str, path: PathLike) -> Path:
     """Write the page for the dataset `name`, with its tables as CSV files beside it."""
     clips = findings.clips
-    synthetic = any(step.startswith(SYNTHETIC) for steps in clips.column("history") for step in steps)
-    people = len(set(clips.subjects) - {None})
+    synthetic, people = Contents.of({"": clips}).synthetic, len(people_of(clips))
     page = Page(
         f"Posture and motion in {name}",
         f'The analysis of Farahmandi and Blohm, "Classifying daily activities needs posture, reconstructing them needs '

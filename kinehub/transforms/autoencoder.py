@@ -1,6 +1,5 @@
 """The minimal autoencoder of Farahmandi and Blohm."""
 
-import os
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from torch import Tensor, nn
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
 from kinehub.core.errors import listed
+from kinehub.core.files import PathLike
 from kinehub.core.runner import map_rows
 from kinehub.training.loop import Objective, train
 from kinehub.training.network import Network, hold_out
@@ -58,7 +58,7 @@ class Autoencoder(Network, FeatureTransform):
     def __init__(
         self, latent: int = 32, hidden: int = 128, epochs: int = 100, batch_size: int = 32, validation: float = 0.125,
         patience: int = 15, random_state: int = 0, device: str | None = None,
-        checkpoint: str | os.PathLike[str] | None = None,
+        checkpoint: PathLike | None = None,
     ) -> None:  # fmt: skip
         self.latent = latent
         self.hidden = hidden

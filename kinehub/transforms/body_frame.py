@@ -3,7 +3,7 @@
 import numpy as np
 
 from kinehub.core.batch import Batch
-from kinehub.core.errors import unknown
+from kinehub.core.errors import require_known
 from kinehub.core.joints import combine, identify, recipe
 from kinehub.core.vocabulary import SIDED, SIDES
 from kinehub.transforms.base import ClipTransform
@@ -11,7 +11,7 @@ from kinehub.transforms.base import ClipTransform
 # Segments that measure a body, each with its usual length as a share of standing height.
 _SEGMENTS = {("hip", "knee"): 0.245, ("knee", "ankle"): 0.246, ("hip", "shoulder"): 0.288,
              ("shoulder", "elbow"): 0.186, ("elbow", "wrist"): 0.146}  # fmt: skip
-_HEIGHT_PER_RADIUS = 3.3
+HEIGHT_PER_RADIUS = 3.3  # standing height over the root-mean-square distance of the points from their centroid
 _MOST_TILT = np.radians(35)  # beyond it the person is leaning or lying
 
 
@@ -34,8 +34,7 @@ class BodyFrame(ClipTransform):
         self.level = level
 
     def apply(self, batch: Batch) -> Batch:
-        if self.centre not in ("clip", "frame", None):
-            raise unknown("centre", self.centre, ("clip", "frame", None))
+        require_known("centre", ("clip", "frame", None), self.centre)
         values, first = batch.positions, batch.positions[:, :1]
         dims = values.shape[-1]
         turns, levels = self.heading and dims == 3, self.level and dims == 3
@@ -133,6 +132,6 @@ def _height(batch: Batch, person: np.ndarray) -> np.ndarray:
         points = person[:, 0]
         centre = _mean(points, axis=1) if points.shape[1] > 1 else batch.per_frame(batch.mean(points[:, 0]))
         radius = np.sqrt(_mean(batch.mean(((points - centre[:, None]) ** 2).sum(-1)), axis=1))
-        height = np.where(height > 0, height, _HEIGHT_PER_RADIUS * radius)
+        height = np.where(height > 0, height, HEIGHT_PER_RADIUS * radius)
     batch.refuse(~(height > 0), "These clips have no size, since all their points coincide", "Drop them")
     return height

@@ -10,11 +10,10 @@ import pyarrow as pa
 from kinehub.core import schema
 from kinehub.core.batch import Batch, counting, offsets_of
 from kinehub.core.clips import Clips, Data
-from kinehub.core.errors import listed, unknown
-from kinehub.core.joints import locate, recipe
+from kinehub.core.errors import listed, require_known
+from kinehub.core.joints import either_side, locate
 from kinehub.core.runner import map_parts, rows_of
 from kinehub.core.spool import Spool
-from kinehub.core.vocabulary import sided
 from kinehub.transforms.base import Transform
 from kinehub.transforms.detectors.activity import activity
 from kinehub.transforms.detectors.reaches import reaches
@@ -76,8 +75,7 @@ class Segment(Transform, auto_wrap_output_keys=None):  # type: ignore[call-arg]
 
     def _find(self, part: Clips) -> tuple[list[np.ndarray], list[str] | None]:
         """Each clip's spans, and the labels of all of them if they bring their own."""
-        if self.method not in METHODS:
-            raise unknown("method", self.method, METHODS)
+        require_known("method", METHODS, self.method)
         if not (self.min_duration >= 0 and 0 < self.spacing < np.inf):
             raise ValueError(f"Expected a min_duration of 0 or more and a positive spacing, but got {self.describe()}.")
         fewest = self.min_duration * part.fps + 1 - 1e-6
@@ -109,16 +107,16 @@ class Segment(Transform, auto_wrap_output_keys=None):  # type: ignore[call-arg]
         if names is not None:
             if not len(names):
                 raise ValueError("Expected at least one point to watch, or None for the whole body, but got none.")
-            points = [locate(batch.positions, batch.joints, n) for name in names for n in _sides(name, batch.joints)]
+            names = [each for name in names for each in either_side(batch.joints, name)]
+            points = [locate(batch.positions, batch.joints, name) for name in names]
             watched = batch.replace(values=np.stack(points, axis=2))
         sizes = map(body_size, _well_seen(batch.replace(values=batch.positions[:, :1])))
         return list(map(Track, _well_seen(watched), batch.fps, repeat(batch.unit), repeat(batch.up), sizes))
 
 
-def _sides(name: str, joints: tuple[str, ...]) -> list[str]:
-    """The points that a name stands for: without a side, each side that the data has."""
-    both = [each for each in sided(name) if recipe(joints, each)]
-    return both if both and name not in joints else [name]
+def as_segment(segment: Segment | str | None, point: str | None) -> Segment | None:
+    """A method's name as a `Segment`. Reaches are those of the `point` whose profile is wanted."""
+    return Segment(segment, point if segment == "reaches" else None) if isinstance(segment, str) else segment
 
 
 def _well_seen(batch: Batch) -> list[np.ndarray]:
@@ -152,7 +150,7 @@ def cut(clips: Clips, spans: Sequence[np.ndarray], step: str, labels: Sequence[s
         earlier = facts["start"].fill_null(0).to_numpy()
     columns = {
         "id": [f"{name}_{number:02}" for name, number in zip(sources.ids, counting(counts) + 1, strict=True)],
-        "recording": [name or own for name, own in zip(sources.column("recording"), sources.ids, strict=True)],
+        "recording": sources.recordings,
         "start_time": np.nan_to_num(sources.column("start_time").astype(float)) + starts / pieces.fps,
         "start": earlier + starts,
         "end": earlier + ends,
@@ -162,6 +160,11 @@ def cut(clips: Clips, spans: Sequence[np.ndarray], step: str, labels: Sequence[s
     if "events" in facts.column_names:
         columns["events"] = pa.array(list(map(_inside, _events(facts), starts, ends)), schema.OPTIONAL["events"])
     return rows_of(pieces, schema.with_columns(facts, columns), step)
+
+
+def cut_clip(clip: Data, spans: np.ndarray, step: str, labels: Sequence[str] | None = None) -> Clips:
+    """The given spans of one clip."""
+    return Clips.from_tables([cut(Clips(clip), [spans], step, labels)])
 
 
 def _inside(events: list[dict] | None, start: int, end: int) -> list[tuple[str, int, int]]:

@@ -4,7 +4,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from kinehub.core.errors import unknown
+from kinehub.core.errors import require_known, unknown
+from kinehub.core.files import PathLike
 from kinehub.hub.remote import Repo, is_repo_id
 from kinehub.hub.store import MODELS, check_name, name_and_revision, warn_of_namesake
 from kinehub.zoo import registry
@@ -19,12 +20,11 @@ SHIPPED = Path(__file__).parent / "weights"
 def create(architecture: str, **settings: Any) -> Any:
     """An untrained model."""
     model = registry.architecture(architecture)()
-    if strangers := settings.keys() - model.get_params(deep=False).keys():
-        raise unknown(f"setting of {architecture}", min(strangers), model.get_params(deep=False))
+    require_known(f"setting of {architecture}", model.get_params(deep=False), *sorted(settings))
     return model.set_params(**settings)
 
 
-def load(name: str | os.PathLike[str], revision: str | None = None, *, check: bool = True) -> Any:
+def load(name: PathLike, revision: str | None = None, *, check: bool = True) -> Any:
     """A trained model: shipped weights, a saved name, a folder, or `owner/name` on the Hugging Face Hub.
 
     One that was saved elsewhere is first tried on a made-up clip. `check=False` skips that, if you trust it.
@@ -59,7 +59,7 @@ def check_model_name(name: str) -> str:
     return name
 
 
-def model_folder(name: str | os.PathLike[str], revision: str | None = None) -> Path:
+def model_folder(name: PathLike, revision: str | None = None) -> Path:
     """The folder of a version, fetched if it is on the Hub."""
     if revision is None and isinstance(name, str):
         name, revision = name_and_revision(name)
@@ -82,7 +82,7 @@ def model_folder(name: str | os.PathLike[str], revision: str | None = None) -> P
     return folder
 
 
-def pinned_name(name: str | os.PathLike[str], revision: str | None = None) -> str:
+def pinned_name(name: PathLike, revision: str | None = None) -> str:
     """`name@revision` of the weights that `load` would give. Of a folder's path, only the last part is kept."""
     folder, base = model_folder(name, revision), name_and_revision(os.fspath(name))[0]
     return f"{base if is_repo_id(base) or base in list_models() else folder.resolve().name}@{_revision(folder)}"

@@ -10,7 +10,7 @@ import numpy as np
 
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
-from kinehub.core.folds import deal, groups_of
+from kinehub.core.folds import deal, groups_of, some_rows
 from kinehub.core.joints import mirrored, recipe
 from kinehub.core.runner import map_rows
 from kinehub.core.vocabulary import SKELETONS
@@ -44,7 +44,7 @@ class Familiarity:
 
     @classmethod
     def learn(cls, clips: Clips, codes: np.ndarray) -> "Familiarity":
-        rows = np.sort(np.random.default_rng(0).permutation(len(clips))[:_MOST_CLIPS])
+        rows = some_rows(len(clips), _MOST_CLIPS)
         features, codes = map_rows(_describe, clips[rows], "Describing classes"), codes[rows]
         fold_of, distances = deal(groups_of(clips[rows])[0], 5), []
         for held in (fold_of == fold for fold in np.unique(fold_of)):

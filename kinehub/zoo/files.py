@@ -3,7 +3,6 @@
 import json
 import reprlib
 from collections.abc import Callable
-from dataclasses import fields, is_dataclass
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -11,17 +10,17 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 from filelock import FileLock
-from sklearn.base import BaseEstimator
 
 from kinehub.core.errors import listed
+from kinehub.core.files import flush, staged
 from kinehub.core.home import cache_folder
 from kinehub.hub.revision import DIGITS
-from kinehub.hub.store import check_format, flush, require_inside, staged
-from kinehub.zoo.registry import SKLEARN, class_named, name_of
+from kinehub.hub.store import check_format, require_inside
+from kinehub.zoo.encoding import decode, encode
+from kinehub.zoo.registry import SKLEARN
 
 FORMAT_VERSION = 1
 CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
-LOCAL_SETTINGS = ("checkpoint", "device", "init", "memory")  # they concern one machine, and are never stored
 _MOST_CONFIG_BYTES = 16 << 20
 _MOST_COUNT = 1_000_000
 _MOST = {"fps": 100_000, "frames": 4096}  # what sizes a computation, but no array of weights
@@ -32,7 +31,7 @@ _NOT_RUN = ("Contents", "Evaluation", *SKLEARN)  # classes whose numbers size no
 def model_files(model: Any, edit: Callable[[dict[str, Any]], dict[str, Any]] = dict) -> dict[str, bytes]:
     """The content of the weights and of the config, whose description of the model `edit` may change."""
     arrays: dict[str, np.ndarray] = {}
-    description = edit(_encode(model, "", arrays))
+    description = edit(encode(model, "", arrays))
     weights = safetensors.numpy.save(arrays, {"settings": json.dumps(description["settings"])})
     config = {"format_version": FORMAT_VERSION, "weights_sha256": sha256(weights).hexdigest()} | description
     return {WEIGHTS: weights, CONFIG: json.dumps(config, indent=1, allow_nan=False).encode()}
@@ -40,7 +39,7 @@ def model_files(model: Any, edit: Callable[[dict[str, Any]], dict[str, Any]] = d
 
 def decode_model(files: dict[str, bytes]) -> Any:
     """The model that `model_files` has just described."""
-    return _decode(json.loads(files[CONFIG]), safetensors.numpy.load(files[WEIGHTS]))
+    return decode(json.loads(files[CONFIG]), safetensors.numpy.load(files[WEIGHTS]))
 
 
 def revision_of_model(config: bytes) -> str:
@@ -109,7 +108,7 @@ def read_model(folder: Path, check: bool = True) -> Any:
         arrays = safetensors.numpy.load(weights)
         if check:
             _check_numbers(config, "", max([_MOST_COUNT, *(array.size for array in arrays.values())]))
-        model = _decode(config, arrays)
+        model = decode(config, arrays)
         _check_settings(config["settings"], weights)
     except (
         safetensors.SafetensorError,
@@ -152,91 +151,3 @@ def _check_settings(settings: dict[str, Any], weights: bytes) -> None:
                 f"Settings and weights disagree: {CONFIG} has {name}={reprlib.repr(settings.get(name))}, "
                 f"but the weights were trained with {reprlib.repr(value)}. Restore the config."
             )
-
-
-def _encode(value: Any, path: str, arrays: dict[str, np.ndarray]) -> Any:
-    def each(entries: dict[str, Any]) -> dict[str, Any]:
-        return {name: _encode(entry, f"{path}.{name}".lstrip("."), arrays) for name, entry in entries.items()}
-
-    match value:
-        case np.generic():
-            return _encode(value.item(), path, arrays)
-        case float() if not np.isfinite(value):
-            return {"float": str(value)}
-        case None | bool() | int() | float() | str():
-            return value
-        case np.ndarray() if value.dtype.kind in "OU":
-            return {"objects": value.tolist()}
-        case np.ndarray():
-            arrays[path] = np.array(value, order="C")
-            return {"array": path}
-        case list():
-            return [_encode(entry, f"{path}.{index}", arrays) for index, entry in enumerate(value)]
-        case tuple():
-            return {"tuple": _encode(list(value), path, arrays)}
-        case dict() if all(isinstance(key, str) for key in value):
-            return {"dict": each(value)}
-        case dict():
-            return {"pairs": _encode([list(pair) for pair in value.items()], path, arrays)}
-    name = name_of(type(value))
-    if is_dataclass(value):
-        return {"class": name, "settings": each({field.name: getattr(value, field.name) for field in fields(value)})}
-    state = {} if name in SKLEARN else {key: entry for key, entry in vars(value).items() if _is_learned(key)}
-    return {"class": name, "settings": each(stored_settings(value)), "state": each(state)}
-
-
-def stored_settings(estimator: BaseEstimator) -> dict[str, Any]:
-    """The settings, less those that only concern one machine, and less scikit-learn's defaults, which may change."""
-    settings = estimator.get_params(deep=False)
-    if type(estimator).__name__ in SKLEARN.keys() - {"Pipeline"}:
-        defaults = type(estimator)().get_params(deep=False)
-        settings = {name: value for name, value in settings.items() if repr(value) != repr(defaults[name])}
-    return {name: value for name, value in settings.items() if name not in LOCAL_SETTINGS}
-
-
-def _is_learned(name: str) -> bool:
-    return name.endswith("_") and not name.startswith("_")
-
-
-def _registered(name: str) -> Any:
-    try:
-        return class_named(name)
-    except ValueError:
-        raise ValueError(
-            f"The model needs the class {reprlib.repr(name)}, which is not registered, and loading never imports a "
-            "model's code. Upgrade kinehub, or, if you trust that code, run its zoo.register first."
-        ) from None
-
-
-def _decode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
-    def each(entries: dict[str, Any]) -> dict[str, Any]:
-        return {name: _decode(entry, arrays) for name, entry in entries.items()}
-
-    match value:
-        case list():
-            return [_decode(entry, arrays) for entry in value]
-        case {"class": name, "settings": settings}:
-            if local := [key for key in LOCAL_SETTINGS if settings.get(key) is not None and name not in SKLEARN]:
-                raise ValueError(
-                    f"The model sets {listed(local)}, which may be a path out of its folder. It is refused."
-                )
-            instance = _registered(name)(**{k: v for k, v in each(settings).items() if k not in LOCAL_SETTINGS})
-            vars(instance).update({k: v for k, v in each(value.get("state", {})).items() if _is_learned(k)})
-            return instance
-        case {"array": key}:
-            if key not in arrays:
-                raise ValueError(f"The model needs {reprlib.repr(key)}, but {WEIGHTS} has no array of that name.")
-            return arrays[key]
-        case {"objects": entries}:
-            return np.array(entries, dtype=object)
-        case {"tuple": entries}:
-            return tuple(_decode(entries, arrays))
-        case {"dict": entries}:
-            return each(entries)
-        case {"pairs": pairs}:
-            return dict(_decode(pairs, arrays))
-        case {"float": text}:
-            return float(text)
-        case dict():
-            raise TypeError(f"unknown entry with the keys {list(value)}")
-    return value

@@ -17,9 +17,11 @@ from kinehub.cards.model import Evaluation, model_card
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed
+from kinehub.core.files import PathLike
 from kinehub.hub.privacy import Scrubber, map_texts
 from kinehub.transforms.to_skeleton import ToSkeleton
-from kinehub.zoo.files import CARD, CONFIG, decode_model, model_files, revision_of_model, stored_settings, write_model
+from kinehub.zoo.encoding import stored_settings
+from kinehub.zoo.files import CARD, CONFIG, decode_model, model_files, revision_of_model, write_model
 from kinehub.zoo.layout import Layout
 from kinehub.zoo.registry import name_of, part
 from kinehub.zoo.trust import trust
@@ -91,7 +93,7 @@ class Model(BaseEstimator):
             Evaluation(result.dataset, result.protocol, "accuracy", result.accuracy, len(result.ids))
         )
 
-    def save(self, folder: str | os.PathLike[str]) -> Path:
+    def save(self, folder: PathLike) -> Path:
         """Write the model into a folder that is new, is empty or holds an earlier save."""
         folder = Path(folder).expanduser().resolve()
         write_model(folder, self._own_files(folder.name))

@@ -4,7 +4,7 @@ from pkgutil import resolve_name
 from typing import Any, TypeVar
 
 from kinehub import transforms
-from kinehub.core.errors import unknown
+from kinehub.core.errors import require_known
 
 T = TypeVar("T", bound=type)
 
@@ -61,8 +61,7 @@ def part(cls: T) -> T:
 
 
 def architecture(name: str) -> Any:
-    if name not in ARCHITECTURES:
-        raise unknown("architecture", name, ARCHITECTURES)
+    require_known("architecture", ARCHITECTURES, name)
     entry = ARCHITECTURES[name]
     return resolve_name(f"kinehub.zoo.{entry}") if isinstance(entry, str) else entry
 

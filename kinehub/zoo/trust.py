@@ -1,8 +1,9 @@
 """Remembers which models were saved here, so that no limit meant for a stranger's model keeps one from opening."""
 
-from hashlib import file_digest, sha256
+from hashlib import sha256
 from pathlib import Path
 
+from kinehub.core.files import digest_of
 from kinehub.core.home import home
 from kinehub.zoo.files import CONFIG
 
@@ -17,14 +18,8 @@ def trust(config: bytes) -> None:
 
 def is_trusted(folder: Path) -> bool:
     """Whether the folder's config, and any that an interrupted save left there, was written with this store."""
-    return all(map(_is_marked, [folder / CONFIG, *folder.glob(".config-*.json")]))
-
-
-def _is_marked(config: Path) -> bool:
-    if not config.is_file():
-        return False
-    with config.open("rb") as file:
-        return _mark(file_digest(file, "sha256").hexdigest()).exists()
+    configs = [folder / CONFIG, *folder.glob(".config-*.json")]
+    return all(config.is_file() and _mark(digest_of(config)).exists() for config in configs)
 
 
 def _mark(digest: str) -> Path:

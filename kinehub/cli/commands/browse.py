@@ -1,13 +1,12 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from kinehub.cli.app import AsJson, app, open_model, print_json, print_table
-
-Kind = Annotated[str | None, typer.Option(help="'dataset' or 'model', where one of each has the name.")]
+from kinehub.cli.app import AsJson, Kind, app, open_model, print_json, print_table
 
 
 @app.command("list")
@@ -42,8 +41,6 @@ def info(
     as_json: AsJson = False,
 ) -> None:
     """Show the card, versions and lineage of a dataset or a model, or the difference between two versions."""
-    from pathlib import Path
-
     from kinehub.analysis.versions import SHELVES, difference, kind_of, lineage
     from kinehub.cards.text import body, printable
     from kinehub.hub.remote import is_repo_id
@@ -77,8 +74,6 @@ def info(
 
 
 def _is_known(name: str) -> bool:
-    from pathlib import Path
-
     from kinehub import list_datasets, zoo
 
     return name in (*list_datasets(), *zoo.list_models()) or Path(name).is_dir()
@@ -103,7 +98,6 @@ def _print_difference(changes: dict[str, Any], parts: str) -> None:
     for key in ("added", "removed", "changed"):
         if key in changes:
             typer.echo(printable(f"{parts.capitalize()} {key}: {len(changes[key])} ({listed(changes[key], 5)})"))
-    for column, count in Counter(
-        column for columns in changes.get("changed", {}).values() for column in columns
-    ).items():
+    columns = Counter(column for own in changes.get("changed", {}).values() for column in own)
+    for column, count in columns.items():
         typer.echo(printable(f"  {column} in {count}"))

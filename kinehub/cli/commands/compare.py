@@ -6,6 +6,9 @@ import typer
 
 from kinehub.cli.app import (
     AsJson,
+    By,
+    Folds,
+    Jobs,
     Seed,
     Source,
     Split,
@@ -28,12 +31,12 @@ def compare(
     second: Side,
     dataset: Annotated[str | None, typer.Argument(help="The dataset to score both on.")] = None,
     split: Split = None,
-    by: Annotated[str, typer.Option(help="What folds keep apart: subject, recording or clip.")] = "subject",
-    folds: Annotated[int, typer.Option(help="The number of folds.")] = 5,
+    by: By = "subject",
+    folds: Folds = 5,
     set_first: SideSettings = None,
     set_second: SideSettings = None,
     seed: Seed = 0,
-    jobs: Annotated[int, typer.Option(help="Folds to run side by side.")] = 1,
+    jobs: Jobs = 1,
     source: Source = None,
     as_json: AsJson = False,
 ) -> None:

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from kinehub.cli.app import AsJson, app, print_json
+from kinehub.cli.app import AsJson, Overwrite, app, print_json
 from kinehub.cli.reading import Engine, require_new
 
 
@@ -18,7 +18,7 @@ def pose(
     fps: Annotated[float | None, typer.Option(help="The rate at which a slow-motion video was filmed.")] = None,
     max_fps: Annotated[float | None, typer.Option(help="Look at no more frames per second than this.")] = None,
     weights: Annotated[Path | None, typer.Option(help="A folder of MMPose checkpoints that you trust.")] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")] = False,
+    overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Find the 2D and 3D keypoints in a video, and write them as NAME.2d.csv and NAME.3d.csv."""

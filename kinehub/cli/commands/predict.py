@@ -11,6 +11,7 @@ from kinehub.cli.app import (
     AsJson,
     Cluster,
     ModelName,
+    Overwrite,
     Source,
     Split,
     app,
@@ -49,7 +50,7 @@ def predict(
     engine: Engine = "mediapipe",
     split: Split = None,
     source: Source = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")] = False,
+    overwrite: Overwrite = False,
     cluster: Cluster = None,
     as_json: AsJson = False,
 ) -> None:
@@ -81,7 +82,7 @@ def predict(
     else:
         rows = judge(clips) if segment or profile else label(loaded, clips)
     if out:
-        _write_labels(rows, out, model)
+        _write_labels(rows, out, Path(model).name)
     return print_json(rows.to_dicts()) if as_json else print_table(_with_bars(rows) if files else rows.to_dicts())
 
 
@@ -111,8 +112,8 @@ def _timelines(
     """A job for each file, which hands back what it has to say, as it may run on another machine."""
     import polars as pl
 
+    from kinehub.core.errors import collected_warnings
     from kinehub.core.workers import run_all
-    from kinehub.loaders.import_file import collected_warnings
     from kinehub.loaders.pose.estimate import read_any
 
     def work(job: tuple[str, Path]) -> tuple["pl.DataFrame", list[str]]:
@@ -149,28 +150,20 @@ def _with_bars(rows: "pl.DataFrame") -> list[dict[str, Any]]:
 
 
 def _write_labels(rows: "pl.DataFrame", out: Path, model: str) -> None:
-    import polars as pl
-
+    from kinehub.core.files import staged
     from kinehub.core.tables import write_csv
-    from kinehub.hub.store import staged
 
     if out.suffix.lower() == ".csv":
         with staged(out.expanduser().absolute()) as draft:
-            return write_csv(rows, draft)
-    from kinehub.plots.timelines import timeline
-    from kinehub.reports.page import Page
+            write_csv(rows, draft)
+    else:
+        from kinehub.reports.predictions import predictions_page
 
-    page = Page("Predictions", f"By the model {Path(model).name}.")
-    for (name,), own in rows.partition_by("id", as_dict=True).items() if "start" in rows else ():
-        if len(own) > 1:
-            page.figures(timeline(own, str(name)))
-    times = {name: [f"{time:.2f}" for time in rows[name]] for name in ("start", "end") if name in rows}
-    page.table(pl.DataFrame(rows.to_dict() | times))  # a page's three digits are too few for a long recording
-    page.write(out)
-    return None
+        predictions_page(rows, model).write(out)
 
 
 def _write_markers(clips: list["Clip"], out: Path | None, overwrite: bool, as_json: bool) -> None:
+    from kinehub.analysis.labelling import UNFAMILIAR
     from kinehub.loaders.recordings import WRITERS, write
 
     paths = [(out or Path()) / (re.sub(r"[^\w-]+", "_", clip.id) + ".trc") for clip in clips]
@@ -182,6 +175,6 @@ def _write_markers(clips: list["Clip"], out: Path | None, overwrite: bool, as_js
     rows = []
     for clip, path in zip(clips, paths, strict=True):
         write(clip, path, overwrite=True)
-        unfamiliar = sum(event.end - event.start for event in clip.events if event.label == "unfamiliar")
+        unfamiliar = sum(event.end - event.start for event in clip.events if event.label == UNFAMILIAR)
         rows.append({"id": clip.id, "frames": len(clip.values), "unfamiliar_frames": unfamiliar, "file": str(path)})
     (print_json if as_json else print_table)(rows)

@@ -3,8 +3,7 @@ from typing import Annotated
 
 import typer
 
-from kinehub.cli.app import AsJson, app, open_model, print_json, print_table
-from kinehub.cli.commands.browse import Kind
+from kinehub.cli.app import AsJson, Kind, app, open_model, print_json, print_table
 
 
 @app.command()

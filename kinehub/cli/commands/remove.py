@@ -2,8 +2,7 @@ from typing import Annotated
 
 import typer
 
-from kinehub.cli.app import AsJson, app, print_json
-from kinehub.cli.commands.browse import Kind
+from kinehub.cli.app import AsJson, Kind, app, print_json
 
 
 @app.command()

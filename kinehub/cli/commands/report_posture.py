@@ -6,6 +6,9 @@ import typer
 from kinehub.cli.app import (
     AsJson,
     DatasetName,
+    Folds,
+    Jobs,
+    Report,
     Seed,
     Source,
     Split,
@@ -20,10 +23,10 @@ from kinehub.cli.app import (
 @report.command()
 def posture(
     dataset: DatasetName,
-    out: Annotated[Path, typer.Option(help="The page to write. Its tables go beside it.")] = Path("posture.html"),
+    out: Report = Path("posture.html"),
     split: Split = None,
     by: Annotated[str | None, typer.Option(help="What the strict folds keep apart: subject or recording.")] = None,
-    folds: Annotated[int, typer.Option(help="The number of folds.")] = 5,
+    folds: Folds = 5,
     primitives: Annotated[int, typer.Option(help="The number of movement primitives.")] = 5,
     points: Annotated[int, typer.Option(help="The points of their grid.")] = 35,
     width: Annotated[str, typer.Option(help="Their kernel's width: paper, evidence or a number.")] = "paper",
@@ -31,7 +34,7 @@ def posture(
     trees: Annotated[int, typer.Option(min=1, help="The trees of each forest.")] = 200,
     epochs: Annotated[int, typer.Option(min=1, help="The most epochs of the autoencoder.")] = 100,
     seed: Seed = 0,
-    jobs: Annotated[int, typer.Option(help="Folds to run side by side; -1 for one per core.")] = -1,
+    jobs: Jobs = -1,
     source: Source = None,
     as_json: AsJson = False,
 ) -> None:
@@ -42,8 +45,6 @@ def posture(
     from kinehub.analysis.representations import paper_representations
     from kinehub.reports.posture import posture_report
 
-    if out.is_dir():
-        raise ValueError(f"Expected a file to write, but {out} is a folder. Try --out {out / 'posture.html'}.")
     used = paper_representations(seed)
     kernel = float(width) if width.replace(".", "", 1).isdecimal() else width
     used["TMP"].set_params(primitives=primitives, points=points, width=kernel, noise=noise).check_settings()

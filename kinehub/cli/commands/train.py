@@ -39,7 +39,8 @@ def train(
     from kinehub.hub.store import MODELS, name_and_revision
     from kinehub.loaders.load import dataset_manifest, is_reserved, list_datasets
     from kinehub.zoo.catalogue import SHIPPED, check_model_name, save
-    from kinehub.zoo.files import LOCAL_SETTINGS, check_target
+    from kinehub.zoo.encoding import LOCAL_SETTINGS
+    from kinehub.zoo.files import check_target
 
     if name is None and out is None:
         raise ValueError("Say where the model should go, with --name or --out.")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from io import BytesIO
+from typing import Any
 
 import numpy as np
 
@@ -55,9 +56,11 @@ def _tracks(files: Files, corrected: bool) -> Iterator[tuple[str, Clip, np.ndarr
         yield by_parity(int(match[2])), clip, table[:, 0], spans[match[1]]
 
 
-def _at(values: np.ndarray, ticks: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    channels = [np.interp(wanted, ticks, channel) for channel in values.reshape(len(values), -1).T]
-    return np.stack(channels, axis=1, dtype=np.float32).reshape(len(wanted), *values.shape[1:])
+def _evenly(track: Clip, ticks: np.ndarray, even: np.ndarray, **facts: Any) -> Clip:
+    """The track, whose rows lie at `ticks`, at the evenly spaced ticks `even`."""
+    channels = [np.interp(even, ticks, channel) for channel in track.values.reshape(len(ticks), -1).T]
+    values = np.stack(channels, axis=1, dtype=np.float32).reshape(len(even), *track.values.shape[1:])
+    return replace(track, values=values, fps=_TICKS_PER_SECOND / (even[1] - even[0]), **facts)
 
 
 def _clips(files: Files, corrected: bool = True) -> Iterator[tuple[str, Clip]]:
@@ -66,12 +69,8 @@ def _clips(files: Files, corrected: bool = True) -> Iterator[tuple[str, Clip]]:
         for action, first, last in spans:
             inside = ticks[(first <= ticks) & (ticks <= last)]
             even = np.linspace(inside[0], inside[-1], len(inside))
-            clip = replace(
-                track, values=_at(track.values, ticks, even), fps=_TICKS_PER_SECOND / (even[1] - even[0]),
-                id=f"{track.id}_{action.replace(' ', '_')}", label=action,
-                start_time=(inside[0] - ticks[0]) / _TICKS_PER_SECOND,
-            )  # fmt: skip
-            yield split, clip
+            name, start = f"{track.id}_{action.replace(' ', '_')}", (inside[0] - ticks[0]) / _TICKS_PER_SECOND
+            yield split, _evenly(track, ticks, even, id=name, label=action, start_time=start)
 
 
 def _recordings(files: Files) -> Iterator[tuple[str, Clip]]:
@@ -81,11 +80,7 @@ def _recordings(files: Files) -> Iterator[tuple[str, Clip]]:
         events = [
             Event(action, int(even.searchsorted(a)), int(even.searchsorted(b, "right"))) for action, a, b in spans
         ]
-        clip = replace(
-            track, values=_at(track.values, ticks, even), fps=_TICKS_PER_SECOND / (even[1] - even[0]),
-            events=tuple(sorted(events, key=lambda event: event.start)),
-        )  # fmt: skip
-        yield split, clip
+        yield split, _evenly(track, ticks, even, events=tuple(sorted(events, key=lambda event: event.start)))
 
 
 UTKINECT_ACTION3D = Builtin(

@@ -93,7 +93,7 @@ def _ends_inside(table: Table, lines: list[int], used: list[int], declared: floa
     last, column = table.cells(lines[-1]), max(used)
     if len(last) != column + 1 or last[-1].endswith(("e", "-", "+")):
         return len(last) <= column + 1
-    ends = ("".join(table.cells(line)[column : column + 1]) for line in lines[-11:])
+    ends = (table.cell(line, column) for line in lines[-11:])
     *before, decimals = (len(end.replace(",", ".").partition(".")[2]) for end in ends)
     is_fixed = len(before) == 10 and len(set(before)) == 1
     return decimals < max(before, default=99) and (is_fixed or len(lines) < declared)

@@ -85,6 +85,10 @@ class Table:
             raise ValueError(f"{self.where(line)}: expected a row of a table, but {error}.") from error
         return list(map(str.strip if text.isascii() else tidy, quoted or text.split(self.separator)))
 
+    def cell(self, line: int, column: int) -> str:
+        """One cell, which is empty past the end of its line."""
+        return "".join(self.cells(line)[column : column + 1])
+
     @cached_property
     def captions(self) -> dict[str, int]:
         """The first line that begins with each heading, among those at the top of the file."""

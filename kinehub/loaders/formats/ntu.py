@@ -7,7 +7,7 @@ import numpy as np
 
 from kinehub.core.vocabulary import KINECT_V2
 from kinehub.loaders.formats.dialect import utf8
-from kinehub.loaders.formats.recording import Recording, gaps
+from kinehub.loaders.formats.recording import Recording, gaps, zeros_as_missing
 
 _JOINTS = len(KINECT_V2)
 _MAX_BODIES = 6  # as many as the sensor tracks
@@ -64,7 +64,7 @@ def parse_bodies(content: bytes, name: str) -> np.ndarray:
         ) from error
     bodies = gaps((frames, len(slots), _JOINTS, 3), points.size, name)
     bodies[*np.array(seen, int).reshape(-1, 2).T] = points.reshape(len(seen), _JOINTS, 3)
-    return np.where(bodies.any(axis=-1, keepdims=True), bodies, np.nan)
+    return zeros_as_missing(bodies)
 
 
 def real_bodies(bodies: np.ndarray, most: int = 2) -> np.ndarray:

@@ -22,7 +22,7 @@ def parse(table: Table) -> Recording:
     header = find_header(table)
     roles, lines = header.roles, list(table.filled(header.line + 1))
     if lines and (unit := _unit_row(table.cells(lines[0]), header)):
-        if "time" in roles and column_name(_cell(table, lines[0], roles["time"])) in ("ms", "msec"):
+        if "time" in roles and column_name(table.cell(lines[0], roles["time"])) in ("ms", "msec"):
             roles["milliseconds"] = roles.pop("time")
         header.unit, lines = unit, lines[1:]
     first = table.cells(lines[0]) + [""] * len(header.headings) if lines else [""] * len(header.headings)
@@ -56,10 +56,6 @@ def parse(table: Table) -> Recording:
     if "anchor" not in facts:
         _interpret(recording, table.name)
     return recording
-
-
-def _cell(table: Table, line: int, column: int) -> str:
-    return "".join(table.cells(line)[column : column + 1])
 
 
 def _drop_no_positions(recording: Recording) -> None:

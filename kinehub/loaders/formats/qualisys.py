@@ -51,7 +51,7 @@ def parse(table: Table) -> Recording:
 
 def _fact(table: Table, key: str) -> float:
     line = table.captions.get(key, len(table.lines))
-    return number("".join(table.cells(line)[1:2]), table.where(line))
+    return number(table.cell(line, 1), table.where(line))
 
 
 def _is_data(cells: list[str]) -> bool:

@@ -69,3 +69,8 @@ def gaps(shape: tuple[int, ...], read: int, where: str) -> np.ndarray:
             f"past the limit of {_MAX_FILL} times as many or {MAX_VALUES:,} in all. Mend the file, or split it there."
         )
     return np.full(shape, np.nan, np.float32)
+
+
+def zeros_as_missing(points: np.ndarray) -> np.ndarray:
+    """NaN for points that a sensor wrote as exactly zero."""
+    return np.where(points.any(axis=-1, keepdims=True), points, np.nan)

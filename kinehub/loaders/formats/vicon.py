@@ -83,7 +83,7 @@ def _events(table: Table, title: int) -> list[tuple[str, float, float]]:
     """Below the rate and the headings: subject, context, name, time."""
     lines = list(table.filled(title + 1))[2:]
     events = []
-    for line in takewhile(lambda line: any(table.cells(line)[3:4]), lines):
+    for line in takewhile(lambda line: table.cell(line, 3), lines):
         _, context, name, time = table.cells(line)[:4]
         seconds = number(time, table.where(line))
         events.append((name if context.lower() in ("general", "") else f"{context} {name}", seconds, seconds))

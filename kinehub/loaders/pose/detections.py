@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
+from kinehub.core.files import digest_of, staged
 from kinehub.core.home import cache_folder
 from kinehub.core.progress import progress
-from kinehub.hub.store import staged
 from kinehub.loaders.pose.environment import environment, last_lines, own_variables
 from kinehub.loaders.video import frames, probe
 
@@ -38,8 +38,7 @@ def detect(video: Path, engine: str, step: int = 1, weights: Path | None = None)
 
     key = hashlib.sha256(f"{environment(engine)} {step} {size}".encode())
     for path in (video, worker, *(sorted(weights.glob("*.pth")) if weights else ())):
-        with path.open("rb") as file:
-            key.update(hashlib.file_digest(file, "sha256").digest())
+        key.update(bytes.fromhex(digest_of(path)))
     result = cache_folder("keypoints") / f"{key.hexdigest()[:32]}.npz"
     if not result.exists():
         with staged(result) as partial:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from kinehub.core.errors import unknown
+from kinehub.core.errors import require_known
 from kinehub.core.home import cache_folder
 
 _MATPLOTLIB = """
@@ -106,8 +106,7 @@ ENVIRONMENTS = {
 
 
 def environment(engine: str) -> Environment:
-    if engine not in ENVIRONMENTS:
-        raise unknown("pose engine", engine, ENVIRONMENTS)
+    require_known("pose engine", ENVIRONMENTS, engine)
     return ENVIRONMENTS[engine]
 
 

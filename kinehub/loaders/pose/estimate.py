@@ -1,7 +1,6 @@
 """From a video to clips of 2D and 3D keypoints."""
 
 import math
-import os
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,6 +11,7 @@ import numpy as np
 
 from kinehub.core.clip import Clip
 from kinehub.core.errors import listed
+from kinehub.core.files import PathLike
 from kinehub.core.vocabulary import SIDES, SKELETONS
 from kinehub.loaders.formats.keypoints import MEDIAPIPE
 from kinehub.loaders.formats.mediapipe import mediapipe_clip
@@ -22,7 +22,6 @@ from kinehub.loaders.pose.detections import Detections, detect
 from kinehub.loaders.recordings import read
 from kinehub.loaders.video import probe
 
-PathLike = str | os.PathLike[str]
 VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mts", ".mpg", ".mpeg", ".wmv", ".3gp")
 _CHECKPOINTS = ("detector.pth", "pose2d.pth", "lifter.pth")
 _LIMBS = [MEDIAPIPE.index(joint) for joint in SKELETONS["limbs"]]

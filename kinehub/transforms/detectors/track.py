@@ -9,9 +9,10 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.signal import fftconvolve
 from scipy.signal.windows import gaussian
 
+from kinehub.transforms.body_frame import HEIGHT_PER_RADIUS
+
 NO_SPANS = np.empty((0, 2), np.int64)
 
-_HEIGHT_PER_RADIUS = 3.3
 _SWAY = 0.03  # of body size: how far a point of a still body may wander
 _TREMOR = 0.005  # metres: the same where there is no body to measure
 _NOISE_MARGIN = 6  # standard deviations of what is left of the jitter after smoothing
@@ -69,7 +70,7 @@ def body_size(points: np.ndarray) -> float:
         return 0.0
     sample = points[:: len(points) // 200 + 1]
     radii = np.sqrt((norm(sample - sample.mean(axis=1, keepdims=True)) ** 2).mean(axis=1))
-    return _HEIGHT_PER_RADIUS * float(np.median(radii))
+    return HEIGHT_PER_RADIUS * float(np.median(radii))
 
 
 def norm(vectors: np.ndarray) -> np.ndarray:

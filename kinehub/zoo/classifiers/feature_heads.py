@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from kinehub import transforms
-from kinehub.core.errors import unknown
+from kinehub.core.errors import require_known
 from kinehub.zoo.classifiers.pipeline import PipelineBased
 
 HEADS = ("forest", "svm", "logistic", "mlp")
@@ -25,8 +25,7 @@ def make_head(name: str, trees: int = 200, random_state: int = 0) -> Any:
         "logistic": LogisticRegression(max_iter=1000),
         "mlp": MLPClassifier(learning_rate_init=0.003, tol=1e-3, max_iter=500),
     }
-    if name not in HEADS:
-        raise unknown("head", name, HEADS)
+    require_known("head", HEADS, name)
     return make_pipeline(StandardScaler(), heads[name].set_params(random_state=random_state))
 
 
