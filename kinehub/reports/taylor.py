@@ -31,7 +31,10 @@ Cells = Mapping[tuple[str, str], Any]  # a model for each architecture and input
 NETWORKS = {"st-gcn": "ST-GCN", "hyperformer": "Hyperformer"}
 INPUTS = {"joints": "joints", "taylor": "Taylor"}
 SIZES: dict[str, dict[str, dict[str, Any]]] = {
-    "small": {"st-gcn": {"width": 16, "frames": 32}, "hyperformer": {"width": 36, "frames": 32}},
+    "small": {
+        "st-gcn": {"width": 16, "frames": 32},
+        "hyperformer": {"width": 36, "frames": 16, "epochs": 40, "batch_size": 16},
+    },
     "full": {"st-gcn": {}, "hyperformer": {}},
     "paper": {"st-gcn": {"preset": "nine-block"}, "hyperformer": {"preset": "ntu"}},
 }
