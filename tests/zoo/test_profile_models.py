@@ -22,7 +22,7 @@ def durations(samples):
 @pytest.mark.parametrize(
     ("name", "settings"),
     [("quick", {}), ("arima", {}), ("cnn", {"epochs": 15, "signal": "jerk"})]
-    + [(name, {"epochs": epochs, "learning_rate": 0.01}) for name, epochs in (("lstm", 40), ("gru", 15))],
+    + [(name, {"epochs": 20, "learning_rate": 0.01, "signal": "jerk"}) for name in ("lstm", "gru")],
 )
 def test_classifiers_learn_and_survive_saving(name, settings, tmp_path):
     model = zoo.create(name, **settings).fit(TRAIN)
