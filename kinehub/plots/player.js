@@ -103,8 +103,10 @@ function mountPlayer(parent, scene, earlier = {}) {
 
   function draw() {
     const { clientWidth: width, clientHeight: height } = canvas;
-    Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
-    pen.scale(devicePixelRatio, devicePixelRatio);
+    for (const [side, size] of Object.entries({ width, height }))
+      if (canvas[side] !== Math.round(size * devicePixelRatio)) canvas[side] = Math.round(size * devicePixelRatio);
+    pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    pen.clearRect(0, 0, width, height);
     const each = width / panels.length;
     if (each > 16 && height > 16) panels.forEach((p, index) => drawPanel(p, index * each, each, height));
     slider.value = view.time;
