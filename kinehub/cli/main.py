@@ -18,7 +18,7 @@ def full_app() -> typer.Typer:
 
 
 def main() -> None:
-    warnings.formatwarning = lambda message, *_: f"Warning: {message}\n"  # type: ignore[assignment]
+    warnings.formatwarning = lambda message, *_: f"Warning: {message}\n"
     try:
         full_app()()
     except (ValueError, OSError) as error:

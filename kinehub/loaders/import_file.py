@@ -103,19 +103,16 @@ def _found_pieces(clips: list[Clip], segment: Segment) -> list[Clip]:
 
 
 def _profiles(clips: list[Clip], point: str) -> list[Clip]:
-    profiles, faults = [], []
+    profiles, faulty, causes = [], [], []
     for clip in clips:
         try:
-            has_gaps = np.isnan(clip.values).any()
-            profiles.append(
-                Profile(point).transform(FillGaps(_LONGEST_BRIDGE).transform(clip) if has_gaps else clip)[0]
-            )
+            bridged = FillGaps(_LONGEST_BRIDGE).transform(clip) if np.isnan(clip.values).any() else clip
+            profiles.append(Profile(point).transform(bridged)[0])
         except ValueError as error:
-            faults.append(
-                (clip.id, str(error).replace("Apply FillGaps() first", f"Mend gaps over {_LONGEST_BRIDGE} s"))
-            )
-    if faults and not profiles:
-        raise ValueError(faults[0][1])
-    if faults:
-        warnings.warn(f"Left out {listed(name for name, _ in faults)}. {faults[0][1]}", stacklevel=1)
+            faulty.append(clip.id)
+            causes.append(str(error).replace("Apply FillGaps() first", f"Mend gaps over {_LONGEST_BRIDGE} s"))
+    if faulty and not profiles:
+        raise ValueError(causes[0])
+    if faulty:
+        warnings.warn(f"Left out {listed(faulty)}. {causes[0]}", stacklevel=1)
     return profiles

@@ -18,19 +18,19 @@ _ANY_GROWTH_BELOW = 1 << 26  # values
 
 def joined(splits: Mapping[str, list[Clip]], notes: list[str]) -> dict[str, Clips]:
     """Splits that share all the joints, persons and columns of any clip. The lists are emptied, to free memory."""
-    pattern = _pattern([clip for clips in splits.values() for clip in clips], notes)
-    return {split: Clips.from_tables(_tables(pattern, clips)) for split, clips in splits.items()}
+    template = _template([clip for clips in splits.values() for clip in clips], notes)
+    return {split: Clips.from_tables(_tables(template, clips)) for split, clips in splits.items()}
 
 
-def _pattern(clips: list[Clip], notes: list[str]) -> Clip:
+def _template(clips: list[Clip], notes: list[str]) -> Clip:
     """A clip of one frame that has whatever any clip has, so that it gives every table the same columns."""
     extra = {name: value for clip in clips for name, value in clip.extra.items() if value is not None}
     bones, events = max((clip.bones for clip in clips), key=len), max((clip.events for clip in clips), key=len)
-    pattern = replace(clips[0], values=clips[0].values[:1], start_time=0.0, extra=extra, bones=bones, events=events)
-    if pattern.is_profile:
-        return pattern
+    template = replace(clips[0], values=clips[0].values[:1], start_time=0.0, extra=extra, bones=bones, events=events)
+    if template.is_profile:
+        return template
     counts = Counter(joint for clip in clips for joint in clip.joints)
-    shape = (1, max(clip.values.shape[1] for clip in clips), len(counts), pattern.values.shape[3])
+    shape = (1, max(clip.values.shape[1] for clip in clips), len(counts), template.values.shape[3])
     rare = [joint for joint, count in counts.items() if count < len(clips)]
     size = sum(len(clip.values) for clip in clips) * np.prod(shape)
     if size > max(_ANY_GROWTH_BELOW, _MOST_GROWTH * sum(clip.values.size for clip in clips)):
@@ -48,14 +48,14 @@ def _pattern(clips: list[Clip], notes: list[str]) -> Clip:
             "Stray detections count as people, and add to the gaps."
         )
     confidence = np.zeros(shape[:3], np.float32) if any(clip.confidence is not None for clip in clips) else None
-    return replace(pattern, values=np.zeros(shape, np.float32), joints=tuple(counts), confidence=confidence)
+    return replace(template, values=np.zeros(shape, np.float32), joints=tuple(counts), confidence=confidence)
 
 
-def _tables(pattern: Clip, clips: list[Clip]) -> Iterator[pa.Table]:
+def _tables(template: Clip, clips: list[Clip]) -> Iterator[pa.Table]:
     clips.reverse()
     while clips:
         part, frames = [], 0
-        while clips and frames * pattern.values.nbytes < BATCH_BYTES:
+        while clips and frames * template.values.nbytes < BATCH_BYTES:
             part.append(clips.pop())
             frames += len(part[-1].values)
-        yield schema.table_of([pattern, *part]).slice(1)
+        yield schema.table_of([template, *part]).slice(1)

@@ -46,7 +46,8 @@ def import_recordings(
     stop the import, and are all named with their causes, unless `skip_bad` is set.
     """
     check_dataset_name(name)
-    if (segment := as_segment(segment, profile)) is not None:
+    segment = as_segment(segment, profile)
+    if segment is not None:
         require_known("way to segment", METHODS, segment.method)
     pose = environment(engine)
     table = None if manifest is None else Path(manifest).expanduser()

@@ -9,8 +9,8 @@ from typing import Any
 import polars as pl
 
 from kinehub.core.files import PathLike
+from kinehub.perception.answer_tables import read_answers, stored_answers
 from kinehub.perception.answers import SIDES
-from kinehub.perception.collected import read_answers, stored_answers
 from kinehub.perception.statistics import CHANCE, TTest, t_test
 from kinehub.perception.study import load_study
 

@@ -40,14 +40,12 @@ def posture_report(findings: Findings, name: str, path: PathLike) -> Path:
         for each, transform in findings.fitted.items()
     )
     vaf: Any = errors.filter(representation="TMP")["vaf"].mean()
-    page.headlines(
-        {
-            f"posture alone, {s.name}": f"{s.compared.results['Legendre', 'forest'].accuracy:.1%}"
-            for s in findings.scores
-        }
-        | {f"primitives, {s.name}": f"{s.compared.results['TMP', 'forest'].accuracy:.1%}" for s in findings.scores}
-        | {"VAF of primitives": "–" if vaf is None else f"{vaf:.0%}"}
-    )
+    accuracies = {
+        f"{caption}, {scores.name}": f"{scores.compared.results[name, 'forest'].accuracy:.1%}"
+        for name, caption in {"Legendre": "posture alone", "TMP": "primitives"}.items()
+        for scores in findings.scores
+    }
+    page.headlines(accuracies | {"VAF of primitives": "–" if vaf is None else f"{vaf:.0%}"})
     page.text(f"Accuracy of a forest of {findings.trees} trees. {_protocols(findings)}")
     for section in (_postures, _classification, _degrees, _primitives, _spaces, _joints):
         section(page, findings)

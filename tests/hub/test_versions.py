@@ -35,7 +35,7 @@ def test_a_figure_measured_in_python_reaches_the_card(few, test):
     model.add_evaluation(analysis.evaluate(model, test[:3], protocol="new people"))
     zoo.save(model, "mine")
     card = zoo.load("mine").card()
-    assert f"| new people | 3 | accuracy | {model.score(test[:3]):.4g} |" in card
+    assert f"| new people; synthetic clips | 3 | accuracy | {model.score(test[:3]):.4g} |" in card
     assert "zoo.create('quick', joints=None, mixtures=8, random_state=0).fit(data)" in card
 
 

@@ -77,10 +77,8 @@ def read_block(
     spans = list(pairwise([*range(0, len(lines), step), len(lines)]))
     decimal = table.decimal(table.content[table.content.find(table.lines[lines[0]]) :])
     for start, stop in progress(spans, f"Reading {table.name}") if len(spans) > 1 else spans:
-        part = lines[start:stop]
-        found, words[:, start:stop] = _regular(table, part, used, texts, width, decimal) or _irregular(
-            table, part, used, texts, width, decimal, points
-        )
+        part = (table, lines[start:stop], used, texts, width, decimal)
+        found, words[:, start:stop] = _regular(*part) or _irregular(*part, points)
         others[:, start:stop], values[start:stop] = found[:, : len(numbers)].T, found[:, len(numbers) :]
     by_column = dict(zip(numbers, others, strict=True)), dict(zip(texts, words, strict=True))
     return Block(table, lines, values.reshape(len(lines), *points.shape), *by_column)

@@ -45,9 +45,8 @@ def parse(content: bytes, name: str) -> Recording:
         return openpose.from_frames({0: (name, results)}, name)
     place, numbers, frames, ids = "at its top", [], [], []
     try:
-        meta, entries = (results.get("meta_info", {}), results["instance_info"]) if isinstance(results, dict) else (
-            {}, results
-        )  # fmt: skip
+        whole = results if isinstance(results, dict) else {"instance_info": results}
+        meta, entries = whole.get("meta_info", {}), whole["instance_info"]
         names = [str(meta["keypoint_id2name"][str(index)]) for index in range(len(meta.get("keypoint_id2name", ())))]
         links = [(names[a], names[b]) for a, b in meta.get("skeleton_links", ()) if names]
         for index, entry in enumerate(entries if "instances" in entries[0] else [{"instances": entries}]):

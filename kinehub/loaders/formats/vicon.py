@@ -15,9 +15,9 @@ _TITLES = ("trajectories", "model_outputs", "devices", "events", "joints", "segm
 
 
 def recognises(table: Table) -> bool:
-    return bool(_HEADINGS.match(table.lines[table.captions["frame"]])) if "frame" in table.captions else any(
-        title in table.captions for title in _TITLES
-    )  # fmt: skip
+    if "frame" in table.captions:
+        return bool(_HEADINGS.match(table.lines[table.captions["frame"]]))
+    return any(title in table.captions for title in _TITLES)
 
 
 def parse(table: Table) -> Recording:
