@@ -11,7 +11,7 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from kinehub.hub.store import staged
+from kinehub.core.files import staged
 
 
 @dataclass

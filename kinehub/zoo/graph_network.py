@@ -10,13 +10,13 @@ from torch.nn import functional
 
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
-from kinehub.core.errors import unknown
+from kinehub.core.errors import require_known, unknown
 from kinehub.training.loop import Objective
 from kinehub.transforms.base import require_whole
 from kinehub.transforms.fill_gaps import FillGaps
 from kinehub.transforms.taylor import Taylor
 from kinehub.transforms.to_skeleton import with_joints
-from kinehub.zoo.skeleton_network import Checkpoint, Joints, SkeletonNetwork, Weights, halved
+from kinehub.zoo.skeleton_network import CheckpointFile, JointChoice, SkeletonNetwork, Weights, halved
 
 INPUTS = ("joints", "taylor")
 
@@ -48,8 +48,8 @@ class GraphNetwork(SkeletonNetwork):
     def __init__(
         self, input: str = "joints", preset: str | None = None, width: int | None = None, frames: int | None = None,
         epochs: int | None = None, batch_size: int | None = None, learning_rate: float | None = None,
-        augment: bool = True, joints: Joints = None, init: Weights = None, random_state: int = 0,
-        device: str | None = None, checkpoint: Checkpoint = None,
+        augment: bool = True, joints: JointChoice = None, init: Weights = None, random_state: int = 0,
+        device: str | None = None, checkpoint: CheckpointFile = None,
     ) -> None:  # fmt: skip
         self.input = input
         self.preset = preset
@@ -85,8 +85,7 @@ class GraphNetwork(SkeletonNetwork):
     def _check_settings(self) -> None:
         super()._check_settings()
         require_whole("width", self._setting("width"), 1)
-        if self.input not in INPUTS:
-            raise unknown("input", self.input, INPUTS)
+        require_known("input", INPUTS, self.input)
 
     def _conform(self, batch: Batch) -> Batch:
         self._require_fit()

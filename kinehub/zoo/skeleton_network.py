@@ -23,8 +23,8 @@ from kinehub.zoo.networks.augment import Augmentation
 from kinehub.zoo.networks.graph import Graph
 
 Weights = str | os.PathLike[str] | Classifier | None
-Joints = str | Sequence[str] | None
-Checkpoint = str | os.PathLike[str] | None
+JointChoice = str | Sequence[str] | None
+CheckpointFile = str | os.PathLike[str] | None
 
 _LEAST_KEPT_FRAMES = 64  # from which training crops are read
 _SMOOTHING = 0.1
@@ -49,7 +49,7 @@ class SkeletonNetwork(Network, Classifier):
     learning_rate: Any
     augment: bool
     init: Weights
-    checkpoint: Checkpoint
+    checkpoint: CheckpointFile
     _parent: Any  # the init weights, while a fit begins
 
     def embed(self, data: Data) -> np.ndarray:

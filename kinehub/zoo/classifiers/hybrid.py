@@ -12,7 +12,7 @@ from kinehub.transforms.base import require_whole
 from kinehub.zoo.classifiers.quick import Quick
 from kinehub.zoo.networks.augment import Augmentation
 from kinehub.zoo.networks.hybrid import HybridModule
-from kinehub.zoo.skeleton_network import Checkpoint, Joints, SkeletonNetwork, Weights, halved
+from kinehub.zoo.skeleton_network import CheckpointFile, JointChoice, SkeletonNetwork, Weights, halved
 
 _PACE_BY_MOTION = 0.6  # the rest of the pace is by time
 _LEAST_SHARE = np.float32(np.exp(-9))  # so that the partner alone cannot rule a label out
@@ -32,8 +32,8 @@ class Hybrid(SkeletonNetwork):
 
     def __init__(
         self, width: int = 128, members: int = 3, frames: int = 32, partner: float = 0.25, epochs: int | None = None,
-        batch_size: int = 32, learning_rate: float = 0.005, augment: bool = True, joints: Joints = None,
-        init: Weights = None, random_state: int = 0, device: str | None = None, checkpoint: Checkpoint = None,
+        batch_size: int = 32, learning_rate: float = 0.005, augment: bool = True, joints: JointChoice = None,
+        init: Weights = None, random_state: int = 0, device: str | None = None, checkpoint: CheckpointFile = None,
     ) -> None:  # fmt: skip
         self.width = width
         self.members = members
