@@ -6,6 +6,7 @@ import typer
 from kinehub.cli.app import (
     AsJson,
     DatasetName,
+    Report,
     Seed,
     Settings,
     Source,
@@ -21,7 +22,7 @@ from kinehub.cli.app import (
 @report.command()
 def taylor(
     dataset: DatasetName,
-    out: Annotated[Path, typer.Option(help="The page to write. Its tables go beside it.")] = Path("taylor.html"),
+    out: Report = Path("taylor.html"),
     size: Annotated[str, typer.Option(help="small, full, or paper for the published recipes.")] = "small",
     shipped: Annotated[bool, typer.Option("--shipped", help="Use the shipped weights, and train nothing.")] = False,
     settings: Settings = None,
@@ -33,8 +34,6 @@ def taylor(
     from kinehub.core.folds import groups_of, make_folds
     from kinehub.reports.taylor import shipped_cells, taylor_report, untrained_cells
 
-    if out.is_dir():
-        raise ValueError(f"Expected a file to write, but {out} is a folder. Try --out {out / 'taylor.html'}.")
     if shipped and (settings or size != "small"):
         raise ValueError("The shipped weights are already trained, so --set and --size cannot change them.")
     chosen = {"random_state": seed} | parse_settings(settings)
