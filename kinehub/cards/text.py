@@ -16,6 +16,11 @@ def literal(value: object) -> str:
     return re.sub(r"[\\`*\[\]<>|&~$]|(?<!\w)_|_(?!\w)|^#", r"\\\g<0>", " ".join(str(value).split()))
 
 
+def link(value: str) -> str:
+    """A plain web address as a link, in which escapes would count as letters. Anything else stays text."""
+    return f"<{value}>" if re.fullmatch(r"https?://[\w./~%?=#:+-]+", value) else literal(value)
+
+
 def code(value: object) -> str:
     """An indented code block, which nothing in the value can end."""
     return "\n".join(f"    {line}" for line in str(value).splitlines())
@@ -26,7 +31,7 @@ def _templates() -> Environment:
     templates = Environment(
         loader=PackageLoader("kinehub.cards"), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    templates.filters |= {"literal": literal, "code": code}
+    templates.filters |= {"literal": literal, "link": link, "code": code}
     return templates
 
 

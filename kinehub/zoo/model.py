@@ -84,6 +84,7 @@ class Model(BaseEstimator):
             name or self.architecture, self.architecture, summary, stored_settings(self),
             () if self.layout_.is_profile else self.layout_.joints,
             self.training_, self.evaluations_, self.command_, self.limits, self.dataset_, self.parent_, license,
+            getattr(self, "views_", ()),
         )  # fmt: skip
 
     def add_evaluation(self, result: Any) -> None:
