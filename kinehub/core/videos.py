@@ -1,5 +1,7 @@
 """The videos that show a clip."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -35,3 +37,19 @@ def videos_of(clip: Clip) -> dict[str, Video]:
 def times_of(clip: Clip) -> np.ndarray:
     """The time of each frame in its recording, in seconds."""
     return (clip.start_time or 0.0) + np.arange(len(clip.values)) / clip.fps
+
+
+def share_seen(train: Iterable[Clip], test: Iterable[Clip]) -> float:
+    """The share of the test clips' frames that lie in a stretch of a video that a training clip covers too."""
+    spans = defaultdict(list)
+    for clip in train:
+        for video in videos_of(clip).values():
+            spans[video.sha256].append(video.frame_at(times_of(clip)[[0, -1]]))
+    seen = []
+    for clip in test:
+        seen.append(np.zeros(len(clip.values), bool))
+        for video in videos_of(clip).values():
+            frames = video.frame_at(times_of(clip))
+            for first, last in spans[video.sha256]:
+                seen[-1] |= (frames > first - 1e-3) & (frames < last + 1e-3)
+    return float(np.concatenate(seen).mean())

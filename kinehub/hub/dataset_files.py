@@ -15,9 +15,10 @@ from kinehub.cards.contents import Contents
 from kinehub.cards.dataset import About, dataset_card
 from kinehub.core import schema
 from kinehub.core.clips import Clips
+from kinehub.core.files import staged
 from kinehub.core.home import home
 from kinehub.core.progress import progress
-from kinehub.hub.store import check_format, staged
+from kinehub.hub.store import check_format
 from kinehub.hub.video_files import store_videos, with_paths
 
 FORMAT_VERSION = 1

@@ -1,6 +1,5 @@
 """A dataset's videos: files in its folder `videos`, named by digest."""
 
-import hashlib
 import re
 import shutil
 from pathlib import Path
@@ -9,15 +8,11 @@ import pyarrow as pa
 from datasets.table import Table
 
 from kinehub.core import schema
+from kinehub.core.files import digest_of
 from kinehub.core.videos import Video
 from kinehub.hub.store import require_inside
 
 FOLDER = "videos"
-
-
-def digest_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def file_of(video: Video) -> Path:

@@ -13,15 +13,15 @@ import numpy as np
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
 from kinehub.core.errors import listed
+from kinehub.core.files import PathLike, digest_of
 from kinehub.core.progress import progress
-from kinehub.core.videos import Video, times_of, videos_of
-from kinehub.hub.video_files import digest_of, file_of
+from kinehub.core.videos import Video, share_seen, times_of, videos_of
+from kinehub.hub.video_files import file_of
 from kinehub.loaders import sync
 from kinehub.loaders.formats.dialect import Row, read_rows
-from kinehub.loaders.video import PathLike, probe
-from kinehub.transforms.segment import cut
+from kinehub.loaders.video import probe
+from kinehub.transforms.segment import cut_clip
 
-_SURE_MATCH, _SURE_LEAD = 0.7, 0.03
 _OPTIONAL = ("id", "label", "subject", "split", "start|start_s", "end|end_s", "license|licence")
 
 
@@ -80,14 +80,9 @@ def filmed_span(clip: Clip) -> tuple[float, float]:
     return max(start, times[0]), min(end, times[-1])
 
 
-def cut_clip(clip: Clip, spans: np.ndarray) -> Clips:
-    """A clip for each start and excluded end, in frames."""
-    return Clips.from_tables([cut(Clips(clip), [spans], "cut into repetitions")])
-
-
 def piece(clip: Clip, start: int, end: int, name: str) -> Clip:
     """Some frames of a recording, such as one repetition, as a clip."""
-    return replace(cut_clip(clip, np.array([[start, end]]))[0], id=name)
+    return replace(cut_clip(clip, np.array([[start, end]]), "cut into repetitions")[0], id=name)
 
 
 def import_paired(manifest: PathLike, **reading: Any) -> dict[str, Clips]:
@@ -133,6 +128,13 @@ def import_paired(manifest: PathLike, **reading: Any) -> dict[str, Clips]:
             raise ValueError(f"{row.where}: {clip.id!r} is listed twice. Remove a row, or give each its start and end.")
         names.add(clip.id)
         splits[row["split"].lower() or "train"].append(clip)
+    for split in [split for split in splits if split != "train"]:
+        if share := share_seen(splits.get("train", ()), splits[split]):
+            warnings.warn(
+                f"{share:.1%} of the frames of the split {split} are also in train, which flatters a model. "
+                "Check each row's start and end.",
+                stacklevel=2,
+            )
     return {split: Clips(clips) for split, clips in splits.items()}
 
 
@@ -179,10 +181,9 @@ def _estimate(video: Video, other: np.ndarray, what: str) -> float:
             f"{video.path} and {what} do not seem to overlap in time: their movements correlate at most "
             f"{match.score:.2f}. Check that they show one trial from a fixed camera, or give the offset."
         )
-    is_sure = match.score >= _SURE_MATCH and match.score - match.rival >= _SURE_LEAD
     warnings.warn(
         f"Estimated an offset of {match.offset:.1f} frames for {video.path} (correlation {match.score:.2f}, "
-        f"elsewhere at most {match.rival:.2f})." + " Check it: the match is not clear." * (not is_sure),
+        f"elsewhere at most {match.rival:.2f})." + " Check it: the match is not clear." * (not match.is_sure),
         stacklevel=3,
     )
     return round(match.offset, 1)

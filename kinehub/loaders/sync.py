@@ -12,10 +12,12 @@ from scipy.ndimage import gaussian_filter1d, median_filter
 from scipy.signal import correlate
 
 from kinehub.core.clip import Clip
+from kinehub.core.files import PathLike
 from kinehub.core.progress import progress
-from kinehub.loaders.video import PathLike, frames, probe
+from kinehub.loaders.video import frames, probe
 
 LEAST_MATCH = 0.45  # unrelated real recordings reached 0.37, and true pairs 0.54 to 0.98
+_SURE_MATCH, _SURE_LEAD = 0.7, 0.03
 _LONG_SIDE = 160  # pixels
 _NOISE = 2  # grey levels
 _FASTEST = 4.0  # m/s; more is a tracking fault
@@ -27,6 +29,10 @@ class Match(NamedTuple):
     offset: float  # the frame of the first signals at which the second begin
     score: float  # their correlation there
     rival: float  # the best correlation at another peak, as repeated movements have
+
+    @property
+    def is_sure(self) -> bool:
+        return self.score >= _SURE_MATCH and self.score - self.rival >= _SURE_LEAD
 
 
 def video_signals(path: PathLike, fps: float) -> np.ndarray:

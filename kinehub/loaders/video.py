@@ -1,6 +1,5 @@
 """Decodes video as a stream: upright, at the frames' true times, and one frame in memory at a time."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,7 +10,8 @@ from typing import Any
 import av
 import numpy as np
 
-PathLike = str | os.PathLike[str]
+from kinehub.core.files import PathLike
+
 Box = tuple[float, float, float, float]  # left, top, right and bottom, as shares of the upright picture
 WHOLE: Box = (0.0, 0.0, 1.0, 1.0)
 

@@ -1,6 +1,6 @@
 """The figures and tables of Cesar, Mochida and Ghnatios, for any 3D recording and its reference."""
 
-import os
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,12 +13,16 @@ from kinehub.analysis.angles import PLANES, joint_angles
 from kinehub.analysis.cycles import angle_cycles, cyclogram_agreement, marker_cycles, repetition_spans
 from kinehub.analysis.jumps import check_flight_settings, flights, paired_flights
 from kinehub.core.clip import Clip
+from kinehub.core.files import PathLike
 from kinehub.core.joints import recipe
-from kinehub.loaders.paired import cut_clip
+from kinehub.loaders.sync import best_match, marker_signals
 from kinehub.plots.animation import skeleton
 from kinehub.plots.biomechanics import bland_altman, cycle_curves, cyclogram, flight_phases
 from kinehub.reports.page import Page
+from kinehub.transforms.segment import cut_clip
 
+_CUT = "cut into repetitions"
+_LEAST_LAG = 0.015  # seconds
 _PLANE_TEXTS = {
     "body": "The planes turn with the pelvis. Flexion, valgus, and the trunk "
     "leaning ahead, leaning right and turning left are positive.",
@@ -33,7 +37,7 @@ class Report:
 
 
 def biomechanics_report(
-    clip: Clip, out: str | os.PathLike[str], reference: Clip | None = None, *, segment: str | None = "repetitions",
+    clip: Clip, out: PathLike, reference: Clip | None = None, *, segment: str | None = "repetitions",
     marker: str | None = None, planes: str = "body", forward: str = "x", foot: str | None = None,
     flight_method: str = "contact",
 ) -> Report:  # fmt: skip
@@ -43,16 +47,23 @@ def biomechanics_report(
     angles = joint_angles(clip, **options)
     measured = clip if reference is None else aligned(clip, reference)[0][0]
     covered = np.flatnonzero(np.isfinite(measured.values).any(axis=(1, 2, 3)))[None, [0, -1]] + np.array([0, 1])
-    spans = repetition_spans(cut_clip(reference or clip, covered)[0], segment) + covered[0, 0]
-    repetitions = cut_clip(measured, spans)
-    references = None if reference is None else cut_clip(reference, spans)
+    spans = repetition_spans(cut_clip(reference or clip, covered, _CUT)[0], segment) + covered[0, 0]
+    repetitions = cut_clip(measured, spans, _CUT)
+    references = None if reference is None else cut_clip(reference, spans, _CUT)
     cycles, wanted = angle_cycles(repetitions, **options), angle_cycles(references, **options) if references else None
 
     against = f" Its reference is {reference.id}, drawn solid where the recording is dashed." if reference else ""
     page = Page(f"Biomechanics of {clip.id}", f"{len(clip.values)} frames at {clip.fps:g} fps.{against}")
     headlines = {"repetitions": str(len(spans)), "duration": f"{clip.duration:.1f} s"}
     page.headlines(headlines)
-    shown = [cut_clip(each, covered)[0] for each in (measured, reference) if each]
+    if reference and abs(shift := _shift(measured, reference)) > _LEAST_LAG:
+        advice = (
+            "The recording seems out of step with its reference, which inflates every difference: their movements "
+            f"match best with {shift:+.3f} s added to its clock (--shift)."
+        )
+        warnings.warn(advice, stacklevel=2)
+        page.text(advice)
+    shown = [cut_clip(each, covered, _CUT)[0] for each in (measured, reference) if each]
     page.figures(skeleton(shown, ["recording", "reference"] if reference else ()))
     page.section("Repetitions", "Each runs from 0 to 100 % below. Gaps in the markers stay gaps in every curve.")
     page.table(_summary(spans, joint_angles(measured, **options)), "repetitions")
@@ -76,6 +87,12 @@ def biomechanics_report(
     if reference:
         headlines |= _agreement(page, clip, reference, options)
     return Report(page.write(out), page.tables)
+
+
+def _shift(measured: Clip, reference: Clip) -> float:
+    """The seconds to add to the clock of a clip that is at its reference's frames; 0 unless the match is clear."""
+    match = best_match(*(marker_signals(each, reference.fps) for each in (reference, measured)), reference.fps)
+    return match.offset / reference.fps if match.is_sure else 0.0
 
 
 def _summary(spans: np.ndarray, angles: pl.DataFrame) -> pl.DataFrame:

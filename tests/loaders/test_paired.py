@@ -8,8 +8,9 @@ import pytest
 from filmed import drawn, figure, film, squats, write_video
 
 from kinehub import Clips, load_dataset, save_dataset, write
+from kinehub.core.files import digest_of
 from kinehub.core.videos import videos_of
-from kinehub.hub.video_files import digest_of, file_of
+from kinehub.hub.video_files import file_of
 from kinehub.loaders.load import export_dataset
 from kinehub.loaders.paired import View, import_paired, pair
 
@@ -41,6 +42,12 @@ def test_manifest_gives_repetitions_with_estimated_offsets(lab):
     assert (len(told), len(first.values), len(second.values), second.extra["shoes"]) == (2, 350, 250, "flat")
     shown = {view: video.frame_at(second.start_time) for view, video in videos_of(second).items()}
     assert shown == pytest.approx({"front": 12 + 105, "side": -9 + 105}, abs=0.7)
+
+
+def test_frames_in_both_training_and_test_are_told(lab):
+    rows = "trial.trc,front.mp4,12,0,4,train\ntrial.trc,front.mp4,12,3.5,5.5,test"
+    with pytest.warns(UserWarning, match="25.0% of the frames of the split test are also in train"):
+        imported(lab, f"markers,video,offset,start,end,split\n{rows}")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -24,6 +24,9 @@ from kinehub.cli.app import (
     print_table,
 )
 
+if TYPE_CHECKING:
+    from kinehub.cards.model import Evaluation
+
 
 @app.command()
 def evaluate(
@@ -40,34 +43,52 @@ def evaluate(
     source: Source = None,
     as_json: AsJson = False,
 ) -> None:
-    """Cross-validate an architecture by subject, or score a trained model on the split 'test'."""
+    """Cross-validate an architecture by subject, or score a trained model on the split 'test'.
+
+    A classifier gets its accuracy, and a model from video to markers its errors.
+    """
     from kinehub import analysis, zoo
     from kinehub.analysis.result import result_path
+    from kinehub.analysis.training import cross_validate_regressor, evaluate_regressor, is_regressor
     from kinehub.loaders.load import dataset_manifest
     from kinehub.zoo.classifier import require_classifier
 
     if save:
         result_path(save)  # a bad name is refused before the work
-    if model in zoo.list_architectures():
-        untrained = require_classifier(zoo.create(model, **parse_settings(settings)))
-        clips = choose_split(open_splits(dataset, source), split)
-        result = analysis.cross_validate(untrained, clips, by, folds, random_state=seed, n_jobs=jobs)
-    else:
-        trained = require_classifier(open_model(model))
-        if settings or (by, folds) != ("subject", 5):
-            raise ValueError(
-                f"{model} is already trained, so --set, --by and --folds do not apply. "
-                f"To cross-validate, name an architecture, such as {trained.architecture}."
-            )
-        splits = open_splits(dataset, source)
-        part = split or ("test" if "test" in splits else "all")
-        is_seen = part != "test" and trained.dataset_.endswith(f"@{dataset_manifest(dataset).revision}")
+    is_trained = model not in zoo.list_architectures()
+    chosen = open_model(model) if is_trained else zoo.create(model, **parse_settings(settings))
+    if not is_regressor(chosen):
+        require_classifier(chosen)
+    elif save:
+        raise ValueError("--save keeps a classifier's predictions. For markers, use --json or 'kinehub predict'.")
+    if is_trained and (settings or (by, folds) != ("subject", 5)):
+        raise ValueError(
+            f"{model} is already trained, so --set, --by and --folds do not apply. "
+            f"To cross-validate, name an architecture, such as {chosen.architecture}."
+        )
+    splits = open_splits(dataset, source)
+    part = split or ("test" if is_trained and "test" in splits else "all")
+    clips = choose_split(splits, part)
+    if is_trained:
+        is_seen = part != "test" and chosen.dataset_.endswith(f"@{dataset_manifest(dataset).revision}")
         protocol = f"as trained, on the split {part}" + " of the dataset that it learned from" * is_seen
-        result = analysis.evaluate(trained, choose_split(splits, part), protocol=protocol)
-        result = replace(result, model=Path(model).name)
+        if is_regressor(chosen):
+            return _print_errors(evaluate_regressor(chosen, clips, protocol), as_json)
+        result = replace(analysis.evaluate(chosen, clips, protocol=protocol), model=Path(model).name)
+    elif is_regressor(chosen):
+        return _print_errors(cross_validate_regressor(chosen, clips, by, folds, seed, jobs), as_json)
+    else:
+        result = analysis.cross_validate(chosen, clips, by, folds, random_state=seed, n_jobs=jobs)
     if save:
         result.save(save)
     if as_json:
         return print_json(result.summary() | {"by_class": result.by_class.to_dicts()})
     print_table(result.by_class.to_dicts())
     return typer.echo(f"\nAccuracy {result.accuracy:.1%} on {len(result.ids)} clips ({result.protocol})")
+
+
+def _print_errors(figures: list["Evaluation"], as_json: bool) -> None:
+    if as_json:
+        return print_json({"evaluations": [asdict(figure) for figure in figures]})
+    print_table([{"metric": figure.metric, "value": figure.value} for figure in figures])
+    return typer.echo(f"\nOn {figures[0].clips} clips ({figures[0].protocol})")

@@ -11,9 +11,9 @@ import numpy as np
 
 from kinehub.cards.dataset import About
 from kinehub.core.clip import Clip
+from kinehub.core.files import staged
 from kinehub.core.home import cache_folder
 from kinehub.hub.download import github_archive
-from kinehub.hub.store import staged
 from kinehub.loaders.builtin import NO_TERMS, Builtin, Config
 from kinehub.loaders.paired import View, pair, piece
 from kinehub.loaders.recordings import parse
