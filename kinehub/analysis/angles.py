@@ -3,11 +3,12 @@
 import numpy as np
 import polars as pl
 
-from kinehub.analysis.landmarks import OUTWARDS, Landmarks, dot, first_shown, is_shown, length, one_clip, unit
+from kinehub.analysis.landmarks import OUTWARDS, Landmarks, dot, first_shown, is_shown, one_clip, unit
 from kinehub.core.clips import Data
-from kinehub.core.errors import listed, unknown
+from kinehub.core.errors import listed, require_known
 from kinehub.core.videos import times_of
 from kinehub.core.vocabulary import SIDES
+from kinehub.transforms.detectors.track import norm
 
 PLANES = ("sagittal", "frontal", "transverse")
 _UP = np.array([0.0, 0.0, 1.0])
@@ -26,10 +27,8 @@ def joint_angles(clip: Data, planes: str = "body", forward: str = "x", person: i
     With `planes="lab"` they are the laboratory's, in which the person faces along `forward`, and the projected angles
     are unsigned, as in Cesar et al. Flexion is the same in both.
     """
-    if planes not in ("body", "lab"):
-        raise unknown("planes", planes, ("body", "lab"))
-    if forward not in _ACROSS:
-        raise unknown("forward axis", forward, _ACROSS)
+    require_known("planes", ("body", "lab"), planes)
+    require_known("forward axis", _ACROSS, forward)
     points = Landmarks(one_clip(clip), person)
     hips, (pelvis_right, _, pelvis_up) = points.hips(), points.pelvis_axes()
     across = unit(first_shown(pelvis_right, hips["right"] - hips["left"]))
@@ -72,7 +71,7 @@ def _knee_flexion(thigh: np.ndarray, shank: np.ndarray, across: np.ndarray) -> n
     A bent leg that is turned far out, as in a plié, would read too straight, so there the angle in space takes over.
     """
     bend = np.cross(shank, thigh)
-    in_space = np.degrees(np.arctan2(length(bend), dot(thigh, shank)))
-    turned_out = np.degrees(np.arctan2(length(np.cross(bend, across)), np.abs(dot(bend, across))))
+    in_space = np.degrees(np.arctan2(norm(bend), dot(thigh, shank)))
+    turned_out = np.degrees(np.arctan2(norm(np.cross(bend, across)), np.abs(dot(bend, across))))
     share = np.interp(in_space, _CLEARLY_BENT, (0, 1)) * np.interp(turned_out, _FAR_OUT, (0, 1))
     return (1 - share) * _turn(shank, thigh, across) + share * in_space

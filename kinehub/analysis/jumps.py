@@ -8,7 +8,7 @@ from scipy.ndimage import maximum_filter1d, median_filter, minimum_filter1d
 
 from kinehub.analysis.landmarks import Landmarks, first_shown, is_shown, one_clip
 from kinehub.core.clips import Clips, Data
-from kinehub.core.errors import listed, unknown
+from kinehub.core.errors import listed, require_known
 from kinehub.core.videos import times_of
 from kinehub.core.vocabulary import SIDES
 from kinehub.transforms.detectors.track import runs
@@ -62,10 +62,9 @@ def flights(
 
 
 def check_flight_settings(foot: str | None, method: str) -> None:
-    if foot not in (None, *SIDES):
-        raise unknown("foot", foot, SIDES)
-    if method not in CLEARANCES:
-        raise unknown("flight method", method, CLEARANCES)
+    if foot is not None:
+        require_known("foot", SIDES, foot)
+    require_known("flight method", CLEARANCES, method)
 
 
 def _in_world(data: Data, person: int) -> Landmarks:

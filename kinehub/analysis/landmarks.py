@@ -6,6 +6,7 @@ from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips, Data
 from kinehub.core.joints import combine, recipe
 from kinehub.core.vocabulary import SIDES
+from kinehub.transforms.detectors.track import norm
 
 OUTWARDS = {"left": -1.0, "right": 1.0}  # along the body's axis from left to right
 _USUAL_PELVIS_WIDTH = 0.24  # metres, for data in another unit
@@ -50,9 +51,9 @@ class Landmarks:
     def hips(self) -> dict[str, np.ndarray]:
         """The hip centres: the clip's own, else by the regression of Harrington et al. (2007) on the pelvis markers."""
         own = {side: self[f"{side}_hip"] for side in SIDES}
-        if all(map(is_shown, own.values())) or not is_shown(depths := length(self._front() - self._back())):
+        if all(map(is_shown, own.values())) or not is_shown(depths := norm(self._front() - self._back())):
             return own
-        width, depth = np.nanmedian(length(self["right_asis"] - self["left_asis"])), np.nanmedian(depths)
+        width, depth = np.nanmedian(norm(self["right_asis"] - self["left_asis"])), np.nanmedian(depths)
         metre = 1.0 if self.clip.unit == "m" else width / _USUAL_PELVIS_WIDTH
         right, ahead, up = self.pelvis_axes()
         middle = self._front() - (0.24 * depth + 0.0099 * metre) * ahead - (0.30 * width + 0.0109 * metre) * up
@@ -79,10 +80,6 @@ def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.einsum("...d,...d->...", a, b)
 
 
-def length(vectors: np.ndarray) -> np.ndarray:
-    return np.sqrt(dot(vectors, vectors))
-
-
 def unit(vectors: np.ndarray) -> np.ndarray:
-    size = length(vectors)[..., None]
+    size = norm(vectors)[..., None]
     return vectors / np.where(size > 0, size, np.nan)

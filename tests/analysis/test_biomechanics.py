@@ -19,6 +19,7 @@ from kinehub.analysis.jumps import paired_flights
 from kinehub.loaders.formats import c3d
 from kinehub.loaders.recordings import parse
 from kinehub.loaders.sources import Files
+from kinehub.reports.biomechanics import biomechanics_report
 from kinehub.transforms import BodyFrame, SelectJoints
 
 
@@ -166,6 +167,15 @@ def test_report_from_the_command_line(cli, tmp_path):
     assert pl.read_csv(tmp_path / "page-marker-agreement.csv")["bias"].to_list() == pytest.approx([5] * 30, abs=0.01)
     assert pl.read_csv(tmp_path / "page-flights.csv")["difference"].to_list() == pytest.approx([0] * 3, abs=1e-4)
     assert "Biomechanics of &lt;b&gt;" in (tmp_path / "page.html").read_text()
+
+
+def test_report_tells_when_the_clocks_disagree(tmp_path):
+    reference = replace(figure(squats(np.arange(600) / 100)), start_time=0.0)
+    clip = replace(figure(squats(0.5 + np.arange(300) / 60), 60), start_time=0.5)
+    assert "out of step" not in biomechanics_report(clip, tmp_path / "a.html", reference).path.read_text()
+    with pytest.warns(UserWarning, match=r"match best with -0\.0(49|5[01]) s"):
+        late = biomechanics_report(replace(clip, start_time=0.55), tmp_path / "b.html", reference)
+    assert "out of step" in late.path.read_text()
 
 
 def without_centres(clip):
