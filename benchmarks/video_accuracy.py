@@ -10,16 +10,25 @@ from dataclasses import replace
 import numpy as np
 
 from kinehub import Clips, load_dataset, zoo
-from kinehub.analysis.agreements import angle_agreement, marker_errors
+from kinehub.analysis.agreements import marker_errors
 
 DATASETS = ["opencap-two-view", "opencap-video", "opencap-video.sit-to-stand"]
 ABLATION = [{}, {"rank": None}, {"background": False}, {"perceptual": 0}, {"warp": 0}]
+KEYPOINTS = ["RHip", "RKnee", "RAnkle"]
+
+
+def keypoint_knee(clips: Clips) -> np.ndarray:
+    """The signed angle of OpenCap's triangulated keypoints, in the laboratory's plane of x and the vertical."""
+    points = clips.batch().values[:, 0, [clips[0].joints.index(name) for name in KEYPOINTS]]
+    thigh, shank = np.diff(points[..., 0] + 1j * points[..., 2]).T
+    return np.angle(thigh / shank, deg=True)
 
 
 def show(name: str, predicted: Clips, test: Clips, note: str = "") -> None:
     every, moving, knee = marker_errors(predicted, test).values()
-    lab = angle_agreement(predicted, test, planes="lab").filter(angle="right_knee_sagittal")["mae"][0]
-    print(f"  {name:32} {every:5.2f} mm, moving {moving:5.2f} mm, knee {knee:5.2f}° (lab plane {lab:.2f}°) {note}")
+    if set(KEYPOINTS) <= set(test[0].joints):
+        note = f"(by keypoints {np.abs(keypoint_knee(predicted) - keypoint_knee(test)).mean():.2f}°) {note}"
+    print(f"  {name:32} {every:5.2f} mm, moving {moving:5.2f} mm, knee {knee:5.2f}° {note}")
 
 
 parser = argparse.ArgumentParser()

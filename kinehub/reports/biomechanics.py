@@ -91,8 +91,9 @@ def biomechanics_report(
 
 def _shift(measured: Clip, reference: Clip) -> float:
     """The seconds to add to the clock of a clip that is at its reference's frames; 0 unless the match is clear."""
-    match = best_match(*(marker_signals(each, reference.fps) for each in (reference, measured)), reference.fps)
-    return match.offset / reference.fps if match.is_sure else 0.0
+    fps = reference.fps
+    match = best_match(marker_signals(reference, fps), marker_signals(measured, fps), fps)
+    return match.offset / fps if match.is_sure else 0.0
 
 
 def _summary(spans: np.ndarray, angles: pl.DataFrame) -> pl.DataFrame:

@@ -12,6 +12,7 @@ import numpy as np
 from kinehub.core.clip import Clip, Event
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed
+from kinehub.core.files import PathLike
 from kinehub.core.videos import times_of, videos_of
 from kinehub.loaders.paired import View, unmarked
 from kinehub.transforms.base import require_whole
@@ -28,14 +29,11 @@ MOST_FRAMES = 20_000  # that are trained on; of more, an even share is taken
 _FEWEST_FRAMES = 20
 _LARGEST_SIDE = 256
 
-PathLike = str | os.PathLike[str]
-
 
 class Regressor(Model):
     """Its settings include `side`, the size of the pictures, and `cutoff`, the smoothing in Hz or None."""
 
     limits = (
-        "Its input is video, and the joints listed are its output.",
         "It holds only for the cameras, place, person and task that it was trained on. It flags frames that are "
         "unlike its training data; a frame without a flag can still be wrong.",
         "Its weights hold small averages of the training pictures, in which a person may be recognisable.",
@@ -118,7 +116,8 @@ class Regressor(Model):
                 f"Expected a video (and an offset, if any) for each of the views {listed(self.views_)}, but got "
                 f"{listed(paths) or 'none'}."
             )
-        return self.predict(unmarked(dict(zip(self.views_, map(View, map(Path, ordered), shifts), strict=True))))[0]
+        views = {name: View(Path(path), shift) for name, path, shift in zip(self.views_, ordered, shifts, strict=True)}
+        return self.predict(unmarked(views))[0]
 
     def predict_background(self) -> np.ndarray:
         """The markers for the stored backgrounds, which needs no video and so tries out a loaded model."""

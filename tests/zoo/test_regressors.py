@@ -1,3 +1,5 @@
+import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +9,7 @@ from filmed import figure, film, squats
 
 from kinehub import Clips, load_dataset, read, save_dataset, zoo
 from kinehub.analysis.agreements import marker_errors
+from kinehub.analysis.training import fit_and_test
 from kinehub.loaders.paired import View, pair, piece
 from kinehub.zoo.regressors.camera import Camera
 from kinehub.zoo.regressors.footage import Footage
@@ -115,6 +118,29 @@ def test_commands_record_the_error_and_write_markers(lab, cli, store, tmp_path):
     assert "marker error" in (tmp_path / "model" / "README.md").read_text()
     cli("predict", tmp_path / "model", "filmed", "--split", "test", "--out", tmp_path / "markers.trc")
     assert marker_errors(read(tmp_path / "markers.trc"), lab[2])["marker error (mm)"] < 2
+
+
+def test_card_names_videos_as_the_input(model):
+    assert "- Input: a video of each view, in this order: a, b\n- Output: the joints listed below\n" in model.card()
+    assert "Input: the joints" not in model.card()
+    assert "- Input: the joints listed below" in zoo.load("quick.ui-prmd").card()
+
+
+def test_evaluate_scores_a_regressor_and_cross_validates_its_architecture(model, lab, cli, store, tmp_path):
+    _, train, test = lab
+    save_dataset({"train": [piece(train, 0, 300, "first"), piece(train, 300, 600, "second")], "test": test}, "filmed")
+    words = "evaluate", model.save(tmp_path / "model"), "filmed"
+    error = json.loads(cli(*words, "--json"))["evaluations"][0]
+    assert (error["value"], error["clips"]) == (pytest.approx(-1000 * model.score(test), rel=1e-3), 1)
+    assert "--save keeps a classifier's" in cli(*words, "--save", "kept", fails=True)
+    printed = cli("evaluate", "pca-ridge", "filmed", "--by", "clip", "--folds", 3)
+    assert float(re.search(r"marker error \(mm\) +(\S+)", printed)[1]) < 5
+    assert ("On 3 clips (3 folds by clip" in printed, "also in training" in printed) == (True, False)
+
+
+def test_frames_that_were_trained_on_are_named_in_the_protocol(lab):
+    fit_and_test(model := zoo.create("pca-ridge"), Clips(lab[2]), {"test": Clips([piece(lab[2], 0, 200, "a"), lab[1]])})
+    assert model.evaluations_[0].protocol.endswith("25.0% of the test frames also in training")
 
 
 def test_real_squats_are_familiar_and_the_walk_is_not(sources):
