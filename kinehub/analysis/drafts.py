@@ -16,8 +16,8 @@ from kinehub.analysis.leaderboards import cross_validate_few
 from kinehub.analysis.result import Result
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
+from kinehub.core.errors import collected_warnings
 from kinehub.loaders.formats.recording import MissingRate
-from kinehub.loaders.import_file import collected_warnings
 from kinehub.loaders.import_summary import Summary
 from kinehub.loaders.importing import import_recordings
 from kinehub.loaders.load import load_dataset

@@ -13,8 +13,8 @@ import streamlit as st
 import kinehub
 from kinehub.cards.text import body, literal
 from kinehub.core.clip import Clip
+from kinehub.core.errors import collected_warnings
 from kinehub.core.progress import reported_to
-from kinehub.loaders.import_file import collected_warnings
 from kinehub.plots.animation import PLAYER, skeleton
 
 # The view outlives a scene, so the next clip is seen from the same side, and a rerun does not restart the same one.

@@ -26,6 +26,7 @@ def options(host: str, port: int | None, browser: bool) -> dict[str, Any]:
         "client.showErrorLinks": False,
         "client.toolbarMode": "viewer",
         "global.disableWidgetStateDuplicationWarning": True,
+        "logger.enableRich": False,
         "runner.magicEnabled": False,
         "runner.postScriptGC": False,  # a full collection after every click takes longer than most pages
         "theme.light.primaryColor": "#0072B2",

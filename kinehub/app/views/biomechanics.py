@@ -26,8 +26,8 @@ from kinehub.app.parts import (
 from kinehub.app.picking import Selection, open_splits, pick
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
+from kinehub.core.errors import collected_warnings
 from kinehub.core.videos import videos_of
-from kinehub.loaders.import_file import collected_warnings
 from kinehub.zoo.catalogue import pinned_name
 
 _SMOOTHED, _UPLOADED = "a Legendre fit of degree 8", "an uploaded recording"
