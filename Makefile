@@ -1,7 +1,7 @@
 BIN := .venv/bin
 PYTHON ?= python3
 
-.PHONY: demo test test-mmpose lint
+.PHONY: demo test test-mmpose lint docs bench
 
 demo: .venv/installed
 	$(BIN)/kinehub demo
@@ -17,6 +17,32 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/installed
+	$(BIN)/python docs/generate.py
+
+# The peers pin other versions of NumPy, so they get an environment of their own.
+BENCH := OMP_NUM_THREADS=1 .venv/bench/bin/python benchmarks
+FORMATS = $(KINEHUB_SOURCES)/../formats
+
+bench: .venv/bench/installed
+	$(if $(KINEHUB_SOURCES),,$(error Set KINEHUB_SOURCES to the folder of real recordings))
+	.venv/bench/bin/python benchmarks/interfaces.py
+	.venv/bench/bin/python benchmarks/quick_peers.py
+	$(BENCH)/reading.py $(FORMATS)/c3d/Walk1.c3d $(FORMATS)/bvh/test_mocapbank.bvh
+	$(BENCH)/posture_speed.py
+	$(BENCH)/profile_speed.py
+	$(BENCH)/network_speed.py
+	$(BENCH)/biomechanics_speed.py
+	$(BENCH)/perception_study.py
+	$(BENCH)/hub_speed.py
+	$(BENCH)/app.py
+	KINEHUB_HOME=.venv/bench/store $(BENCH)/scale.py
+
+.venv/bench/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv/bench
+	.venv/bench/bin/pip install -c constraints.txt -e '.[bench]'
+	touch $@
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
