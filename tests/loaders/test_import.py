@@ -7,7 +7,7 @@ from distributed import LocalCluster
 
 from kinehub import Clip, Clips, import_recordings, list_datasets, load_dataset, write
 from kinehub.cli.reading import parse_rename
-from kinehub.loaders.import_union import joined
+from kinehub.loaders.importing.union import joined
 from kinehub.loaders.pattern import Pattern
 
 pytestmark = pytest.mark.usefixtures("store")

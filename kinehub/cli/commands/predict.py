@@ -89,7 +89,7 @@ def predict(
 def _files(inputs: list[str]) -> dict[str, Path]:
     """The recordings by the names to show; none if the input is a dataset."""
     from kinehub.hub.dataset_files import MANIFEST
-    from kinehub.loaders.import_plan import plan_import
+    from kinehub.loaders.importing.plan import plan_import
     from kinehub.loaders.load import list_datasets
     from kinehub.loaders.pose.estimate import is_video
     from kinehub.loaders.recordings import is_recording

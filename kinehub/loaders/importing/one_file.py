@@ -11,7 +11,7 @@ from kinehub.cards.terms import OPEN
 from kinehub.core.clip import Clip
 from kinehub.core.errors import collected_warnings, listed
 from kinehub.loaders.formats.recording import MissingRate
-from kinehub.loaders.manifest import Entry
+from kinehub.loaders.importing.manifest import Entry
 from kinehub.loaders.pose.estimate import read_any
 from kinehub.transforms.fill_gaps import FillGaps
 from kinehub.transforms.profile import Profile

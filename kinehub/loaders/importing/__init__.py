@@ -10,10 +10,10 @@ from kinehub.core.clips import Clips
 from kinehub.core.errors import collected_warnings, listed, require_known
 from kinehub.core.files import PathLike
 from kinehub.core.workers import run_all
-from kinehub.loaders.import_file import FileImport, Outcome, license_of
-from kinehub.loaders.import_plan import Plan, plan_import
-from kinehub.loaders.import_summary import Summary, causes
-from kinehub.loaders.import_union import joined
+from kinehub.loaders.importing.one_file import FileImport, Outcome, license_of
+from kinehub.loaders.importing.plan import Plan, plan_import
+from kinehub.loaders.importing.summary import Summary, causes
+from kinehub.loaders.importing.union import joined
 from kinehub.loaders.load import check_dataset_name, save_dataset
 from kinehub.loaders.pose.environment import environment
 from kinehub.loaders.pose.estimate import is_video

@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 from kinehub.core import schema
 from kinehub.core.errors import listed
-from kinehub.loaders.manifest import Entry, Names, read_manifest
+from kinehub.loaders.importing.manifest import Entry, Names, read_manifest
 from kinehub.loaders.pattern import Pattern
 from kinehub.loaders.pose.estimate import is_video
 from kinehub.loaders.recordings import is_recording
