@@ -14,7 +14,8 @@ from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed
 from kinehub.core.folds import groups_of
 from kinehub.core.runner import map_batches, map_clips, map_rows, rows_of
-from kinehub.transforms.profile import from_speed, signal_of, splined
+from kinehub.core.tables import text_columns
+from kinehub.transforms.signals import from_speed, signal_of, splined
 
 _FRAMES, _FPS = 128, 120.0
 
@@ -94,6 +95,6 @@ def grad_cam(model: Any, data: Data, label: Any = None) -> pl.DataFrame:
             "attention": attention,
         })  # fmt: skip
 
-    names = pl.DataFrame({"id": list(clips.ids), "label": list(clips.labels)}, {"id": pl.String, "label": pl.String})
+    names = pl.DataFrame(text_columns(id=clips.ids, label=clips.labels))
     frames = pl.concat(map_batches(explain, clips, "Explaining"))
     return names.with_row_index("clip")[np.repeat(np.arange(len(clips)), clips.lengths)].hstack(frames)

@@ -1,6 +1,6 @@
 """Every result of the study of manner, on one dataset of profiles."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,11 +14,11 @@ from kinehub.analysis.transfer import Assessment, assess_generators, usual_judge
 from kinehub.analysis.validation import cross_validate
 from kinehub.core.clip import SIGNALS
 from kinehub.core.clips import Clips, Data
-from kinehub.core.errors import unknown
+from kinehub.core.errors import require_known
 from kinehub.core.folds import make_folds
 from kinehub.core.progress import progress
 from kinehub.transforms.base import require_whole
-from kinehub.transforms.profile import signal_of
+from kinehub.transforms.signals import signal_of
 
 CLASSIFIERS = ("arima", "lstm", "gru", "cnn")
 GENERATORS = ("cgan", "cwgan", "cvae", "cvq-vae", "flow")
@@ -32,6 +32,8 @@ class MannerFindings:
     quick: dict[str, list[Result]]  # by what it is given
     attention: pl.DataFrame  # Grad-CAM of a few held-out profiles
     assessment: Assessment | None
+    epochs: int | None  # of every network, if they did not choose their own
+    random_state: int
 
     @property
     def grid_table(self) -> pl.DataFrame:
@@ -53,9 +55,8 @@ def manner_study(
     """
     clips = Clips(data)
     require_whole("shuffles", shuffles, 1)
-    for kind, names, known in (("classifier", classifiers, CLASSIFIERS), ("generator", generators, GENERATORS)):
-        if strangers := [name for name in names if name not in known]:
-            raise unknown(kind, strangers[0], known)
+    require_known("classifier", CLASSIFIERS, *classifiers)
+    require_known("generator", GENERATORS, *generators)
     for batch in clips.batches():
         for signal in SIGNALS:
             signal_of(batch, signal)  # refuses now what would fail after minutes
@@ -82,10 +83,10 @@ def manner_study(
     attention = grad_cam(cnn := zoo.create("cnn", **network).fit(clips[train]), _surest(cnn, clips[test]))
     assessment = None
     if generators:
-        models: Mapping[str, Any] = {name: zoo.create(name, **network) for name in generators}
+        models = {name: zoo.create(name, **network) for name in generators}
         options: dict[str, Any] = {"judges": usual_judges(**network), "random_state": random_state, "n_jobs": n_jobs}
         assessment = assess_generators(models, clips, by, folds, **options)
-    return MannerFindings(clips, grid, quick, attention, assessment)
+    return MannerFindings(clips, grid, quick, attention, assessment, epochs, random_state)
 
 
 def _figures(results: list[Result]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from sklearn.neighbors import NearestNeighbors
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips, Data
 from kinehub.core.runner import map_rows
-from kinehub.transforms.profile import amplitudes, curves, shapes
+from kinehub.transforms.signals import amplitudes, curves, shapes
 from kinehub.zoo.model import labels_of
 
 FRAMES = 100

@@ -1,5 +1,7 @@
 """Scores generators of profiles on people that they have not seen, by how classifiers carry over to and from them."""
 
+import re
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -12,13 +14,16 @@ from sklearn.base import clone
 from kinehub import zoo
 from kinehub.analysis.manner import without_duration
 from kinehub.analysis.realism import FEWEST, forest_test, nearest_distances
+from kinehub.cards.contents import Contents
 from kinehub.core.clips import Clips, Data
+from kinehub.core.errors import listed
 from kinehub.core.folds import make_folds
 from kinehub.core.workers import run_all
 from kinehub.zoo.generator import require_generator
 from kinehub.zoo.model import labels_of
 
 REAL = "real"  # the row in which the training profiles stand in for samples
+_EXAMPLE = "{'flow': zoo.create('flow')}"
 Split = tuple[np.ndarray, np.ndarray]
 
 
@@ -81,8 +86,14 @@ def assess_generators(
     clips, judges = Clips(data), usual_judges(random_state) if judges is None else judges
     if len(names := set(labels_of(clips))) < 2:
         raise ValueError(f"Judging a generator needs two or more labels, but every clip is {names.pop()!r}.")
-    if REAL in generators or not generators:
-        raise ValueError(f"Expected one or more generators, and none named {REAL!r}, but got {list(generators)}.")
+    if not (isinstance(generators, Mapping) and generators) or REAL in generators:
+        raise ValueError(f"Expected generators by name, as in {_EXAMPLE}, none named {REAL!r}, but got {generators!r}.")
+    for name, model in generators.items():
+        if isinstance(model, str):
+            raise ValueError(f"Expected models, as in {_EXAMPLE}, but {name!r} is only the text {model!r}.")
+        if seen := _seen_by_parent(model, clips):
+            leak = f"{name} starts from weights trained on {listed(seen)}, which may know the held-out people."
+            warnings.warn(f"{leak} Its figures may be too good: choose an init from other data.", stacklevel=2)
     made = make_folds(clips, by, folds, random_state)
     jobs = [(require_generator(model), split) for model in generators.values() for split in made.splits]
     done = iter(run_all(partial(_generate, clips, judges, random_state), jobs, "Generators", n_jobs))
@@ -117,10 +128,19 @@ def assess_generators(
     return Assessment(made.protocol, rows, tests, samples)
 
 
+def _seen_by_parent(model: Any, clips: Clips) -> list[str]:
+    """The datasets, in any config or revision, that both the clips and the training of the model's `init` draw on."""
+    if not (parent := hasattr(model, "parent") and getattr(model.parent(), "training_", None)):
+        return []
+    known, used = ({re.split("[.@]", name)[0] for name in own.sources} for own in (parent, Contents.of({"": clips})))
+    return sorted(known & used)
+
+
 def _generate(clips: Clips, judges: Mapping[str, Judge], seed: int, job: tuple[Any, Split]) -> _Outcome:
-    train, test = clips[job[1][0]], clips[job[1][1]]
-    own_seed = seed + int(job[1][1][0])  # so that the folds do not all start from the same noise
-    samples = Clips(clone(job[0]).fit(train).sample(len(train), train.labels, own_seed))
+    generator, (train_rows, test_rows) = job
+    train, test = clips[train_rows], clips[test_rows]
+    own_seed = seed + int(test_rows[0])  # so that the folds do not all start from the same noise
+    samples = Clips(clone(generator).fit(train).sample(len(train), train.labels, own_seed))
     tstr = {name: judge.fit(samples).score(test) for name, judge in judges.items()}
     return _Outcome(samples, tstr, _in_fold(test, samples, seed), nearest_distances(train, samples))
 
@@ -129,14 +149,15 @@ def _judge(
     clips: Clips, judges: Mapping[str, Judge], seed: int, job: tuple[Mapping[str, Clips], Split]
 ) -> tuple[_Outcome, dict[str, dict[str, float]], np.ndarray]:
     """The real profiles' own outcome, TRTS by generator and judge, and the distances of the held-out profiles."""
-    train, test = clips[job[1][0]], clips[job[1][1]]
+    drawn, split = job
+    train, test = (clips[rows] for rows in split)
     trained = {name: judge.fit(train) for name, judge in judges.items()}
 
     def scores(tested: Clips) -> dict[str, float]:
         return {name: judge.score(tested) for name, judge in trained.items()}
 
     real = _Outcome(None, scores(test), _in_fold(test, train, seed), nearest_distances(train))
-    return real, {name: scores(samples) for name, samples in job[0].items()}, nearest_distances(train, test)
+    return real, {name: scores(samples) for name, samples in drawn.items()}, nearest_distances(train, test)
 
 
 def _in_fold(test: Clips, others: Clips, seed: int) -> float:

@@ -8,11 +8,12 @@ import polars as pl
 from plotly.colors import hex_to_rgb
 
 from kinehub.analysis import realism
+from kinehub.core.batch import counting
 from kinehub.core.clip import SIGNALS
 from kinehub.core.clips import Clips, Data
 from kinehub.plots.panels import panels, series, with_legend_on_top
 from kinehub.plots.style import COLOURS, styled, text
-from kinehub.transforms.profile import signal_of
+from kinehub.transforms.signals import signal_of
 
 _REAL = "#666666"
 _HEAT = [[0, "rgba(230,159,0,0)"], [0.5, "rgba(230,159,0,0.3)"], [1, "rgba(213,94,0,0.6)"]]
@@ -20,9 +21,8 @@ _PHASE = np.linspace(0, 1, realism.FRAMES)
 
 
 def profiles(data: Data, signal: str = "speed", most: int = 40, title: str = "") -> go.Figure:
-    """One signal against time, for at most `most` profiles evenly spread over the data, coloured by label."""
-    clips = Clips(data)
-    clips = clips[np.unique(np.linspace(0, len(clips) - 1, most).astype(int))]
+    """One signal against time, for at most `most` profiles evenly spread over the labels, coloured by label."""
+    clips = _spread(Clips(data), most)
     batch, labels, figure = signal_of(clips.batch(), signal), sorted(set(map(str, clips.labels))), go.Figure()
     for clip, values in zip(clips, np.split(batch.values[:, 0], batch.offsets[1:-1]), strict=True):
         line = {"color": COLOURS[labels.index(str(clip.label)) % len(COLOURS)], "width": 1.5}
@@ -51,6 +51,8 @@ def attention(table: pl.DataFrame, unit: str | None = None, title: str = "") -> 
 
 def envelopes(real: Data, samples: Mapping[str, Data], title: str = "") -> go.Figure:
     """The mean speed ± one standard deviation: a row per label, and a column per generator over the real profiles."""
+    if not samples:
+        raise ValueError("Expected the samples of one or more generators, by name, but got none.")
     known = realism.envelopes(real)
     labels = known["label"].unique(maintain_order=True).to_list()
     titles = [f"{name}: {label}" for label in labels for name in samples]
@@ -73,8 +75,7 @@ def envelopes(real: Data, samples: Mapping[str, Data], title: str = "") -> go.Fi
 
 def neighbours(real: Data, samples: Mapping[str, Data], count: int = 6, title: str = "") -> go.Figure:
     """Real profiles, each with the most similar one of every generator. As in the search, only shape is shown."""
-    clips = Clips(real)
-    clips = clips[np.unique(np.linspace(0, len(clips) - 1, count).astype(int))]
+    clips = _spread(Clips(real), count)
     figure = panels([f"{clip.id} ({clip.label})" for clip in clips], min(len(clips), 3), shared_xaxes=True)
     lines = [("real", {"color": _REAL, "width": 4}, clips, np.ones(len(clips)))]
     for index, (name, drawn) in enumerate(samples.items()):
@@ -89,6 +90,16 @@ def neighbours(real: Data, samples: Mapping[str, Data], count: int = 6, title: s
     rows = -(-len(clips) // 3)
     figure.update_xaxes(title="phase", row=rows).update_yaxes(rangemode="tozero")
     return with_legend_on_top(figure.update_yaxes(title="speed over its mean", col=1), title, 120 + 230 * rows)
+
+
+def _spread(clips: Clips, most: int) -> Clips:
+    """At most that many clips, evenly spaced within each label, with the labels taking turns."""
+    codes = np.unique(clips.labels.astype(str), return_inverse=True)[1]
+    rows = [np.flatnonzero(codes == code) for code in range(codes.max() + 1)]
+    turns = np.argsort(counting(np.bincount(codes)), kind="stable")[:most]
+    shares = np.bincount(np.sort(codes)[turns], minlength=len(rows))
+    chosen = [own[np.linspace(0, len(own) - 1, share).astype(int)] for own, share in zip(rows, shares, strict=True)]
+    return clips[np.concatenate(chosen)]
 
 
 def _axis(signal: str, unit: str | None) -> str:

@@ -3,12 +3,15 @@ negative human actions", and how long they train."""
 
 import os
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from math import ceil
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from kinehub.core.clips import Clips, Data
+from kinehub.core.files import PathLike
 from kinehub.training.loop import Objective, train, warm_cosine
 from kinehub.training.network import Network
 from kinehub.transforms.base import require_whole
@@ -49,7 +52,7 @@ class ProfileNetwork(Network, Model):
 
     def __init__(
         self, epochs: int | None = None, batch_size: int = 64, learning_rate: float = 2e-3, init: Any = None,
-        random_state: int = 0, device: str | None = None, checkpoint: str | os.PathLike[str] | None = None,
+        random_state: int = 0, device: str | None = None, checkpoint: PathLike | None = None,
     ) -> None:  # fmt: skip
         self.epochs = epochs
         self.batch_size = batch_size
@@ -58,6 +61,18 @@ class ProfileNetwork(Network, Model):
         self.random_state = random_state
         self.device = device
         self.checkpoint = checkpoint
+
+    def __sklearn_clone__(self) -> Self:
+        """An untrained copy, in which a model given as `init` stays trained."""
+        return super().__sklearn_clone__().set_params(init=self.init)
+
+    def _begin_fit(self, data: Data) -> Clips:
+        require_whole("epochs", 1 if self.epochs is None else self.epochs, 1)
+        require_whole("batch_size", self.batch_size, 1)
+        require_whole("random_state", self.random_state, 0)
+        if not (isinstance(self.learning_rate, int | float | np.floating) and self.learning_rate > 0):
+            raise ValueError(f"Expected a learning_rate above 0, such as 0.002, but got {self.learning_rate!r}.")
+        return super()._begin_fit(data)
 
     def _objectives(self, module: nn.Module, epochs: int) -> Sequence[Objective]:
         """By default AdamW lowers the module's own `loss`."""
@@ -68,9 +83,7 @@ class ProfileNetwork(Network, Model):
         module = self._new_module()
         if self.init is not None:
             module.load_state_dict(self._inherited(), strict=False)
-        require_whole("batch_size", self.batch_size, 1)
-        usual = min(-(-self.usual_steps // -(-len(rows) // self.batch_size)), self.most_epochs)
-        require_whole("epochs", epochs := usual if self.epochs is None else self.epochs, 1)
+        epochs = self.epochs or min(ceil(self.usual_steps / ceil(len(rows) / self.batch_size)), self.most_epochs)
         train(
             module, self._objectives(module, epochs), lambda chosen: (rows[chosen], codes[chosen]),
             np.arange(len(rows)), epochs=epochs, batch_size=self.batch_size, seed=self.random_state,
@@ -78,9 +91,13 @@ class ProfileNetwork(Network, Model):
         )  # fmt: skip
         self._keep(module)
 
+    def parent(self) -> Any:
+        """The model that `init` stands for, or None."""
+        return load(self.init) if isinstance(self.init, str | os.PathLike) else self.init
+
     def _inherited(self) -> dict[str, Tensor]:
         """The weights of `init`, but those of its labels only if they are the same labels."""
-        source = load(self.init) if isinstance(self.init, str | os.PathLike) else self.init
+        source = self.parent()
         if type(source) is not type(self) or not hasattr(source, "weights_"):
             raise ValueError(f"Expected init to be trained weights of {self.architecture}, but got {self.init!r}.")
         same = list(source.classes_) == list(self.classes_)

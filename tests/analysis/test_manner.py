@@ -1,10 +1,11 @@
+import warnings
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from reaches import FPS, SECONDS, minimum_jerk, reaches
 
-from kinehub import Clip, Clips, analysis, load_dataset, zoo
+from kinehub import Clip, Clips, analysis, load_dataset, plots, zoo
 from kinehub.analysis import manner, realism
 from kinehub.analysis.transfer import Judge, assess_generators
 from kinehub.zoo.generator import Generator, Samples
@@ -104,6 +105,31 @@ def test_assessment_refuses_too_little_data(data, message):
         assess_generators({"flow": zoo.create("flow")}, data)
 
 
+@pytest.mark.parametrize("generators", [["flow"], {"flow": "flow"}, {}])
+def test_assessment_shows_how_to_name_generators(generators):
+    with pytest.raises(ValueError, match=r"zoo.create\('flow'\)"):
+        assess_generators(generators, REAL)
+
+
+def test_assessment_warns_of_an_init_that_knows_the_data():
+    strokes = Clips(load_dataset("demo-reaches", split="test"))[:16]  # whose source is laban-effort.strokes
+
+    def assess(init):
+        assess_generators({"mine": zoo.create("cvq-vae", init=init, epochs=1)}, strokes, folds=2, judges={})
+
+    with pytest.warns(UserWarning, match="mine starts from weights trained on laban-effort"):
+        assess("cvq-vae.laban-effort")
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        assess(zoo.load("cvq-vae.unistroke"))  # a model, which the copy in each fold must keep trained
+
+
+def test_plots_show_every_label():
+    lopsided = REAL.with_columns(label=["common"] * 30 + ["rare"] * 2 + ["common"] * 28)
+    titles = [title.text for title in plots.neighbours(lopsided, {"same": REAL}).layout.annotations]
+    assert [title.split()[-1] for title in titles] == ["(common)"] * 4 + ["(rare)"] * 2
+    assert len(set(titles)) == 6
+
+
 def motive_export(path, seconds, random):
     """Nine reaches out to one of three targets and back, with four markers on the arm, in millimetres and y up."""
     rest, pieces = np.zeros((60, 3)), []
@@ -157,6 +183,10 @@ def test_report(cli, browser, tmp_path):
     page.on("pageerror", errors.append)
     page.goto((tmp_path / "m.html").as_uri())
     assert (page.locator(".js-plotly-plot").count(), errors) == (4, [])
-    assert "100 synthetic profiles" in page.inner_text("body")
+    text = page.inner_text("body")
+    assert "100 synthetic profiles" in text
+    assert "Epochs were set to 1" in text
+    tstr = float((tmp_path / "m-generators.csv").read_text().split()[1].split(",")[4])
+    assert float(page.locator("tr", has_text="real").first.locator("td").nth(4).inner_text()) == round(100 * tstr)
     assert "Did you mean 'flow'" in cli("report", "manner", "demo-reaches", "--generators", "flw", fails=True)
     assert "Profile(point)" in cli("report", "manner", "demo-exercises", fails=True)

@@ -8,7 +8,7 @@ from scipy.ndimage import uniform_filter1d
 
 from kinehub import Clip, Clips
 from kinehub.transforms import Profile
-from kinehub.transforms.profile import curves, from_speed
+from kinehub.transforms.signals import curves, from_speed
 
 
 def tracks(*paths, fps=FPS, joints=("wrist",)):

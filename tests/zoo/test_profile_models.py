@@ -1,3 +1,7 @@
+import signal
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -80,7 +84,7 @@ def test_variants_keep_their_ends_in_place_and_no_variety_changes_nothing():
 
 
 @pytest.mark.parametrize("name", ["cnn", "gru", *GENERATORS])
-def test_a_killed_run_resumes_to_the_same_model(name, tmp_path, monkeypatch):
+def test_an_interrupted_run_resumes_to_the_same_model(name, tmp_path, monkeypatch):
     settings, write, writes = {"epochs": 3, "batch_size": 256 if name == "flow" else 8}, Checkpoint.write, []
 
     def write_and_die(checkpoint, standing):
@@ -97,6 +101,33 @@ def test_a_killed_run_resumes_to_the_same_model(name, tmp_path, monkeypatch):
     torch.testing.assert_close(resumed.weights_, zoo.create(name, **settings).fit(TRAIN[:20]).weights_, rtol=0, atol=0)
 
 
+KILLED_WHILE_SAVING = """
+import os, signal, sys
+import safetensors.torch
+from kinehub.cli.main import main
+
+def save_and_die(tensors, path, facts, save=safetensors.torch.save_file):
+    save(tensors, path, facts)
+    if facts["losses"].count(",") == 2:  # in the third epoch, with half a file written
+        os.truncate(path, os.path.getsize(path) // 2)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+safetensors.torch.save_file = save_and_die
+main()
+"""
+
+
+def test_a_killed_process_resumes_to_the_same_model(cli, tmp_path):
+    command = ["train", "cwgan", "demo-reaches", "--set", "epochs=4", "--set", "batch_size=16"]
+    resumable = [*command, "--set", f"checkpoint={tmp_path / 'run'}", "--out", tmp_path / "resumed"]
+    assert subprocess.run([sys.executable, "-c", KILLED_WHILE_SAVING, *resumable]).returncode == -signal.SIGKILL
+    assert (tmp_path / "run").exists()
+    cli(*resumable)
+    cli(*command, "--out", tmp_path / "unbroken")
+    resumed, unbroken = (zoo.load(tmp_path / name).weights_ for name in ("resumed", "unbroken"))
+    torch.testing.assert_close(resumed, unbroken, rtol=0, atol=0)
+
+
 def test_init_starts_from_other_weights_with_other_labels():
     parent = zoo.load("cvq-vae.unistroke")
     child = zoo.create("cvq-vae", init="cvq-vae.unistroke", epochs=1, learning_rate=1e-6).fit(TRAIN)
@@ -110,6 +141,8 @@ def test_init_starts_from_other_weights_with_other_labels():
         (lambda _: zoo.create("cnn").fit(TRAIN[TRAIN.labels == "gentle"]), "two or more labels"),
         (lambda _: zoo.load("flow.laban-effort").sample(1, "gentel"), "Did you mean 'gentle'"),
         (lambda _: zoo.create("cnn", signal="velocity").fit(TRAIN), "Unknown signal"),
+        (lambda _: zoo.create("cnn", learning_rate="0,001").fit(TRAIN), "learning_rate above 0"),
+        (lambda _: zoo.create("flow", random_state=None).fit(TRAIN), "random_state to be a whole number"),
         (lambda _: zoo.create("flow", init="cvae.unistroke").fit(TRAIN), "trained weights of flow"),
         (lambda _: zoo.create("quick").fit(TRAIN).predict(TEST.with_columns(unit="px")), "in the unit 'm'"),
         (lambda _: zoo.create("cvae").fit([Clip(np.zeros((9, 3), "f"), ("a",), 30, label="x")]), "never do"),

@@ -5,7 +5,11 @@ import typer
 
 from kinehub.cli.app import (
     AsJson,
+    By,
     DatasetName,
+    Folds,
+    Jobs,
+    Report,
     Seed,
     Source,
     Split,
@@ -20,16 +24,16 @@ from kinehub.cli.app import (
 @report.command()
 def manner(
     dataset: DatasetName,
-    out: Annotated[Path, typer.Option(help="The page to write. Its tables go beside it.")] = Path("manner.html"),
+    out: Report = Path("manner.html"),
     classifiers: Annotated[str, typer.Option(help="Names with commas between, or none.")] = "arima,lstm,gru,cnn",
     generators: Annotated[str, typer.Option(help="The same. They take longest.")] = "cgan,cwgan,cvae,cvq-vae,flow",
     split: Split = None,
-    by: Annotated[str, typer.Option(help="What folds keep apart: subject, recording or clip.")] = "subject",
-    folds: Annotated[int, typer.Option(help="The number of folds.")] = 5,
+    by: By = "subject",
+    folds: Folds = 5,
     shuffles: Annotated[int, typer.Option(min=1, help="Shuffles of the folds for quick and arima.")] = 3,
     epochs: Annotated[int | None, typer.Option(min=1, help="Of every network, in place of its own choice.")] = None,
     seed: Seed = 0,
-    jobs: Annotated[int, typer.Option(help="Trainings to run side by side; -1 for one per core.")] = 1,
+    jobs: Jobs = 1,
     source: Source = None,
     as_json: AsJson = False,
 ) -> None:
@@ -37,8 +41,6 @@ def manner(
     from kinehub.analysis.manner_study import manner_study
     from kinehub.reports.manner import manner_report
 
-    if out.is_dir():
-        raise ValueError(f"Expected a file to write, but {out} is a folder. Try --out {out / 'manner.html'}.")
     chosen = [
         [name for name in names.replace(",", " ").split() if name != "none"] for names in (classifiers, generators)
     ]

@@ -7,7 +7,7 @@ from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
 from kinehub.core.runner import map_rows
 from kinehub.transforms.base import require_whole
-from kinehub.transforms.profile import curves
+from kinehub.transforms.signals import curves
 from kinehub.zoo.classifier import Classifier
 from kinehub.zoo.frozen import Softmax
 from kinehub.zoo.logistic import fit_logistic

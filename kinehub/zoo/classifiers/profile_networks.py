@@ -1,6 +1,5 @@
 """The paper's three networks that classify one signal of a profile."""
 
-import os
 from typing import Any
 
 import numpy as np
@@ -9,9 +8,10 @@ from torch import Tensor, nn
 
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
-from kinehub.core.errors import unknown
+from kinehub.core.errors import require_known
+from kinehub.core.files import PathLike
 from kinehub.core.runner import map_rows
-from kinehub.transforms.profile import as_batch, curves, splined
+from kinehub.transforms.signals import as_batch, curves, splined
 from kinehub.zoo.classifier import Classifier
 from kinehub.zoo.profile_network import FRAMES, ProfileNetwork, backbone, head
 
@@ -26,8 +26,8 @@ class SignalNetwork(ProfileNetwork, Classifier):
 
     def __init__(
         self, signal: str = "acceleration", epochs: int | None = None, batch_size: int = 32,
-        learning_rate: float = 2e-3, init: str | None = None, random_state: int = 0, device: str | None = None,
-        checkpoint: str | os.PathLike[str] | None = None,
+        learning_rate: float = 2e-3, init: Any = None, random_state: int = 0, device: str | None = None,
+        checkpoint: PathLike | None = None,
     ) -> None:  # fmt: skip
         super().__init__(epochs, batch_size, learning_rate, init, random_state, device, checkpoint)
         self.signal = signal
@@ -69,8 +69,8 @@ class CNN(SignalNetwork):
     def attention(self, batch: Batch, label: Any = None) -> tuple[np.ndarray, np.ndarray]:
         """Grad-CAM on the last convolution: the label explained in each clip, and a value from 0 to 1 per frame."""
         batch, names = self._conform(batch), list(map(str, self.classes_))
-        if label is not None and str(label) not in names:
-            raise unknown("label", label, names)
+        if label is not None:
+            require_known("label", names, str(label))
         (layers, *hidden), codes, heats = self.module.features, [], []
         for rows in self._inputs(batch):
             with torch.enable_grad():

@@ -6,9 +6,10 @@ import numpy as np
 
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
+from kinehub.core.folds import some_rows
 from kinehub.core.runner import map_rows
 from kinehub.transforms.base import require_whole
-from kinehub.transforms.profile import AMPLITUDES, amplitudes, shapes
+from kinehub.transforms.signals import AMPLITUDES, amplitudes, shapes
 from kinehub.zoo.channels import channels, normalised
 from kinehub.zoo.classifier import Classifier
 from kinehub.zoo.frozen import Softmax
@@ -42,7 +43,7 @@ class Quick(Classifier):
     def _fit(self, clips: Clips, codes: np.ndarray) -> None:
         require_whole("mixtures", self.mixtures, 1)
         random = np.random.default_rng(self.random_state)
-        examples = clips[np.sort(random.permutation(len(clips))[:_MOST_EXAMPLES])]
+        examples = clips[some_rows(len(clips), _MOST_EXAMPLES, random)]
         mixtures = min(self.mixtures, _MOST_PROFILE_MIXTURES) if clips.is_profile else self.mixtures
         self.kernels_ = Kernels.draw(map_rows(self._series, examples, "Drawing kernels"), mixtures, random)
         if clips.is_profile:

@@ -8,14 +8,15 @@ Each coordinate turns from noise into data along a quarter circle, at a pace of 
 slow waves settle first, and the fine detail last, once it can be fitted to them.
 """
 
-import os
+from typing import Any
 
 import numpy as np
 import torch
 from scipy.fft import dct, idct
 from torch import Tensor, nn
 
-from kinehub.transforms.profile import as_batch, spline_at
+from kinehub.core.files import PathLike
+from kinehub.transforms.signals import as_batch, spline_at
 from kinehub.zoo.generators.profiles import SCALARS, ProfileGenerator
 from kinehub.zoo.profile_network import FRAMES
 
@@ -30,7 +31,7 @@ _MOST_VARIANTS, _MOST_ROWS = 40, 100_000
 
 class Flow(ProfileGenerator):
     """Conditional flow matching on the duration, amplitude, texture and cosine spectrum of speed profiles. It trains
-    on slightly warped variants of each profile, so that its samples resemble new people and copy no known one.
+    on slightly warped variants of each profile, which makes near copies of them rarer.
 
     `variety` scales those changes; at 0 it learns the training profiles as they are.
     """
@@ -39,8 +40,8 @@ class Flow(ProfileGenerator):
 
     def __init__(
         self, variety: float = 1.0, epochs: int | None = None, batch_size: int = 256, learning_rate: float = 3e-3,
-        init: str | None = None, random_state: int = 0, device: str | None = None,
-        checkpoint: str | os.PathLike[str] | None = None,
+        init: Any = None, random_state: int = 0, device: str | None = None,
+        checkpoint: PathLike | None = None,
     ) -> None:  # fmt: skip
         super().__init__(epochs, batch_size, learning_rate, init, random_state, device, checkpoint)
         self.variety = variety
