@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 from threading import RLock
 
+import numpy as np
+
 _COLLECTING = RLock()  # a process has one warning filter, which the threads of a Dask worker would share
 
 
@@ -28,6 +30,12 @@ def require_known(kind: str, known: Collection[object], *names: object) -> None:
     for name in names:
         if name not in known:
             raise unknown(kind, name, known)
+
+
+def require_whole(name: str, value: object, least: int) -> None:
+    """Refuse a setting that is not a whole number of at least `least`."""
+    if not isinstance(value, int | np.integer) or value < least:
+        raise ValueError(f"Expected {name} to be a whole number of at least {least}, but got {value!r}.")
 
 
 @contextmanager

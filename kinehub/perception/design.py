@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from kinehub.core.errors import require_whole
 from kinehub.perception.lights import Lights
 from kinehub.perception.path import require_curvature
 from kinehub.perception.screen import Duration, Screen, seconds_of
-from kinehub.transforms.base import require_whole
 
 DEFAULT_SOURCE = "flow.laban-effort"
 MOST_PAIRS = 500

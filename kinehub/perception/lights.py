@@ -10,11 +10,10 @@ import numpy as np
 from kinehub import transforms
 from kinehub.core.batch import Batch, counting
 from kinehub.core.clips import Clips, Data
-from kinehub.core.errors import require_known
+from kinehub.core.errors import require_known, require_whole
 from kinehub.core.joints import combine, recipe, skeleton
 from kinehub.core.runner import map_clips, map_rows
 from kinehub.perception.screen import MASK, Duration, Screen, seconds_of
-from kinehub.transforms.base import require_whole
 from kinehub.transforms.to_skeleton import with_joints
 
 CONTROLS = ("posture-only", "motion-only", "phase-scrambled", "scrambled", "inverted")  # applied in this order

@@ -9,12 +9,12 @@ from torch import Tensor, nn
 
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
-from kinehub.core.errors import listed
+from kinehub.core.errors import listed, require_whole
 from kinehub.core.files import PathLike
 from kinehub.core.runner import map_rows
 from kinehub.training.loop import Objective, train
 from kinehub.training.network import Network, hold_out
-from kinehub.transforms.base import FeatureTransform, require_whole
+from kinehub.transforms.base import FeatureTransform
 
 _SLOPE, _DROPOUT = 0.2, 0.2
 

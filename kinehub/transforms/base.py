@@ -9,6 +9,7 @@ from sklearn.utils import Tags
 from kinehub.core.batch import Batch
 from kinehub.core.clip import SIGNALS
 from kinehub.core.clips import Clips, Data
+from kinehub.core.errors import require_whole  # noqa: F401
 from kinehub.core.runner import map_clips, map_rows
 
 
@@ -83,9 +84,3 @@ def channel_names(clips: Clips) -> list[str]:
     persons, _, dims = clips.frame_shape
     prefixes = [f"person{person + 1}." for person in range(persons)] if persons > 1 else [""]
     return [f"{prefix}{joint}.{axis}" for prefix in prefixes for joint in clips.joints for axis in "xyz"[:dims]]
-
-
-def require_whole(name: str, value: object, least: int) -> None:
-    """Refuse a setting that is not a whole number of at least `least`."""
-    if not isinstance(value, int | np.integer) or value < least:
-        raise ValueError(f"Expected {name} to be a whole number of at least {least}, but got {value!r}.")

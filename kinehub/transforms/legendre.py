@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.polynomial.legendre import legvander
 
-from kinehub.transforms.base import require_whole
+from kinehub.core.errors import require_whole
 from kinehub.transforms.temporal_basis import TemporalBasis
 
 _LEAST_SEEN = 1e-5  # of the largest singular value: up to degree 23, none is smaller

@@ -3,7 +3,8 @@
 import numpy as np
 
 from kinehub.core.batch import Batch
-from kinehub.transforms.base import ClipTransform, require_whole
+from kinehub.core.errors import require_whole
+from kinehub.transforms.base import ClipTransform
 from kinehub.transforms.fill_gaps import FillGaps
 
 

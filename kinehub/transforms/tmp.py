@@ -9,7 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from kinehub.core.clips import Clips
-from kinehub.transforms.base import require_whole
+from kinehub.core.errors import require_whole
 from kinehub.transforms.temporal_basis import TemporalBasis
 from kinehub.transforms.tmp_solver import JITTER, Kernel, Problem, Solution
 from kinehub.transforms.tmp_sums import Sums

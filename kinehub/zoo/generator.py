@@ -10,10 +10,9 @@ from kinehub.cards.contents import SYNTHETIC
 from kinehub.core import schema
 from kinehub.core.batch import Batch, offsets_of
 from kinehub.core.clips import Clips, Data
-from kinehub.core.errors import unknown
+from kinehub.core.errors import require_whole, unknown
 from kinehub.core.progress import progress
 from kinehub.core.runner import rows_of
-from kinehub.transforms.base import require_whole
 from kinehub.zoo.model import Model
 
 _CLIPS_AT_ONCE = 1024
