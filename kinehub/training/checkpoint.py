@@ -1,8 +1,7 @@
 """The state of a training run between epochs, in one safetensors file."""
 
 import json
-import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -11,7 +10,7 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from kinehub.core.files import staged
+from kinehub.core.files import PathLike, staged
 
 
 @dataclass
@@ -25,12 +24,16 @@ class Checkpoint:
     """`run` and `settings` identify the run, so that another one's file is never resumed or overwritten."""
 
     def __init__(
-        self, path: str | os.PathLike[str], module: nn.Module, optimizers: Sequence[torch.optim.Optimizer],
-        run: Sequence[Tensor], settings: object,
+        self, path: PathLike, module: nn.Module, optimizers: Sequence[torch.optim.Optimizer],
+        run: Iterable[Tensor], settings: object,
     ) -> None:  # fmt: skip
         self.path, self.module, self.optimizers = Path(path).expanduser().resolve(), module, optimizers
-        values = safetensors.torch.save({str(index): _plain(tensor) for index, tensor in enumerate(run)})
-        self.run = sha256(values + repr(settings).encode()).hexdigest()
+        if self.path.is_dir():
+            raise ValueError(f"Expected a file for the checkpoint, but {self.path} is a folder. Name a file in it.")
+        digest = sha256(repr(settings).encode())
+        for tensor in run:
+            digest.update(safetensors.torch.save({"": _plain(tensor)}))
+        self.run = digest.hexdigest()
 
     def write(self, standing: Standing) -> None:
         groups = {"weights": self.module.state_dict(), "average": standing.average, "best": standing.best}

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -33,9 +34,20 @@ def warm_cosine(epochs: int, warm_up: float = 0.1) -> Callable[[float], float]:
 
 def choose_device(device: str | None) -> torch.device:
     """The named device, else this process's GPU, else the CPU."""
-    from accelerate import PartialState
+    usual = _processes().device  # first, so that a bare "cuda" means this process's own
+    try:
+        return usual if device is None else torch.empty(0, device=device).device
+    except (RuntimeError, AssertionError, TypeError) as error:
+        raise ValueError(f"Expected a device that torch has here, such as {usual}, but got {device!r}.") from error
 
-    return PartialState().device if device is None else torch.device(device)
+
+def _processes() -> Any:
+    """This process among those launched with it. Accelerate joins processes on CPUs only when it is told to."""
+    from accelerate import PartialState
+    from accelerate.utils import parse_flag_from_env
+
+    launched_on_cpus = "LOCAL_RANK" in os.environ and not torch.cuda.is_available()
+    return PartialState(cpu=launched_on_cpus or parse_flag_from_env("ACCELERATE_USE_CPU"))
 
 
 def train(
@@ -62,11 +74,9 @@ def train(
     A run whose `checkpoint` file exists resumes from it, and ends as an unbroken one would. Randomness inside `fetch`
     and the losses must come from torch, which is reseeded every epoch.
     """
-    from accelerate import PartialState
-
     if epochs < 1 or batch_size < 1:
         raise ValueError(f"Expected at least 1 epoch and 1 clip per batch, but got {epochs} and {batch_size}.")
-    processes, device = PartialState(), next(module.parameters()).device
+    processes, device = _processes(), next(module.parameters()).device
     shared = processes.num_processes > 1
     weights = module.state_dict()  # shares memory with the module
     standing = Standing([], _copy(weights) if average else {}, {})
@@ -92,7 +102,8 @@ def train(
         saved = None
         if checkpoint is not None:
             torch.manual_seed(seed)
-            run = [*weights.values(), *tensors(rows[:batch_size]), *tensors(rows[-batch_size:])]
+            every = rows if held_out is None else np.concatenate([rows, held_out])
+            run = chain(weights.values(), chain.from_iterable(map(tensors, np.array_split(every, steps))))
             settings = (len(rows), epochs, batch_size, seed, patience, halve_after, average, rates)
             saved = Checkpoint(checkpoint, module, [objective.optimizer for objective in objectives], run, settings)
             standing = saved.resume() or standing

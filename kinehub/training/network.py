@@ -7,6 +7,7 @@ import torch
 from torch import nn
 
 from kinehub.core.clips import Clips
+from kinehub.core.errors import require_whole
 from kinehub.core.folds import deal, groups_of
 from kinehub.training.loop import choose_device
 
@@ -25,6 +26,7 @@ class Network:
         raise NotImplementedError
 
     def _new_module(self) -> Any:
+        require_whole("random_state", self.random_state, 0)
         with torch.random.fork_rng([]):
             torch.manual_seed(self.random_state)
             return self._build().to(choose_device(self.device))

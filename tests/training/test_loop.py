@@ -38,10 +38,17 @@ def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path):
     assert resumed[1] == unbroken[1]
 
 
-def test_refuses_the_checkpoint_of_another_run(tmp_path):
-    fitted(checkpoint=tmp_path / "run")
+@pytest.mark.parametrize("corrected", [0, 24, 55])
+def test_refuses_the_checkpoint_of_data_that_differs_in_one_row(tmp_path, corrected):
+    options = {"checkpoint": tmp_path / "run", "held_out": np.arange(48, 64), "epochs": 1}
+    fitted(**options)
     with pytest.raises(ValueError, match="no checkpoint of this data"):
-        fitted(checkpoint=tmp_path / "run", targets=TARGETS + 1)
+        fitted(targets=TARGETS + (np.arange(64) == corrected), **options)
+
+
+def test_a_folder_is_no_checkpoint(tmp_path):
+    with pytest.raises(ValueError, match="is a folder"):
+        fitted(checkpoint=tmp_path)
 
 
 def test_stops_early_and_keeps_the_best_weights():

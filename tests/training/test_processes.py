@@ -15,8 +15,10 @@ from kinehub.training.loop import Objective, train
 rank, inputs = os.environ["RANK"], np.random.default_rng(0).normal(size=(9, 2)).astype("f")
 line = torch.nn.Linear(2, 1, bias=False)
 torch.nn.init.zeros_(line.weight)
-objective = Objective(lambda x: line(x).mean(), torch.optim.SGD(line.parameters(), 1.0))
+sizes = []
+objective = Objective(lambda x: sizes.append(len(x)) or line(x).mean(), torch.optim.SGD(line.parameters(), 1.0))
 train(line, [objective], lambda rows: [inputs[rows]], np.arange(9), epochs=1, batch_size=9)
+assert sizes == [5 - int(rank)]
 np.testing.assert_allclose(line.weight.detach()[0], -inputs.mean(axis=0), rtol=1e-5)
 
 clips = Clips(load_dataset("demo-exercises", split="train"))[:21]
