@@ -10,13 +10,12 @@ from torch.nn import functional
 
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
-from kinehub.core.errors import require_known, unknown
+from kinehub.core.errors import require_known, require_whole, unknown
 from kinehub.training.loop import Objective
-from kinehub.transforms.base import require_whole
 from kinehub.transforms.fill_gaps import FillGaps
 from kinehub.transforms.taylor import Taylor
 from kinehub.transforms.to_skeleton import with_joints
-from kinehub.zoo.skeleton_network import CheckpointFile, JointChoice, SkeletonNetwork, Weights, halved
+from kinehub.zoo.skeleton_network import CheckpointFile, JointChoice, SkeletonNetwork, Weights
 
 INPUTS = ("joints", "taylor")
 
@@ -122,7 +121,6 @@ class GraphNetwork(SkeletonNetwork):
         if self.preset is None:
             super()._settle(module, prepared)
 
-    def _keep(self, module: nn.Module) -> None:
-        super()._keep(module)
-        if self.preset is None:
-            self.weights_ = halved(self.weights_)
+    @property
+    def _half_precision(self) -> bool:
+        return self.preset is None

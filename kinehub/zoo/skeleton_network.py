@@ -12,10 +12,10 @@ from torch.nn import functional
 
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips, Data
+from kinehub.core.errors import require_whole
 from kinehub.core.runner import map_clips
 from kinehub.training.loop import Objective, train, warm_cosine
 from kinehub.training.network import Network
-from kinehub.transforms.base import require_whole
 from kinehub.zoo.catalogue import load
 from kinehub.zoo.channels import normalised
 from kinehub.zoo.classifier import Classifier
@@ -76,6 +76,8 @@ class SkeletonNetwork(Network, Classifier):
             require_whole(name, self._setting(name), least)
         if not (isinstance(rate := self._setting("learning_rate"), int | float) and rate > 0):
             raise ValueError(f"Expected a learning_rate above 0, but got {rate!r}.")
+        if self.augment not in (True, False):
+            raise ValueError(f"Expected augment to be True or False, but got {self.augment!r}.")
 
     @property
     def graph(self) -> Graph:
@@ -154,6 +156,17 @@ class SkeletonNetwork(Network, Classifier):
         self._settle(module, prepared)
         self._keep(module)
 
+    def _keep(self, module: nn.Module) -> None:
+        super()._keep(module)
+        for name, weight in self.weights_.items():
+            if self._half_precision and weight.ndim > 1 and np.abs(weight).max() <= np.finfo(np.float16).max:
+                self.weights_[name] = weight.astype(np.float16)
+
+    @property
+    def _half_precision(self) -> bool:
+        """Whether the trained matrices are kept in half precision."""
+        return True
+
     def _settle(self, module: nn.Module, prepared: Clips) -> None:
         """Measure the statistics of batch normalisation afresh: running ones lag behind a short training."""
         with torch.random.fork_rng([]):
@@ -174,11 +187,6 @@ class SkeletonNetwork(Network, Classifier):
         with torch.inference_mode():
             parts = (_some(prepared, start, start + size) for start in range(0, len(prepared), size))
             return torch.cat([function(self._points(part, False).to(device)) for part in parts]).cpu().numpy()
-
-
-def halved(weights: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """The weights with their matrices in half precision."""
-    return {name: weight.astype(np.float16) if weight.ndim > 1 else weight for name, weight in weights.items()}
 
 
 def _head(module: nn.Module) -> tuple[str, nn.Module]:

@@ -144,6 +144,10 @@ def test_fine_tuning_keeps_the_features_and_no_path(hybrid, few, tmp_path):
         ("st-gcn", {"input": "tailor"}, "Did you mean 'taylor'"),
         ("st-gcn", {"preset": "ntu60"}, "Did you mean 'ntu'"),
         ("hyperformer", {"width": 64}, "multiple of 36"),
+        ("hybrid", {"device": "gpu"}, "such as .*, but got 'gpu'"),
+        ("hybrid", {"device": "cuda:99"}, "device that torch has here"),
+        ("hybrid", {"random_state": None}, "random_state to be a whole number"),
+        ("hybrid", {"augment": "no"}, "True or False"),
         ("hybrid", {"frames": 2}, "frames to be a whole number"),
         ("hybrid", {"learning_rate": "fast"}, "learning_rate above 0"),
     ],
@@ -151,6 +155,15 @@ def test_fine_tuning_keeps_the_features_and_no_path(hybrid, few, tmp_path):
 def test_bad_settings_are_named(architecture, settings, message, few):
     with pytest.raises(ValueError, match=message):
         zoo.create(architecture, **settings).fit(few)
+
+
+def test_weights_too_large_for_half_precision_stay_finite(few):
+    model = unfitted("st-gcn", few, **TINY["st-gcn"])
+    module = model._new_module()
+    torch.nn.init.constant_(module.head.weight, 1e5)
+    model._keep(module)
+    assert (model.weights_["head.weight"] == 1e5).all()
+    assert model.weights_["blocks.0.mask"].dtype == np.float16
 
 
 OUTSIDE = """

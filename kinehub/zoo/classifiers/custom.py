@@ -46,6 +46,7 @@ class Custom(SkeletonNetwork):
     module_class: ClassVar[Any]
     own_settings: ClassVar[tuple[str, ...]]
     defaults: ClassVar[dict[str, Any]]
+    _half_precision = False
 
     def __init__(self, **settings: Any) -> None:
         if strangers := settings.keys() - self.defaults.keys():

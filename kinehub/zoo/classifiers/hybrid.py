@@ -8,11 +8,11 @@ from torch.nn import functional
 
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
-from kinehub.transforms.base import require_whole
+from kinehub.core.errors import require_whole
 from kinehub.zoo.classifiers.quick import Quick
 from kinehub.zoo.networks.augment import Augmentation
 from kinehub.zoo.networks.hybrid import HybridModule
-from kinehub.zoo.skeleton_network import CheckpointFile, JointChoice, SkeletonNetwork, Weights, halved
+from kinehub.zoo.skeleton_network import CheckpointFile, JointChoice, SkeletonNetwork, Weights
 
 _PACE_BY_MOTION = 0.6  # the rest of the pace is by time
 _LEAST_SHARE = np.float32(np.exp(-9))  # so that the partner alone cannot rule a label out
@@ -75,10 +75,6 @@ class Hybrid(SkeletonNetwork):
             second = np.log(np.maximum(self.quick_._probabilities(batch), _LEAST_SHARE))
             scores = (1 - self.partner) * scores + self.partner * second
         return softmax(_SHARPNESS * scores, axis=1)
-
-    def _keep(self, module: nn.Module) -> None:
-        super()._keep(module)
-        self.weights_ = halved(self.weights_)
 
 
 def _paced(batch: Batch) -> Batch:

@@ -32,13 +32,17 @@ class Hyperformer(GraphNetwork):
     }
     points_at_once = 3200
 
-    def _build(self) -> nn.Module:
-        (persons, _, dims), width = self.layout_.frame_shape, self._setting("width")
-        if width % WIDTH_STEP:
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        if (width := self._setting("width")) % WIDTH_STEP:
             raise ValueError(
                 f"Expected a width that is a multiple of {WIDTH_STEP}, such as 72 or 216, but got {width}."
             )
-        return HyperformerModule(self.graph, persons, dims, len(self.classes_), width)
+
+    def _build(self) -> nn.Module:
+        self._check_settings()
+        persons, _, dims = self.layout_.frame_shape
+        return HyperformerModule(self.graph, persons, dims, len(self.classes_), self._setting("width"))
 
     def _published_batch(self, batch: Batch) -> Batch:
         """The clips about the first person's spine, where it is first seen."""
