@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -42,14 +43,15 @@ _MOST_POSTURES = 27
 
 
 def untrained_cells(size: str = "small", **settings: Any) -> Cells:
-    """The four models at one of the `SIZES`. The settings go to all."""
+    """The four models at one of the `SIZES`. The settings go to all, but `checkpoint` is a folder for their files."""
     if size not in SIZES or "input" in settings:
         raise ValueError(f"Expected a size of {', '.join(SIZES)}, and no setting for input, which the report varies.")
-    return {
-        (network, kind): zoo.create(network, input=kind, **SIZES[size][network] | settings)
-        for network in NETWORKS
-        for kind in INPUTS
-    }
+    cells, folder = {}, settings.pop("checkpoint", None)
+    for network, kind in product(NETWORKS, INPUTS):
+        file = None if folder is None else Path(str(folder), f"{network}-{kind}.safetensors")
+        cells[network, kind] = zoo.create(network, input=kind, checkpoint=file, **SIZES[size][network] | settings)
+        cells[network, kind]._check_settings()  # before any of them has spent minutes on training
+    return cells
 
 
 def shipped_cells(dataset: str) -> Cells:

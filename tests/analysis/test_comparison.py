@@ -12,6 +12,7 @@ from kinehub.analysis.saliency_by_joint import joint_saliency, motion_intensity
 from kinehub.core.vocabulary import SKELETONS
 from kinehub.plots.comparison import gains
 from kinehub.plots.saliency_by_joint import motion_overlay
+from kinehub.reports.taylor import untrained_cells
 
 LABELS = np.array(["<b>a"] * 12 + ["b"] * 8, object)
 SUBJECTS = np.array(list("pqrs" * 5), object)
@@ -83,6 +84,20 @@ def test_compare_command(cli, store):
     )
 
 
+def test_compare_says_when_a_model_is_scored_on_what_it_learned(cli, store):
+    cli("train", "quick", "demo-exercises", "--set", "mixtures=5", "--name", "mine")
+    pair = "compare", "mine", "quick.ui-prmd", "demo-exercises"
+    shown = json.loads(cli(*pair, "--split", "train", "--json"))
+    assert ["learned from" in shown[side]["protocol"] for side in ("first", "second")] == [True, False]
+    assert "need two architectures" in cli(*pair, "--folds", "3", fails=True)
+    assert "another to score" in cli("compare", "quick", "mine", "demo-exercises", "--split", "all", fails=True)
+
+
+def test_taylor_report_checks_all_settings_before_it_trains():
+    with pytest.raises(ValueError, match="multiple of 36"):
+        untrained_cells(width=16)
+
+
 def test_taylor_report(cli, train, tmp_path, store):
     from kinehub import save_dataset
     from kinehub.transforms import SelectJoints
@@ -90,7 +105,8 @@ def test_taylor_report(cli, train, tmp_path, store):
     few = train[np.isin(train.labels, ["deep squat", "side lunge"])][::3]
     save_dataset(SelectJoints(["waist", "neck", "left_foot"]).transform(few).to_dataset(), "few")
     options = "--set", "epochs=1", "--set", "frames=8", "--out", tmp_path / "page.html", "--json"
-    scores = json.loads(cli("report", "taylor", "few", *options))["scores"]
+    scores = json.loads(cli("report", "taylor", "few", "--set", f"checkpoint={tmp_path / 'runs'}", *options))["scores"]
+    assert len(list((tmp_path / "runs").iterdir())) == 4
     assert [(row["network"], row["input"]) for row in scores][::3] == [("st-gcn", "joints"), ("hyperformer", "taylor")]
     page = (tmp_path / "page.html").read_text()
     assert all(part in page for part in ("held-out people", "Motion intensity", "What the networks rely on"))

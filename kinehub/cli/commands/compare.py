@@ -48,25 +48,21 @@ def compare(
     from kinehub import analysis
     from kinehub.analysis.comparison import compare
 
-    sides = (first, set_first), (second, set_second)
+    sides, asks_for_folds = ((first, set_first), (second, set_second)), (by, folds, seed) != ("subject", 5, 0)
     if dataset is None:
-        if set_first or set_second or split:
-            raise ValueError("Saved results take no settings and no split. Name a dataset to score models on it.")
+        if set_first or set_second or split or asks_for_folds:
+            raise ValueError("Saved results take no settings, split or folds. Name a dataset to score models on it.")
         results = [analysis.load_result(name) for name, _ in sides]
     else:
         models, splits = [_model(*side) for side in sides], open_splits(dataset, source)
-        if untrained := [model for model in models if not hasattr(model, "layout_")]:
-            is_held_out = "train" in splits and (split or "test") in splits.keys() - {"train"}
-            if len(untrained) == 1 and not is_held_out:
-                raise ValueError("An architecture beside a trained model needs the split 'train' and another to score.")
-        if len(untrained) == 2:
+        if not any(map(_is_trained, models)):
             clips = choose_split(splits, split)
             results = [analysis.cross_validate(m, clips, by, folds, random_state=seed, n_jobs=jobs) for m in models]
+        elif asks_for_folds:
+            raise ValueError("--by, --folds and --seed make folds, which need two architectures and no trained model.")
         else:
             part = split or ("test" if "test" in splits else "all")
-            for model in untrained:
-                model.fit(splits["train"])
-            results = [analysis.evaluate(m, choose_split(splits, part), protocol=f"the split {part}") for m in models]
+            results = [_score(model, dataset, splits, part) for model in models]
     names = (" ".join([Path(name).name, *(settings or ())]) for name, settings in sides)
     comparison = compare(*(replace(result, model=name) for result, name in zip(results, names, strict=True)))
     if as_json:
@@ -76,6 +72,25 @@ def compare(
     both = comparison.first, comparison.second
     print_table([{"model": r.model, "top_1": r.accuracy, "top_5": r.top(5), "protocol": r.protocol} for r in both])
     return typer.echo(f"\n{comparison.verdict()}")
+
+
+def _is_trained(model: Any) -> bool:
+    return hasattr(model, "layout_")
+
+
+def _score(model: Any, dataset: str, splits: dict[str, Any], part: str) -> Any:
+    """The result on one split, with a protocol that says if the model may have seen it."""
+    from kinehub.analysis.validation import evaluate, split_protocol
+    from kinehub.loaders.load import dataset_manifest
+
+    clips = choose_split(splits, part)
+    if _is_trained(model):
+        is_seen = part != "test" and model.dataset_.endswith(f"@{dataset_manifest(dataset).revision}")
+        return evaluate(model, clips, protocol=f"the split {part}" + " of the dataset that it learned from" * is_seen)
+    if "train" not in splits or part in ("train", "all"):
+        raise ValueError("An architecture beside a trained model needs the split 'train' and another to score.")
+    protocol = f"the split {part}, {split_protocol(splits['train'], clips)}"
+    return evaluate(model.fit(splits["train"]), clips, protocol=protocol)
 
 
 def _model(name: str, settings: list[str] | None) -> Any:

@@ -34,8 +34,8 @@ def taylor(
     from kinehub.core.folds import groups_of, make_folds
     from kinehub.reports.taylor import shipped_cells, taylor_report, untrained_cells
 
-    if shipped and (settings or size != "small"):
-        raise ValueError("The shipped weights are already trained, so --set and --size cannot change them.")
+    if shipped and (settings or seed or size != "small"):
+        raise ValueError("The shipped weights are already trained, so --set, --seed and --size cannot change them.")
     chosen = {"random_state": seed} | parse_settings(settings)
     cells, splits = shipped_cells(dataset) if shipped else untrained_cells(size, **chosen), open_splits(dataset, source)
     if {"train", "test"} <= splits.keys():
