@@ -74,7 +74,8 @@ def make_folds(
     paired = by == "subject" and any(PAIR in subject for subject in set(subjects))
     count = len(set(groups))
     if count < folds and not paired:
-        raise ValueError(f"{folds} folds by {by} need {folds} {by}s, but the data has {count}. Use fewer folds.")
+        remedy = "Use fewer folds" if count > 1 else "Cut it into clips, and split by clip"
+        raise ValueError(f"{folds} folds by {by} need {folds} {by}s, but the data has {count}. {remedy}.")
 
     if by == "subject":
         fold_of = deal(groups, count if paired else folds, random_state)

@@ -79,8 +79,10 @@ def recipes(joints: Joints, wanted: Joints) -> tuple[Recipe, ...]:
         made = None if is_subset else recipe(joints, point)
         found.append(made or ({own: 1.0} if own is not None and (is_subset or own not in known) else None))
     if missing := [name for name, made in zip(wanted, found, strict=True) if made is None]:
+        meanings = dict(zip(joints, standard_names(joints), strict=True))
+        namesakes = "".join(f"Its {name} is the {meanings[name]}. " for name in missing if name in joints)
         raise ValueError(
-            f"Expected the joints {listed(missing, 30)}, but the data has only {listed(joints, 30)}. "
+            f"Expected the joints {listed(missing, 30)}, but the data has only {listed(joints, 30)}. {namesakes}"
             "If they are there under other names, rename them; otherwise use fewer joints."
         )
     return tuple(made for made in found if made)

@@ -41,7 +41,9 @@ class Summary:
         for name, group in zip(clips.ids, twins(clips), strict=True):
             groups[group].append(name)
         self.duplicates = [names for names in groups.values() if len(names) > 1]
-        for fact, column in {"label": clips.labels, "subject": clips.subjects}.items():
+        is_paired = "videos" in clips.facts().column_names  # a model of markers needs no labels
+        for fact in ("subject",) if is_paired else ("label", "subject"):
+            column = clips.column(fact)
             if (absent := np.equal(column, np.array(None))).all():
                 self.notes.append(f"No clip has a {fact}. To train on them, give a pattern or a manifest with one.")
             elif absent.any():
