@@ -18,12 +18,11 @@ from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
 from kinehub.core.errors import collected_warnings
 from kinehub.loaders.formats.recording import MissingRate
-from kinehub.loaders.import_summary import Summary
-from kinehub.loaders.importing import import_recordings
+from kinehub.loaders.importing import Summary, import_recordings
 from kinehub.loaders.load import load_dataset
 from kinehub.loaders.pattern import Pattern
 from kinehub.loaders.pose.estimate import read_any
-from kinehub.transforms.segment import Segment, cut
+from kinehub.transforms.segment import Segment, cut_clip
 from kinehub.zoo.catalogue import check_model_name
 
 _MANIFEST = {
@@ -157,7 +156,7 @@ class Draft:
             raise ValueError(f"{file} has no segments. Add one, or choose another way to cut.")
         spans = np.array([(piece.start, piece.end) for piece in pieces])
         labels = [piece.label or self.facts(file)["label"] for piece in pieces]
-        return Clips.from_tables([cut(Clips(self.clip(file)), [spans], "cut into segments", labels)])
+        return cut_clip(self.clip(file), spans, "cut into segments", labels)
 
     def overview(self) -> pl.DataFrame:
         """A row per file."""

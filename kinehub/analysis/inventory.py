@@ -2,13 +2,13 @@
 
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
+from kinehub.core.folds import some_rows as some_rows
 from kinehub.core.joints import standard_names
-from kinehub.hub.store import DATASETS
+from kinehub.hub.store import DATASETS, name_and_revision
 from kinehub.loaders.catalogue import BUILTINS, builtin
 from kinehub.loaders.load import dataset_manifest, is_fetched, list_datasets
 from kinehub.zoo.catalogue import list_models, model_folder
@@ -57,7 +57,7 @@ def _dataset_row(name: str) -> dict[str, Any]:
 def clip_table(clips: Clips) -> pl.DataFrame:
     """`row`, `id`, `label`, `subject` and `seconds` of each clip."""
     table = pl.DataFrame(clips.facts().select(["id", "label", "subject"])).with_row_index("row")
-    return table.with_columns(seconds=(clips.lengths - 1) / clips.fps)
+    return table.with_columns(seconds=clips.durations)
 
 
 def matching(table: pl.DataFrame, labels: list[str], subjects: list[str], part_of_id: str = "") -> pl.DataFrame:
@@ -66,9 +66,9 @@ def matching(table: pl.DataFrame, labels: list[str], subjects: list[str], part_o
     return table.filter(True, *tests, *[pl.col("id").str.contains(part_of_id, literal=True)] * bool(part_of_id))
 
 
-def some_rows(count: int, most: int, random_state: int = 0) -> np.ndarray:
-    """All of `count` rows, or a random `most` of them, in order."""
-    return np.sort(np.random.default_rng(random_state).permutation(count)[:most])
+def pinned(dataset: str) -> str:
+    """`name@revision`, of the latest version unless `dataset` names another."""
+    return f"{name_and_revision(dataset)[0]}@{dataset_manifest(dataset).revision}"
 
 
 def model_table() -> pl.DataFrame:

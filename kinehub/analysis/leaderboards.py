@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from kinehub import zoo
-from kinehub.analysis.inventory import model_table
+from kinehub.analysis.inventory import model_table, pinned
 from kinehub.analysis.result import Result, list_results, load_result
 from kinehub.analysis.validation import cross_validate, evaluate, split_protocol
 from kinehub.core.clip import Clip
@@ -66,8 +66,8 @@ def score(name: str, dataset: str) -> Entry:
     else:
         raise ValueError(f"{dataset} lacks the splits train and test, so {name} may have seen all of its clips.")
     protocol = f"test split, {split_protocol(splits['train'], splits['test'])}"
-    pinned = f"{name_and_revision(dataset)[0]}@{dataset_manifest(dataset).revision}"
-    in_card = any(figure.dataset == pinned and figure.protocol.startswith(protocol) for figure in model.evaluations_)
+    version = pinned(dataset)
+    in_card = any(figure.dataset == version and figure.protocol.startswith(protocol) for figure in model.evaluations_)
     if origin == "stored weights" and not in_card:
         sources = ", ".join(name_and_revision(source)[0] for source in model.training_.sources)
         protocol = f"test split, with weights from {sources or 'unnamed data'}"

@@ -6,6 +6,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from kinehub.analysis.realism import stretched_speeds
 from kinehub.core.clips import Clips, Data
+from kinehub.core.tables import text_columns
 from kinehub.transforms import BodyFrame, FillGaps, Resample, ToSkeleton
 
 _FRAMES = 16
@@ -21,7 +22,7 @@ def nearest_clips(data: Data, among: Data) -> pl.DataFrame:
     features = [_features(each, clips) for each in (known, clips)]
     distances, rows = NearestNeighbors(n_neighbors=1).fit(features[0]).kneighbors(features[1])
     found = known[rows[:, 0]]
-    texts = {name: pl.Series(list(found.column(name)), dtype=pl.String) for name in ("id", "label")}
+    texts = text_columns(id=found.ids, label=found.labels)
     return pl.DataFrame({"row": rows[:, 0]} | texts | {"distance": distances[:, 0] / np.sqrt(features[0].shape[1])})
 
 

@@ -6,10 +6,11 @@ from functools import lru_cache
 import polars as pl
 import streamlit as st
 
-from kinehub.analysis.inventory import clip_table, dataset_names, matching, some_rows
+from kinehub.analysis.inventory import clip_table, dataset_names, matching, pinned
 from kinehub.app.parts import card, nth, plain, plainly, python, shared, working
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
+from kinehub.core.folds import some_rows
 from kinehub.hub.store import DATASETS
 from kinehub.loaders.catalogue import builtin
 from kinehub.loaders.load import dataset_manifest, describe_dataset, is_fetched, load_dataset, splits_of
@@ -56,10 +57,6 @@ def _index(dataset: str, split: str) -> tuple[pl.DataFrame, list[str], list[str]
     table = clip_table(open_splits(dataset)[split])
     labels, subjects = (table[name].drop_nulls().unique().sort().to_list() for name in ("label", "subject"))
     return table, labels, subjects
-
-
-def pinned(name: str) -> str:
-    return f"{name}@{dataset_manifest(name).revision}"
 
 
 def pick_dataset() -> tuple[str, str | None]:

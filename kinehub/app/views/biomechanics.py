@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import polars as pl
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from kinehub import analysis, plots, transforms, zoo
 from kinehub.analysis.agreements import paired_angles
@@ -51,11 +52,16 @@ def _repetitions(clip: Clip) -> tuple[Clips, str]:
     return Clips(clip), "repetitions = Clips(clip)"
 
 
-def _angles(chosen: Selection) -> None:
-    clip, (left, right) = chosen.clip, st.columns([2, 3], gap="medium")
+def _beside(clip: Clip) -> DeltaGenerator:
+    """Plays the clip, and returns the column to its right."""
+    left, right = st.columns([2, 3], gap="medium")
     with left:
         play([clip], [caption_of(clip)], 480)
-    with right:
+    return right
+
+
+def _angles(chosen: Selection) -> None:
+    with _beside(clip := chosen.clip):
         repetitions, code = _repetitions(clip)
         cycles = analysis.angle_cycles(repetitions)
         names = cycles.drop("repetition", "percent").columns
@@ -72,20 +78,14 @@ def _angles(chosen: Selection) -> None:
 
 
 def _cyclograms(chosen: Selection) -> None:
-    clip, (left, right) = chosen.clip, st.columns([2, 3], gap="medium")
-    with left:
-        play([clip], [caption_of(clip)], 480)
-    with right:
+    with _beside(clip := chosen.clip):
         repetitions, code = _repetitions(clip)
         chart(plots.cyclogram(analysis.angle_cycles(repetitions)), "cyclogram")
     python(chosen.code, code, "figure = plots.cyclogram(analysis.angle_cycles(repetitions))")
 
 
 def _flights(chosen: Selection) -> None:
-    clip, (left, right) = chosen.clip, st.columns([2, 3], gap="medium")
-    with left:
-        play([clip], [caption_of(clip)], 480)
-    with right:
+    with _beside(clip := chosen.clip):
         foot = st.selectbox("Foot", ["both", "left", "right"], width=200, **shared("foot"))
         foot = None if foot == "both" else foot
         with warned():

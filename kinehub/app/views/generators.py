@@ -8,10 +8,11 @@ import polars as pl
 import streamlit as st
 
 from kinehub import analysis, plots, zoo
-from kinehub.analysis.inventory import dataset_names, model_table, some_rows
+from kinehub.analysis.inventory import dataset_names, model_table, pinned
 from kinehub.app.parts import caption_of, card, chart, nth, plain, play, python, shared, table, views, working
-from kinehub.app.picking import loading, offer_fetch, open_splits, pinned
+from kinehub.app.picking import loading, offer_fetch, open_splits
 from kinehub.core.clips import Clips
+from kinehub.core.folds import some_rows
 from kinehub.hub.store import name_and_revision
 from kinehub.loaders.load import dataset_manifest, is_fetched
 from kinehub.plots.profiles import profiles

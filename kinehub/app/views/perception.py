@@ -10,9 +10,9 @@ import streamlit as st
 
 from kinehub import perception, zoo
 from kinehub.analysis.drafts import Draft
-from kinehub.analysis.inventory import dataset_table, model_table
+from kinehub.analysis.inventory import dataset_table, model_table, pinned
 from kinehub.app.parts import chart, plain, plainly, python, shared, table, views, working
-from kinehub.app.picking import loading, open_splits, pinned
+from kinehub.app.picking import loading, open_splits
 from kinehub.core.clips import Clips
 from kinehub.loaders.load import dataset_manifest
 from kinehub.perception import CONTROLS, Design, Lights
@@ -117,7 +117,7 @@ def _study(source: _Source) -> None:
     if made_for == (source.name, design):
         st.success(plain("\n".join(lines)))
         st.download_button("Download the study", archive, "study.zip", on_click="ignore", icon=":material/download:")
-        st.caption("Unpack it, edit `consent.txt`, and run `kinehub study serve` on the folder.")
+        st.caption("Unpack it, edit `consent.txt`, and run `kinehub study run` on the folder.")
     st.markdown("##### How many participants?", anchors=False)
     with st.container(horizontal=True, gap="large"):
         accuracy = st.slider("Expected accuracy", 0.52, 0.95, 0.65, **shared("accuracy"))
@@ -137,7 +137,8 @@ def _results(_: _Source) -> None:
     folder = left.text_input("The folder of a study on this machine", **shared("folder")).strip()
     uploads = right.file_uploader("Or answers as CSV files, with a row for each", ["csv", "tsv"], True)
     if not (folder or uploads):
-        st.info("Name the folder of a study that has been served, or upload the answers that other software collected.")
+        st.info("Name the folder of a study that has been run, or upload the answers that other software collected.")
+        st.caption("A CSV file needs the column `participant`, and `correct` or else `target_side` and `response`.")
         return python('result = perception.analyze("study")')
     draft = Draft()
     files = [draft.add(upload.name, upload.getvalue()) for upload in uploads]
