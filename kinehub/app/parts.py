@@ -25,7 +25,6 @@ export default function ({ data, parentElement: parent, setTriggerValue }) {
   parent.scene = scene;
   if (data.rerun) setTriggerValue("shown", true);
 }"""
-_FORMATS = {"accuracy": "percent", "confidence": "percent", "fps": "%.4g"}
 _HEADINGS = {"size_mb": "size (MB)", "ms_per_clip": "ms per clip"}
 
 
@@ -124,12 +123,12 @@ def table(rows: pl.DataFrame, most_rows: int = 12, **options: Any) -> Any:
         heading = _HEADINGS.get(name, name.replace("_", " "))
         if not kind.is_float():
             return heading
-        return st.column_config.NumberColumn(
-            heading, format=_FORMATS.get(name, "%.3g" if "distance" in name else "%.2f")
-        )
+        if name in ("accuracy", "confidence"):
+            return st.column_config.NumberColumn(heading, format="percent", step=0.001)
+        return st.column_config.NumberColumn(heading, format="%.4g" if name == "fps" or "distance" in name else "%.2f")
 
     columns = {name: column(name, kind) for name, kind in rows.schema.items()}
-    height = "content" if len(rows) <= most_rows else 33 * (most_rows + 1)
+    height = "content" if len(rows) <= most_rows else 33 * (most_rows + 1) - 16  # half a row shows that it scrolls
     return st.dataframe(rows, hide_index=True, column_config=columns, height=height, placeholder="–", **options)
 
 

@@ -1,4 +1,4 @@
-"""Every figure, as a function from data to a Plotly figure."""
+"""Functions from data to a Plotly figure, or from clips to an `Animation`, which plays on a canvas of its own."""
 
 import lazy_loader
 

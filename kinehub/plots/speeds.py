@@ -27,7 +27,9 @@ def class_envelopes(table: pl.DataFrame, unit: str | None = None, title: str = "
             fill="toself", fillcolor="rgba(0,114,178,0.25)", name="± one standard deviation", hoverinfo="skip", **place,
         )  # fmt: skip
         figure.add_scatter(x=phase, y=mean, mode="lines", line_color=COLOURS[0], name="mean", **place)
-    figure.update_xaxes(title="phase", row=rows).update_yaxes(title=_speed(unit), col=1)
+        if index + columns >= len(classes):  # the lowest of its column
+            figure.update_xaxes(title="phase", **place)
+    figure.update_yaxes(title=_speed(unit), col=1)
     return with_legend_on_top(figure, title, max(130 + 180 * rows, 420))
 
 

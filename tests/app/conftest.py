@@ -12,7 +12,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-PATIENCE = 120_000  # ms
+PATIENCE = 60_000  # ms
 _AT_REST = """() => document.querySelector('[data-test-script-state=notRunning]')
     && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')
     && [...document.querySelectorAll('[data-testid=stPlotlyChart]')].every(chart => chart.querySelector('.main-svg'))"""
@@ -64,7 +64,7 @@ class Visitor:
     def sees(self, *texts):
         for text in texts:
             expect(self.main).to_contain_text(text)
-        self.page.wait_for_function(_AT_REST)
+        self.page.wait_for_function(_AT_REST, polling=100)
 
     def view(self, name, *texts):
         self.page.get_by_role("tab", name=name, exact=True).click()
@@ -100,26 +100,30 @@ class Visitor:
 
 
 @pytest.fixture(scope="module")
-def window(browser):
-    """It keeps its cache from test to test, and has no way out: its proxy is a port of ours that accepts nothing."""
+def tab(browser):
+    """It keeps compiled scripts from test to test, and has no way out: its proxy is our port that accepts nothing."""
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         proxy = {"server": f"http://127.0.0.1:{closed.getsockname()[1]}", "bypass": "127.0.0.1"}
         with browser.new_context(viewport={"width": 1366, "height": 900}, reduced_motion="reduce", proxy=proxy) as made:
             made.set_default_timeout(PATIENCE)
-            yield made
+            yield made.new_page()
 
 
 @pytest.fixture
-def app(server, window, monkeypatch):
+def app(server, tab, monkeypatch):
     """A new session. The test fails if the page asks for anything elsewhere, or if either side raises an error."""
     monkeypatch.setenv("KINEHUB_HOME", str(server.store))
     address, faults, logged = f"http://127.0.0.1:{server.port}/", [], len(server.log.read_text())
-    page = window.new_page()
-    page.on("request", lambda asked: asked.url.startswith((address, "blob:", "data:")) or faults.append(asked.url))
-    page.on("pageerror", faults.append)
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    yield Visitor(page, address)
-    page.close()
+    watchers = {
+        "request": lambda asked: asked.url.startswith((address, "blob:", "data:")) or faults.append(asked.url),
+        "pageerror": lambda error: faults.append(error),
+        "dialog": lambda dialog: (faults.append(dialog.message), dialog.dismiss()),
+    }
+    for watcher in watchers.items():
+        tab.on(*watcher)
+    yield Visitor(tab, address)
+    for watcher in watchers.items():
+        tab.remove_listener(*watcher)
     assert not faults
     assert "Traceback" not in server.log.read_text()[logged:], server.log.read_text()[logged:]

@@ -30,6 +30,7 @@ def test_datasets_are_filtered_and_the_address_holds_the_choice(app, train):
     assert set(app.python()["some"].ids) == set(lunges.ids)
     app.view("Card", "a model generated these clips")
     app.view("Catalogue", "not fetched")
+    app.sees(analysis.dataset_table()["dataset"][-1])
     app.page.get_by_test_id("stDataFrame").click(position={"x": 50, "y": 82})  # the second row
     app.page.wait_for_url(re.compile(f"dataset={analysis.dataset_table()['dataset'][1]}"))
 
@@ -83,7 +84,7 @@ def test_generators_stand_side_by_side(app):
     expect(app.player).to_contain_text(f"{app.python()['nearest']['gaussian.ui-prmd']['id'][0]} · sit to stand")
 
 
-def test_a_study_is_previewed_downloaded_and_analysed(app):
+def test_a_study_is_previewed_downloaded_and_analysed(app, cli):
     app.open("perception?source=demo-exercises&controls=inverted&pairs=2", "deep squat (synthetic)", "'inverted'")
     app.page.wait_for_function("[...document.querySelectorAll('video')].filter(v => v.videoWidth == 480).length == 2")
     assert len(app.python()["videos"]) == 2
@@ -91,6 +92,7 @@ def test_a_study_is_previewed_downloaded_and_analysed(app):
     app.click("Make the study")
     with app.page.expect_download() as download:
         app.click("Download the study")
+    assert cli(*re.search(r"kinehub (study \w+)", app.main.inner_text())[1].split(), "--help")
     assert len([name for name in zipfile.ZipFile(download.value.path()).namelist() if "videos/" in name]) == 4
     app.view("Results", "Name the folder")
     rows = [f"{who},{pair},left,{'left' if pair < right else 'right'}" for who, right in

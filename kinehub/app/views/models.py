@@ -11,21 +11,7 @@ from kinehub import analysis, plots, zoo
 from kinehub.analysis import leaderboards
 from kinehub.analysis.inventory import model_table
 from kinehub.analysis.leaderboards import Entry
-from kinehub.app.parts import (
-    caption_of,
-    card,
-    chart,
-    metrics,
-    nth,
-    plain,
-    plainly,
-    play,
-    python,
-    shared,
-    table,
-    views,
-    working,
-)  # fmt: skip
+from kinehub.app.parts import caption_of, card, chart, nth, plain, plainly, play, python, shared, table, views, working
 from kinehub.app.picking import loading, offer_fetch, open_splits, pick_dataset
 from kinehub.core.clip import Clip
 from kinehub.loaders.load import dataset_manifest
@@ -125,7 +111,10 @@ def _compare(name: str, dataset: str | None, wanted: list[str]) -> None:
     if not (two := _two(name, dataset, wanted, st.container(horizontal=True))):
         return
     results = [entry.result for _, entry in two]
-    metrics({f"{result.model} ({result.protocol})": f"{result.accuracy:.1%}" for result in results})
+    for column, result in zip(st.columns(2), results, strict=True):
+        with column.container(border=True):
+            st.metric(plain(result.model), f"{result.accuracy:.1%}")
+            st.caption(plain(f"Accuracy ({result.protocol})"))
     with plainly():
         comparison = analysis.compare(*results)
         st.markdown(plain(comparison.verdict()))
@@ -195,7 +184,7 @@ def _all(*_: object) -> None:
     for fault in (*models["fault"].drop_nulls(), *faults):
         st.warning(plain(fault))
     models = models.filter(pl.col("fault").is_null())
-    table(models.drop("labels", "joints", "figures", "fault"))
+    table(models.drop("labels", "joints", "figures", "fault"), 40)
     if results:
         st.markdown("##### Saved results", anchors=False)
         rows = [{"result": name} | result.summary() for name, result in results.items()]

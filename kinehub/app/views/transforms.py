@@ -89,7 +89,7 @@ def _taylor(chosen: Selection) -> None:
     shown = replace(made, unit=f"{made.unit or 'units'} of change")  # which gives it a scale of its own
     play([clip, shown], [f"{caption_of(clip)}: green is motion", "Taylor form"], 400, [analysis.motion_intensity(clip)])
     st.caption("The Taylor form holds changes per frame, not places: a joint at rest lies in the middle.")
-    chart(plots.coordinates(made), "traces")
+    chart(plots.coordinates(shown), "traces")
     python(
         chosen.code,
         f"made = transforms.Taylor({terms}, {block}, {order}).transform(transforms.FillGaps().transform(clip))[0]",

@@ -196,7 +196,7 @@ def _classify(draft: Draft, file: str) -> None:
             rows = analysis.timeline(model, clip)
     chart(plots.timeline(rows), "timeline")
     table(rows.select("start", "end", "predicted", "confidence"), 8)
-    st.caption("`unfamiliar` is unlike everything that the model was trained on.")
+    st.caption("The prediction *unfamiliar* means a movement unlike everything that the model was trained on.")
     spans = [(piece.start, piece.end) for piece in pieces]
     python(
         "from dataclasses import replace" * is_cut, _reading(draft, file), f"model = zoo.load({name!r})",
@@ -209,6 +209,11 @@ def _save(draft: Draft, _: str) -> None:
     manifest = draft.manifest()
     people, labels = (manifest[fact].filter(manifest[fact] != "").n_unique() for fact in ("subject", "label"))
     metrics({"Clips": str(len(manifest)), "People": str(people), "Classes": str(labels)})
+    if lacking := (manifest["label"] == "").sum():
+        st.warning(
+            f"Clips without a label: {lacking}. Training needs one on each. Give the pattern of the file names in the "
+            "sidebar, or type labels under **Segments and labels**."
+        )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         about = "A name that is in use gets a new version, and its earlier ones stay."
         name = st.text_input("Name of the dataset", "my-lab", help=about, width=300, **shared("name")).strip()
