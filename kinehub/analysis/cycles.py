@@ -9,9 +9,9 @@ from kinehub.analysis.agreements import aligned, pair_statistics
 from kinehub.analysis.angles import joint_angles
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips, Data
+from kinehub.core.errors import require_whole
 from kinehub.core.joints import locate, recipe
 from kinehub.core.vocabulary import SIDES, paired
-from kinehub.transforms.base import require_whole
 from kinehub.transforms.segment import Segment
 
 POINTS = 101

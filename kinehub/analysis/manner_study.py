@@ -14,10 +14,9 @@ from kinehub.analysis.transfer import Assessment, assess_generators, usual_judge
 from kinehub.analysis.validation import cross_validate
 from kinehub.core.clip import SIGNALS
 from kinehub.core.clips import Clips, Data
-from kinehub.core.errors import require_known
+from kinehub.core.errors import require_known, require_whole
 from kinehub.core.folds import make_folds
 from kinehub.core.progress import progress
-from kinehub.transforms.base import require_whole
 from kinehub.transforms.signals import signal_of
 
 CLASSIFIERS = ("arima", "lstm", "gru", "cnn")

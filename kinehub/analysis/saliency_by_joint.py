@@ -8,10 +8,9 @@ import polars as pl
 
 from kinehub.analysis.landmarks import one_clip
 from kinehub.core.clips import Clips, Data
-from kinehub.core.errors import unknown
+from kinehub.core.errors import require_whole, unknown
 from kinehub.core.joints import combine, recipe
 from kinehub.core.progress import progress
-from kinehub.transforms.base import require_whole
 from kinehub.transforms.fill_gaps import FillGaps
 from kinehub.transforms.taylor import Taylor
 

@@ -1,6 +1,5 @@
 """Scores generators of profiles on people that they have not seen, by how classifiers carry over to and from them."""
 
-import re
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ from sklearn.base import clone
 from kinehub import zoo
 from kinehub.analysis.manner import without_duration
 from kinehub.analysis.realism import FEWEST, forest_test, nearest_distances
-from kinehub.cards.contents import Contents
+from kinehub.analysis.validation import seen_by_parent
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed
 from kinehub.core.folds import make_folds
@@ -91,7 +90,7 @@ def assess_generators(
     for name, model in generators.items():
         if isinstance(model, str):
             raise ValueError(f"Expected models, as in {_EXAMPLE}, but {name!r} is only the text {model!r}.")
-        if seen := _seen_by_parent(model, clips):
+        if seen := seen_by_parent(model, clips):
             leak = f"{name} starts from weights trained on {listed(seen)}, which may know the held-out people."
             warnings.warn(f"{leak} Its figures may be too good: choose an init from other data.", stacklevel=2)
     made = make_folds(clips, by, folds, random_state)
@@ -126,14 +125,6 @@ def assess_generators(
 
     rows = [row(name, own) for name, own in ({REAL: real} | outcomes).items()]
     return Assessment(made.protocol, rows, tests, samples)
-
-
-def _seen_by_parent(model: Any, clips: Clips) -> list[str]:
-    """The datasets, in any config or revision, that both the clips and the training of the model's `init` draw on."""
-    if not (parent := hasattr(model, "parent") and getattr(model.parent(), "training_", None)):
-        return []
-    known, used = ({re.split("[.@]", name)[0] for name in own.sources} for own in (parent, Contents.of({"": clips})))
-    return sorted(known & used)
 
 
 def _generate(clips: Clips, judges: Mapping[str, Judge], seed: int, job: tuple[Any, Split]) -> _Outcome:

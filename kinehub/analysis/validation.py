@@ -1,5 +1,6 @@
 """Scores a classifier on people that it has not seen."""
 
+import re
 import time
 import warnings
 from functools import partial
@@ -36,7 +37,8 @@ def cross_validate(
     for fold, (outcome, (_, test)) in enumerate(zip(outcomes, made.splits, strict=True)):
         probabilities[test], fold_of[test] = outcome[0], fold
         seconds += outcome[1:]
-    return _result(model, clips, labels, classes, probabilities, fold_of, made.protocol, *seconds / [fold + 1, 1])
+    protocol = made.protocol + "; starting from weights that saw this dataset" * bool(seen_by_parent(model, clips))
+    return _result(model, clips, labels, classes, probabilities, fold_of, protocol, *seconds / [fold + 1, 1])
 
 
 def evaluate(model: Any, data: Data, *, y: Any = None, protocol: str | None = None) -> Result:
@@ -64,6 +66,14 @@ def split_protocol(train: Data, test: Data) -> str:
     copies = twins(Clips(splits))
     leaked = np.isin(copies[len(splits[0]) :], copies[: len(splits[0])]).sum()
     return people + (f", {leaked} test clips also in training" if leaked else "")
+
+
+def seen_by_parent(model: Any, clips: Clips) -> list[str]:
+    """The datasets, in any config or revision, that both the clips and the training of the model's `init` draw on."""
+    if not (parent := hasattr(model, "parent") and getattr(model.parent(), "training_", None)):
+        return []
+    known, used = ({re.split("[.@]", name)[0] for name in own.sources} for own in (parent, Contents.of({"": clips})))
+    return sorted(known & used)
 
 
 def fit_fold(

@@ -19,7 +19,8 @@ from kinehub.perception.path import moving_dots, progress_along
 from kinehub.perception.screen import Screen, seconds_of
 from kinehub.perception.sources import chosen_labels, draw, draw_singly
 from kinehub.transforms.fill_gaps import FillGaps
-from kinehub.transforms.profile import Profile, from_speed
+from kinehub.transforms.profile import Profile
+from kinehub.transforms.signals import from_speed
 from kinehub.zoo.model import Model
 
 _POOL = {True: 150, False: 60}  # clips of each label that the classifier judges, for profiles and for skeletons

@@ -9,7 +9,6 @@ from sklearn.utils import Tags
 from kinehub.core.batch import Batch
 from kinehub.core.clip import SIGNALS
 from kinehub.core.clips import Clips, Data
-from kinehub.core.errors import require_whole  # noqa: F401
 from kinehub.core.runner import map_clips, map_rows
 
 

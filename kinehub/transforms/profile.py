@@ -4,10 +4,10 @@ import numpy as np
 
 from kinehub.core.batch import Batch, counting
 from kinehub.core.clip import SIGNALS
+from kinehub.core.errors import require_whole
 from kinehub.core.joints import either_side, locate
-from kinehub.transforms.base import ClipTransform, require_whole
+from kinehub.transforms.base import ClipTransform
 from kinehub.transforms.signals import derivative, splined
-from kinehub.transforms.signals import from_speed as from_speed
 
 _LEAST_FRAMES = 4  # that a third derivative needs
 

@@ -5,7 +5,8 @@ from math import factorial
 import numpy as np
 
 from kinehub.core.batch import Batch, counting, offsets_of
-from kinehub.transforms.base import ClipTransform, require_whole
+from kinehub.core.errors import require_whole
+from kinehub.transforms.base import ClipTransform
 
 
 class Taylor(ClipTransform):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -48,6 +48,18 @@ class Model(BaseEstimator):
     joints: str | Sequence[str] | None = None
     dataset_ = ""  # name@revision of the dataset that it was trained on, if a command loaded that
     parent_ = ""  # name@revision of the weights that it started from
+
+    def __sklearn_clone__(self) -> Self:
+        """An untrained copy, in which a model given as `init` stays trained."""
+        copy = super().__sklearn_clone__()
+        return copy.set_params(init=self.init) if hasattr(self, "init") else copy
+
+    def parent(self) -> Any:
+        """The trained model that the setting `init` stands for, or None."""
+        from kinehub.zoo.catalogue import load
+
+        init = getattr(self, "init", None)
+        return init if init is None or isinstance(init, Model) else load(init)
 
     def _begin_fit(self, data: Data) -> Clips:
         """Record what the model is being trained on, and return it."""

@@ -1,21 +1,19 @@
 """What the networks of profiles share: the layers of "Analysis and generation of motion profiles from positive and
 negative human actions", and how long they train."""
 
-import os
 from collections.abc import Sequence
 from math import ceil
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from kinehub.core.clips import Clips, Data
+from kinehub.core.errors import require_whole
 from kinehub.core.files import PathLike
 from kinehub.training.loop import Objective, train, warm_cosine
 from kinehub.training.network import Network
-from kinehub.transforms.base import require_whole
-from kinehub.zoo.catalogue import load
 from kinehub.zoo.model import Model
 
 FRAMES = 128  # that every profile is stretched to
@@ -62,10 +60,6 @@ class ProfileNetwork(Network, Model):
         self.device = device
         self.checkpoint = checkpoint
 
-    def __sklearn_clone__(self) -> Self:
-        """An untrained copy, in which a model given as `init` stays trained."""
-        return super().__sklearn_clone__().set_params(init=self.init)
-
     def _begin_fit(self, data: Data) -> Clips:
         require_whole("epochs", 1 if self.epochs is None else self.epochs, 1)
         require_whole("batch_size", self.batch_size, 1)
@@ -90,10 +84,6 @@ class ProfileNetwork(Network, Model):
             average=self.average, checkpoint=self.checkpoint,
         )  # fmt: skip
         self._keep(module)
-
-    def parent(self) -> Any:
-        """The model that `init` stands for, or None."""
-        return load(self.init) if isinstance(self.init, str | os.PathLike) else self.init
 
     def _inherited(self) -> dict[str, Tensor]:
         """The weights of `init`, but those of its labels only if they are the same labels."""

@@ -11,11 +11,10 @@ import numpy as np
 
 from kinehub.core.clip import Clip, Event
 from kinehub.core.clips import Clips, Data
-from kinehub.core.errors import listed
+from kinehub.core.errors import listed, require_whole
 from kinehub.core.files import PathLike
 from kinehub.core.videos import times_of, videos_of
 from kinehub.loaders.paired import View, unmarked
-from kinehub.transforms.base import require_whole
 from kinehub.transforms.detectors.track import runs
 from kinehub.transforms.smooth import Smooth
 from kinehub.transforms.to_skeleton import with_joints

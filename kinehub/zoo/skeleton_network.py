@@ -16,7 +16,6 @@ from kinehub.core.errors import require_whole
 from kinehub.core.runner import map_clips
 from kinehub.training.loop import Objective, train, warm_cosine
 from kinehub.training.network import Network
-from kinehub.zoo.catalogue import load
 from kinehub.zoo.channels import normalised
 from kinehub.zoo.classifier import Classifier
 from kinehub.zoo.networks.augment import Augmentation
@@ -115,7 +114,7 @@ class SkeletonNetwork(Network, Classifier):
         if clips.is_profile:
             raise ValueError(f"{self.architecture} takes skeletons, but got profiles. Choose a model such as cnn.")
         if self.init is not None:
-            self._parent = self.init if isinstance(self.init, Classifier) else load(self.init)
+            self._parent = self.parent()
             clips = self._inherit(self._parent, clips)
         clips = super()._begin_fit(clips)
         self._check_settings()

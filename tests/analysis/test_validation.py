@@ -38,3 +38,10 @@ def test_a_result_saves_and_loads(result, store):
     assert analysis.list_results() == ["first"]
     assert analysis.load_result("first").summary() == result.summary()
     assert analysis.load_result("first").predictions.equals(result.predictions)
+
+
+def test_folds_keep_the_weights_of_init_and_say_that_they_saw_the_data(train):
+    tuned = zoo.create("hybrid", init=zoo.load("hybrid.ui-prmd"), epochs=1, partner=0)
+    result = analysis.cross_validate(tuned, train[::3], folds=2)
+    assert result.accuracy > 0.8
+    assert "weights that saw this dataset" in result.protocol

@@ -5,8 +5,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
+from kinehub.core.errors import require_whole
 from kinehub.core.runner import map_rows
-from kinehub.transforms.base import require_whole
 from kinehub.transforms.signals import curves
 from kinehub.zoo.classifier import Classifier
 from kinehub.zoo.frozen import Softmax

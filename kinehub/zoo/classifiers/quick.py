@@ -6,9 +6,9 @@ import numpy as np
 
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
+from kinehub.core.errors import require_whole
 from kinehub.core.folds import some_rows
 from kinehub.core.runner import map_rows
-from kinehub.transforms.base import require_whole
 from kinehub.transforms.signals import AMPLITUDES, amplitudes, shapes
 from kinehub.zoo.channels import channels, normalised
 from kinehub.zoo.classifier import Classifier

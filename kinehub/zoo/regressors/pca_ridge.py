@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kinehub.transforms.base import require_whole
+from kinehub.core.errors import require_whole
 from kinehub.zoo.regressor import Regressor
 from kinehub.zoo.regressors.subspace import Subspace
 

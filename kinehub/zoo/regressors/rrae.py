@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from kinehub.core.errors import require_whole
 from kinehub.training.loop import Objective, choose_device, train, warm_cosine
 from kinehub.training.network import Network
-from kinehub.transforms.base import require_whole
 from kinehub.zoo.regressor import Regressor
 from kinehub.zoo.regressors.camera import LEAST_GAIN, find_camera
 from kinehub.zoo.regressors.perceptual import WEIGHTS, PerceptualLoss, relative_error
