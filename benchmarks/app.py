@@ -94,7 +94,7 @@ if __name__ == "__main__":
     with TemporaryDirectory() as store, sync_playwright() as playwright:
         os.environ["KINEHUB_HOME"] = store
         make_large(int(sys.argv[1]) if sys.argv[1:] else 100_000)
-        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
         for name in ("demo-exercises", "large"):
             measure(chromium, name)
         print(f"load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")

@@ -45,7 +45,7 @@ def segments(
     shapes = [
         {
             "type": "rect", "x0": start / clip.fps, "x1": (end - 1) / clip.fps, "y0": 0, "y1": 1, "yref": "paper",
-            "fillcolor": "rgba(230,159,0,0.35)" if index == chosen else "rgba(86,180,233,0.2)", "layer": "below",
+            "fillcolor": "rgba(230,159,0,0.2)" if index == chosen else "rgba(86,180,233,0.15)", "layer": "below",
             "line": {"width": 1, "color": COLOURS[6]}, "label": {"text": str(index + 1), "textposition": "top center"},
         }
         for index, (start, end) in enumerate(spans)

@@ -16,6 +16,9 @@ PATIENCE = 60_000  # ms
 _AT_REST = """() => document.querySelector('[data-test-script-state=notRunning]')
     && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')
     && [...document.querySelectorAll('[data-testid=stPlotlyChart]')].every(chart => chart.querySelector('.main-svg'))"""
+_STILL = """const sheet = new CSSStyleSheet();
+sheet.replaceSync('*, ::before, ::after { animation: none !important; transition: none !important }');
+document.adoptedStyleSheets.push(sheet);"""  # without a GPU, spinners cost as much as the pages
 
 expect.set_options(timeout=PATIENCE)
 
@@ -66,6 +69,11 @@ class Visitor:
             expect(self.main).to_contain_text(text)
         self.page.wait_for_function(_AT_REST, polling=100)
 
+    def sees_two_videos(self):
+        videos = "[...document.querySelectorAll('video')]"
+        self.page.wait_for_function(f"{videos}.filter(video => video.videoWidth == 480).length == 2", polling=100)
+        self.page.evaluate(f"{videos}.forEach(video => video.pause())")
+
     def view(self, name, *texts):
         self.page.get_by_role("tab", name=name, exact=True).click()
         self.sees(*texts)
@@ -107,6 +115,7 @@ def tab(browser):
         proxy = {"server": f"http://127.0.0.1:{closed.getsockname()[1]}", "bypass": "127.0.0.1"}
         with browser.new_context(viewport={"width": 1366, "height": 900}, reduced_motion="reduce", proxy=proxy) as made:
             made.set_default_timeout(PATIENCE)
+            made.add_init_script(_STILL)
             yield made.new_page()
 
 
@@ -123,6 +132,7 @@ def app(server, tab, monkeypatch):
     for watcher in watchers.items():
         tab.on(*watcher)
     yield Visitor(tab, address)
+    tab.goto("about:blank")
     for watcher in watchers.items():
         tab.remove_listener(*watcher)
     assert not faults

@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 from streamlit import net_util
 from streamlit.web import bootstrap
 
-from kinehub import analysis, load_dataset, save_dataset, write, zoo
+from kinehub import analysis, load_dataset, plots, save_dataset, write, zoo
 from kinehub.analysis.drafts import Draft, Piece, Reading, safe_name, train_and_save
 from kinehub.analysis.leaderboards import fitting_models
+from kinehub.transforms import Profile
 
 
 def test_the_app_listens_on_loopback_and_asks_nobody_for_its_address(cli, monkeypatch):
@@ -88,3 +89,8 @@ def test_a_copy_is_its_own_nearest_clip_wherever_it_stands(train):
     moved = replace(train[17], values=train[17].values + np.float32([3, -2, 0]))
     found = analysis.nearest_clips([moved], train).row(0, named=True)
     assert (found["row"], found["distance"]) == (17, pytest.approx(0, abs=1e-5))
+
+
+def test_the_lowest_envelope_of_each_column_names_its_axis(train):
+    figure = plots.class_envelopes(analysis.envelopes(Profile("wrist").transform(train)))  # ten, in three columns
+    assert [index for index, axis in enumerate(figure.select_xaxes()) if axis.title.text] == [7, 8, 9]

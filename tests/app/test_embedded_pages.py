@@ -86,7 +86,7 @@ def test_generators_stand_side_by_side(app):
 
 def test_a_study_is_previewed_downloaded_and_analysed(app, cli):
     app.open("perception?source=demo-exercises&controls=inverted&pairs=2", "deep squat (synthetic)", "'inverted'")
-    app.page.wait_for_function("[...document.querySelectorAll('video')].filter(v => v.videoWidth == 480).length == 2")
+    app.sees_two_videos()
     assert len(app.python()["videos"]) == 2
     app.view("Make a study", "For 80 % power")
     app.click("Make the study")

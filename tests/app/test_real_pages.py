@@ -27,21 +27,21 @@ def test_a_fetched_dataset_follows_from_page_to_page(app, sources):
     app.sees(f"{zoo.load('quick.utd-mhad').evaluations_[0].value:.1%}", "(test split, held-out people)")
     app.view("Mistakes", "What speaks for", "green is saliency")
     app.open("perception?source=utd-mhad", "arm cross", "point_lights")
-    app.page.wait_for_function("[...document.querySelectorAll('video')].filter(v => v.videoWidth == 480).length == 2")
+    app.sees_two_videos()
 
 
 def test_real_profiles_beside_synthetic_ones(app, sources):
-    generators = analysis.model_table().filter(task="generator", data="speed profiles")
-    name, trained_on = generators["model", "trained_on"].row(0)
-    real = Clips(load_dataset(dataset := trained_on.partition("@")[0], split="train"))
+    name, dataset = "flow.laban-effort", "laban-effort.strokes"
+    real = Clips(load_dataset(dataset, split="train"))
     app.open(f"generators?generator={name}", "real: ", f"synthetic: {name}", "one standard deviation")
     assert app.python()["own"].ids[0] in real.ids
     app.view("Nearest neighbours", "nearest real clip", "A copy would give 0")
-    app.open(f"?dataset={dataset}", real.ids[0], "time (s)")
+    go_to(app, "Datasets", "synthetic-0")
+    app.choose("Dataset", dataset)
+    app.sees(real.ids[0], "time (s)")
     app.python()
     go_to(app, "Biomechanics", "Biomechanics needs 3D skeletons")
-    load_dataset("laban-effort.strokes")
-    app.open("models?dataset=laban-effort.strokes&score=cnn&score=quick&view=Mistakes&explain=the+first", "Grad-CAM")
+    app.open(f"models?dataset={dataset}&score=cnn&score=quick&view=Mistakes&explain=the+first", "Grad-CAM")
     app.sees("signs of")
 
 
@@ -84,10 +84,11 @@ def test_from_uploads_to_a_trained_model(app, server, request, tmp_path, dataset
     app.view("Classify", "analysis.label")
     app.sees("seconds", "unlike everything", f"quick.{'ui-prmd' if dataset == 'demo-exercises' else ''}")
     app.view("Save and train", "People3", "Classes2", "Clips13")
-    app.type("Name of the dataset", "../outside")
-    app.sees("'../outside'")
-    app.click("Save the dataset")
-    app.sees("Expected a dataset name")
+    if dataset == "demo-exercises":
+        app.type("Name of the dataset", "../outside")
+        app.sees("'../outside'")
+        app.click("Save the dataset")
+        app.sees("Expected a dataset name")
     app.type("Name of the dataset", name := f"my-{dataset}")
     app.sees(f"'{name}'")
     app.click("Save the dataset")
