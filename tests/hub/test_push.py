@@ -160,7 +160,7 @@ def test_the_card_names_the_data_the_figures_and_the_command(hub, few, test, cli
     assert (card.data.library_name, card.data.license, card.data.datasets[0]) == ("kinehub", "mit", "lab/data")
     figure = card.data.eval_results[0]
     assert (figure.metric_name, figure.metric_value) == (
-        "accuracy (test split, held-out people)",
+        "accuracy (test split, held-out people; synthetic clips)",
         zoo.load("lab/quick").score(test[:3]),
     )
     command = f"train quick lab/data@{data.revision} --set mixtures=8 --name mine"
