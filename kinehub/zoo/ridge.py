@@ -12,12 +12,14 @@ from kinehub.core.folds import deal, groups_of
 from kinehub.core.runner import map_batches, map_rows
 from kinehub.zoo.frozen import Affine
 
-_MOST_CLIPS = 3000  # that choose the settings; any more join the final solve a batch at a time
+Features = Callable[[Batch], np.ndarray]
+
+_MOST_CLIPS = 2000  # that choose the settings; any more join only the final solve
 _PENALTIES = 10.0 ** np.arange(-2.5, 1.1, 0.5)  # per feature
 _SHARPNESS = np.geomspace(0.5, 60, 60)
 
 
-def fit_ridge(features_of: Callable[[Batch], np.ndarray], clips: Clips, codes: np.ndarray) -> Affine:
+def fit_ridge(features_of: Features, clips: Clips, codes: np.ndarray) -> Affine:
     """The map from features to calibrated log odds."""
     rows = np.sort(np.random.default_rng(0).permutation(len(clips))[:_MOST_CLIPS])
     features = map_rows(features_of, clips[rows], "Extracting features")
@@ -43,7 +45,8 @@ def fit_ridge(features_of: Callable[[Batch], np.ndarray], clips: Clips, codes: n
     if len(rows) == len(clips):
         head = Affine(features.T @ duals, duals.sum(axis=0) * features.shape[1])
     else:
-        head = _solve_in_batches(lambda batch: (features_of(batch) - mean) * scale, clips, targets, penalty)
+        solver = _solve_by_clip if len(clips) < features.shape[1] else _solve_by_feature
+        head = solver(lambda batch: (features_of(batch) - mean) * scale, clips, targets, penalty)
     weights = sharpness * scale[:, None] * head.weights
     return replace(head, weights=weights.astype(np.float32), bias=sharpness * head.bias - mean @ weights)
 
@@ -54,9 +57,22 @@ def _calibrate(scores: np.ndarray, codes: np.ndarray) -> tuple[float, float]:
     return min(losses), _SHARPNESS[np.argmin(losses)]
 
 
-def _solve_in_batches(
-    features_of: Callable[[Batch], np.ndarray], clips: Clips, targets: np.ndarray, penalty: float
-) -> Affine:
+def _solve_by_clip(features_of: Features, clips: Clips, targets: np.ndarray, penalty: float) -> Affine:
+    """The dual form, whose system is the smaller one while clips are fewer than features."""
+    from scipy.linalg import solve
+
+    features = map_rows(features_of, clips, "Fitting")
+    centre = features.mean(axis=0)
+    features -= centre
+    kernel = (features @ features.T).astype(float)
+    kernel[np.diag_indices(len(kernel))] += penalty
+    duals = solve(kernel.T, targets, assume_a="pos", overwrite_a=True, check_finite=False)
+    weights = features.T @ duals.astype(np.float32)
+    return Affine(weights, -centre @ weights)
+
+
+def _solve_by_feature(features_of: Features, clips: Clips, targets: np.ndarray, penalty: float) -> Affine:
+    """The normal equations, summed a batch at a time."""
     from scipy.linalg import blas, solve
 
     gram, moments, done = np.empty(0), np.empty(0), 0

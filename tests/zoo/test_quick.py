@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from scipy.ndimage import correlate1d
 from scipy.spatial.transform import Rotation
+from sklearn.linear_model import Ridge
 
 from kinehub import Clips, analysis, load_dataset, zoo
+from kinehub.transforms import Legendre
 from kinehub.zoo import ridge
 from kinehub.zoo.kernels import Kernels
 
@@ -62,9 +64,17 @@ def test_kernels_equal_scipy():
         np.testing.assert_allclose(features[:, :, mixture, kernel].T, expected, atol=1e-4)
 
 
-def test_large_sets_are_fitted_in_batches(train, test, monkeypatch):
+@pytest.mark.parametrize("solve", [ridge._solve_by_clip, ridge._solve_by_feature])
+def test_both_solvers_equal_scikit_learn(train, solve):
+    features, targets = Legendre(0).transform(train), np.eye(3)[np.arange(len(train)) % 3] - 1 / 3
+    head = solve(Legendre(0).apply, train, targets, 2.0)
+    np.testing.assert_allclose(head.apply(features), Ridge(2.0).fit(features, targets).predict(features), atol=1e-4)
+
+
+@pytest.mark.parametrize("mixtures", [18, 100])
+def test_settings_of_large_sets_are_chosen_on_some_clips(train, test, monkeypatch, mixtures):
     monkeypatch.setattr(ridge, "_MOST_CLIPS", 80)
-    assert zoo.create("quick", mixtures=100).fit(train).score(test) > 0.9
+    assert zoo.create("quick", mixtures=mixtures).fit(train).score(test) > 0.9
 
 
 def test_bad_clips_are_refused_by_name(model, test):
