@@ -109,9 +109,9 @@ class Batch:
 
     def without_gaps(self, step: str) -> np.ndarray:
         """The values with zero for points that a clip never shows. Any other gap is refused in the name of `step`."""
-        missing = ~np.isfinite(self.values)
-        if not missing.any():
+        if np.isfinite(np.vdot(self.values, self.values)):  # the fastest test for any gap
             return self.values
+        missing = ~np.isfinite(self.values)
         counts = self.sum(missing).reshape(len(self), -1)
         lengths = self.lengths[:, None]
         self.refuse((counts == lengths).all(axis=1), f"{step} needs values, but these clips are all NaN", "Drop them")
