@@ -1,6 +1,7 @@
 """Where independent jobs run: in this process, on several cores, or on a Dask cluster."""
 
 import sys
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -58,7 +59,9 @@ def _on_cluster(client: Any, function: Callable[[Any], T], items: Sequence[Any])
     from distributed.protocol.pickle import dumps
 
     ahead = _JOBS_PER_THREAD * max(sum(client.nthreads().values()), 1)
-    job = client.submit(_loaded, dumps(function), pure=False)  # sent once, and made again if a worker dies
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")  # scattering it would not survive a worker's death
+        job = client.submit(_loaded, dumps(function), pure=False)
     waiting: deque[Any] = deque()
     for item in items:
         waiting.append(client.submit(_call, job, dumps(item), pure=False))
