@@ -62,9 +62,12 @@ def _index(dataset: str, split: str) -> tuple[pl.DataFrame, list[str], list[str]
 def pick_dataset() -> tuple[str, str | None]:
     """A name, and `name@revision` if the dataset has been fetched."""
     wanted, names = st.query_params.get("dataset"), dataset_names()
-    if wanted and wanted not in names:
-        st.warning(plain(f"The address names the dataset {wanted}, which is not on this machine."))
     name = st.sidebar.selectbox("Dataset", names, **shared("dataset"))
+    if wanted and wanted not in names:  # the box clears it from the address, so it is remembered for later runs
+        st.session_state["stand-in"] = name, wanted
+    stand_in, absent = st.session_state.get("stand-in", (None, None))
+    if name == stand_in:
+        st.warning(plain(f"The address names the dataset {absent}, which is not on this machine."))
     if not is_fetched(name):
         return name, None
     if len(versions := DATASETS.versions(name)) < 2:

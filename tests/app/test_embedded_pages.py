@@ -128,7 +128,7 @@ def test_html_in_labels_and_cards_stays_text(app, train):
 def test_an_address_that_leads_nowhere_says_so(app, tmp_path):
     app.open("?dataset=absent&clip=9999", "names the dataset absent", "synthetic-0")
     app.type("Id contains", "no such clip")
-    app.sees("No clip passes all the filters")
+    app.sees("No clip passes all the filters", "names the dataset absent")
     app.choose("Dataset", "ntu-60")
     app.sees("ntu-60 is not on this machine yet")
     app.type("Folder or archive", tmp_path / "nothing")
