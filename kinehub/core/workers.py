@@ -58,7 +58,10 @@ def _active_client() -> Any:
 def _on_cluster(client: Any, function: Callable[[Any], T], items: Sequence[Any]) -> Iterator[T]:
     from distributed.protocol.pickle import dumps
 
-    ahead = _JOBS_PER_THREAD * max(sum(client.nthreads().values()), 1)
+    if not client.nthreads():
+        warnings.warn("Waiting for the cluster's first worker. Start some with 'dask worker'.", stacklevel=2)
+        client.wait_for_workers(1)
+    ahead = _JOBS_PER_THREAD * sum(client.nthreads().values())
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")  # scattering it would not survive a worker's death
         job = client.submit(_loaded, dumps(function), pure=False)

@@ -68,3 +68,10 @@ def test_a_command_runs_on_the_cluster(address, cli):
         printed = cli(*words, "--cluster", address)
     assert printed == cli(*words)
     assert len(stream.data) >= 2
+
+
+@pytest.mark.filterwarnings("error:Waiting for")
+def test_a_cluster_without_workers_says_so():
+    empty = Client(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0")
+    with empty, pytest.raises(UserWarning, match="dask worker"):
+        list(run_all(abs, range(2), ""))
