@@ -6,8 +6,7 @@ import numpy as np
 import polars as pl
 
 from kinehub.core.clips import Clips, Data
-
-UNFAMILIAR = "unfamiliar"
+from kinehub.zoo.model import UNFAMILIAR
 
 
 def label(model: Any, data: Data) -> pl.DataFrame:

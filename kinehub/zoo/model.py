@@ -29,6 +29,7 @@ from kinehub.zoo.trust import trust
 if TYPE_CHECKING:
     from kinehub.hub.remote import Push
 
+UNFAMILIAR = "unfamiliar"  # what a model calls input that is unlike its training data
 _PROVENANCE = ("command_", "dataset_", "parent_", "evaluations_")
 
 part(Contents)
@@ -51,8 +52,8 @@ class Model(BaseEstimator):
 
     def __sklearn_clone__(self) -> Self:
         """An untrained copy, in which a model given as `init` stays trained."""
-        copy = super().__sklearn_clone__()
-        return copy.set_params(init=self.init) if hasattr(self, "init") else copy
+        untrained = super().__sklearn_clone__()
+        return untrained.set_params(init=self.init) if hasattr(self, "init") else untrained
 
     def parent(self) -> Any:
         """The trained model that the setting `init` stands for, or None."""

@@ -18,12 +18,11 @@ from kinehub.loaders.paired import View, unmarked
 from kinehub.transforms.detectors.track import runs
 from kinehub.transforms.smooth import Smooth
 from kinehub.transforms.to_skeleton import with_joints
-from kinehub.zoo.model import Model
+from kinehub.zoo.model import UNFAMILIAR, Model
 from kinehub.zoo.regressors.footage import Footage, survey
 from kinehub.zoo.regressors.scene import GRID
 from kinehub.zoo.regressors.subspace import UsualPictures
 
-UNFAMILIAR = "unfamiliar"
 MOST_FRAMES = 20_000  # that are trained on; of more, an even share is taken
 _FEWEST_FRAMES = 20
 _LARGEST_SIDE = 256

@@ -8,7 +8,7 @@ from scipy.special import log_softmax
 
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
-from kinehub.core.folds import deal, groups_of
+from kinehub.core.folds import deal, groups_of, some_rows
 from kinehub.core.runner import map_batches, map_rows
 from kinehub.zoo.frozen import Affine
 
@@ -21,7 +21,7 @@ _SHARPNESS = np.geomspace(0.5, 60, 60)
 
 def fit_ridge(features_of: Features, clips: Clips, codes: np.ndarray) -> Affine:
     """The map from features to calibrated log odds."""
-    rows = np.sort(np.random.default_rng(0).permutation(len(clips))[:_MOST_CLIPS])
+    rows = some_rows(len(clips), _MOST_CLIPS)
     features = map_rows(features_of, clips[rows], "Extracting features")
     mean, spread = features.mean(axis=0), features.std(axis=0)
     scale = np.where(spread > 1e-5, 1 / np.maximum(spread, 1e-5), 0).astype(np.float32)

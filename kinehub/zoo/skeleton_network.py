@@ -1,6 +1,5 @@
 """What the skeleton networks share: training a batch at a time, fine-tuning, prediction and features."""
 
-import os
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, ClassVar
@@ -13,6 +12,7 @@ from torch.nn import functional
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import require_whole
+from kinehub.core.files import PathLike
 from kinehub.core.runner import map_clips
 from kinehub.training.loop import Objective, train, warm_cosine
 from kinehub.training.network import Network
@@ -21,9 +21,9 @@ from kinehub.zoo.classifier import Classifier
 from kinehub.zoo.networks.augment import Augmentation
 from kinehub.zoo.networks.graph import Graph
 
-Weights = str | os.PathLike[str] | Classifier | None
+Weights = PathLike | Classifier | None
 JointChoice = str | Sequence[str] | None
-CheckpointFile = str | os.PathLike[str] | None
+CheckpointFile = PathLike | None
 
 _LEAST_KEPT_FRAMES = 64  # from which training crops are read
 _SMOOTHING = 0.1
