@@ -1,12 +1,17 @@
-"""Joint positions from a hierarchy of offsets and rotations.
+"""Lengths of vectors, and joint positions from a hierarchy of offsets and rotations.
 
-Both functions work with the frames on the last axis of memory, which is several times faster than stacks of 3 × 3
-matrices, and return views in the usual order.
+Rotations are worked out with the frames on the last axis of memory, which is several times faster than stacks of 3 × 3
+matrices, and returned as views in the usual order.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
+
+
+def norm(vectors: np.ndarray) -> np.ndarray:
+    """The length along the last axis."""
+    return np.sqrt(sum(axis * axis for axis in np.moveaxis(vectors, -1, 0)))  # far faster than a reduction over 3
 
 
 def rotations(degrees: np.ndarray, axes: str) -> np.ndarray:

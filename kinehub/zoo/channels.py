@@ -4,6 +4,7 @@ import numpy as np
 
 from kinehub.core.batch import Batch
 from kinehub.core.joints import bones, combine, identify, recipe
+from kinehub.core.kinematics import norm
 from kinehub.core.vocabulary import sided
 from kinehub.transforms.body_frame import BodyFrame
 from kinehub.transforms.fill_gaps import FillGaps
@@ -31,7 +32,7 @@ def channels(batch: Batch) -> np.ndarray:
     root = combine(points, pelvis)[:, :, None] if pelvis else np.zeros_like(points[:, :, :1])
     parents, children = np.array(bones(batch.joints, batch.bones), int).reshape(-1, 2).T
     vectors = points.take(children, axis=2) - points.take(parents, axis=2)
-    directions = vectors * (_BONE_LENGTH / np.maximum(_norm(vectors), 1e-3))[..., None]
+    directions = vectors * (_BONE_LENGTH / np.maximum(norm(vectors), 1e-3))[..., None]
 
     found = identify(batch.joints)
     landmarks = [found[name] for name in _LANDMARKS if name in found]
@@ -39,12 +40,8 @@ def channels(batch: Batch) -> np.ndarray:
         landmarks = list(range(len(batch.joints)))[:_MOST_UNNAMED_LANDMARKS]
     marks = points.take(landmarks, axis=2).reshape(len(points), -1, points.shape[-1])
     one, other = np.triu_indices(marks.shape[1], 1)
-    distances = _norm(marks.take(one, axis=1) - marks.take(other, axis=1))
+    distances = norm(marks.take(one, axis=1) - marks.take(other, axis=1))
     parts = [root, points - np.nan_to_num(root), directions, distances]
     joined = np.hstack([part.reshape(len(points), -1) for part in parts], dtype=np.float32)
     joined[np.isnan(joined)] = 0
     return joined.reshape(len(batch), -1, joined.shape[1])
-
-
-def _norm(vectors: np.ndarray) -> np.ndarray:
-    return np.sqrt(sum(axis * axis for axis in np.moveaxis(vectors, -1, 0)))  # far faster than a reduction over 3

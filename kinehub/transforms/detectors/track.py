@@ -9,6 +9,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.signal import fftconvolve
 from scipy.signal.windows import gaussian
 
+from kinehub.core.kinematics import norm
 from kinehub.transforms.body_frame import HEIGHT_PER_RADIUS
 
 NO_SPANS = np.empty((0, 2), np.int64)
@@ -71,10 +72,6 @@ def body_size(points: np.ndarray) -> float:
     sample = points[:: len(points) // 200 + 1]
     radii = np.sqrt((norm(sample - sample.mean(axis=1, keepdims=True)) ** 2).mean(axis=1))
     return HEIGHT_PER_RADIUS * float(np.median(radii))
-
-
-def norm(vectors: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.einsum("...d,...d->...", vectors, vectors))
 
 
 def runs(flags: np.ndarray) -> np.ndarray:
