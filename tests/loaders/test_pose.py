@@ -40,6 +40,16 @@ def test_lifted_people_keep_the_identity_that_they_have_in_the_picture():
     assert (solid.values[0, 0, 0, 0], solid.anchor) == (-1, "body")  # the mirror is undone
 
 
+def test_lifted_people_keep_the_order_that_they_have_in_the_picture():
+    body, solid = np.column_stack([RANDOM.uniform(0, 100, (17, 2)), np.ones(17)]), RANDOM.uniform(0, 1, (17, 3))
+    near, far = body * (3, 3, 1), body + np.array([500, 0, 0])
+    found = Detections(
+        np.arange(3) / 30, np.array([0, 0, 1, 1, 2]), np.array([near, far, near, far, far]), np.array([solid] * 5)
+    )
+    for clip in _from_mmpose(found, "video", (600, 300)):
+        assert np.isnan(clip.values[2, :, 0, 0]).tolist() == [True, False]
+
+
 def test_an_environment_says_its_size_first_and_a_failure_leaves_it_unbuilt(store, monkeypatch):
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     version, said = f"{sys.version_info.major}.{sys.version_info.minor}", []

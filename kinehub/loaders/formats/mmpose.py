@@ -1,6 +1,7 @@
 """The results of MMPose, from its inferencer or its demo scripts."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,25 +18,9 @@ _LAYOUTS = {(17, 2): COCO, (26, 2): HALPE, (133, 2): WHOLE_BODY, (17, 3): H36M, 
 _LEAST_SCORE = 0.3  # of the stand-in that the inferencer emits when its detector finds nobody
 
 
-def mmpose_clip(
-    keypoints: np.ndarray,
-    scores: np.ndarray,
-    name: str,
-    *,
-    fps: float | None = None,
-    times: np.ndarray | None = None,
-    tracked: bool = False,
-) -> Clip:
-    """A clip from frames × persons × joints × 2 or 3, as MMPose's inferencer gives them, NaN where there is nobody.
-
-    `times` are in seconds. People are followed across frames, unless they are `tracked` already.
-    """
-    poses = np.concatenate([keypoints, np.asarray(scores)[..., None]], axis=-1)
-    seen = ~np.isnan(poses[..., 0]).all(axis=-1)
-    ids = [np.flatnonzero(row).tolist() for row in seen] if tracked else None
-    recording = _recording(follow([frame[row] for frame, row in zip(poses, seen, strict=True)], name, ids))
-    recording.times = None if times is None else np.asarray(times, float)
-    return to_clip(recording, name, fps=fps)
+def mmpose_clip(people: np.ndarray, name: str, times: np.ndarray) -> Clip:
+    """A clip from frames × persons × joints × (2 or 3 coordinates and a score), whose frames lie at `times` (s)."""
+    return to_clip(replace(_recording(people), times=times), name)
 
 
 def parse(content: bytes, name: str) -> Recording:
@@ -63,9 +48,9 @@ def parse(content: bytes, name: str) -> Recording:
             f"({type(error).__name__}: {error})."
         ) from error
     has_ids = all(-1 not in frame and len(set(map(str, frame))) == len(frame) for frame in ids)
-    recording = _recording(follow(frames, name, ids if has_ids else None), names)
-    recording.frames, recording.bones = np.array(numbers, np.int64), links
-    return recording
+    poses, notes = follow(frames, name, ids if has_ids else None)
+    recording = _recording(poses, names)
+    return replace(recording, frames=np.array(numbers, np.int64), bones=links, notes=notes + recording.notes)
 
 
 def _is_stand_in(person: dict[str, Any]) -> bool:

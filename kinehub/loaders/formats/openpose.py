@@ -61,11 +61,11 @@ def from_frames(files: Mapping[int, tuple[str, Any]], name: str) -> Recording:
         raise ValueError(
             f"{file}: expected OpenPose's 'people', each with the same keypoints ({type(error).__name__}: {error})."
         ) from error
-    people = follow(frames, name)
+    people, notes = follow(frames, name)
     return Recording(
         people[..., :-1], [joint for part, count in parts.items() for joint in _names(part, count)],
         unit="px" if dims == 2 else None, up="-y" if dims == 2 else None, confidence=people[..., -1],
-        frames=np.array(list(files)),
+        frames=np.array(list(files)), notes=notes,
     )  # fmt: skip
 
 

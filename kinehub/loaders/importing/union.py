@@ -44,8 +44,7 @@ def _template(clips: list[Clip], notes: list[str]) -> Clip:
         )
     if crowded := dict.fromkeys(clip.recording or clip.id for clip in clips if clip.values.shape[1] > 1):
         notes.append(
-            f"More than one person is seen in {listed(crowded)}, so all clips hold {shape[1]}, NaN where absent. "
-            "Stray detections count as people, and add to the gaps."
+            f"More than one person is seen in {listed(crowded)}, so all clips hold {shape[1]}, NaN where absent."
         )
     confidence = np.zeros(shape[:3], np.float32) if any(clip.confidence is not None for clip in clips) else None
     return replace(template, values=np.zeros(shape, np.float32), joints=tuple(counts), confidence=confidence)

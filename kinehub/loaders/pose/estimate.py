@@ -131,14 +131,10 @@ def _from_mmpose(found: Detections, name: str, size: tuple[int, int]) -> Keypoin
     """People are followed in the picture, since a lifted pose has no place."""
     scores = found.image[..., 2].mean(axis=1)
     kept = np.flatnonzero(scores >= _LEAST_SCORE)  # where it detects nobody, it fits a pose to the whole picture
-    numbered = found.image[kept].copy()
-    numbered[..., 2] = kept[:, None]
-    rows = follow(np.split(numbered, np.searchsorted(found.frames[kept], np.arange(1, len(found.times)))), name)
-    rows = rows[:, :, 0, 2]
-    absent, rows = np.isnan(rows)[..., None, None], np.nan_to_num(rows).astype(int)
-    flat, solid = np.where(absent, np.nan, found.image[rows]), np.where(absent, np.nan, found.lifted[rows])
-    lifted_scores = np.broadcast_to(flat[..., 2].mean(axis=2, keepdims=True), solid.shape[:3])
-    return Keypoints(
-        mmpose_clip(flat[..., :2], flat[..., 2], name, times=found.times, tracked=True),
-        mmpose_clip(solid, lifted_scores, name, times=found.times, tracked=True),
-    )
+    poses = np.concatenate([found.image[..., :2], found.lifted, found.image[..., 2:]], axis=2)[kept]
+    frames = np.split(poses, np.searchsorted(found.frames[kept], np.arange(1, len(found.times))))
+    people, notes = follow(frames, name, dims=2, fps=(len(found.times) - 1) / np.ptp(found.times))
+    flat, solid = people[..., [0, 1, 5]], people[..., 2:]
+    solid[..., 3] = solid[..., 3].mean(axis=2, keepdims=True)  # the lifter's joints are others, and have no scores
+    clips = (mmpose_clip(values, name, found.times) for values in (flat, solid))
+    return Keypoints(*(replace(clip, history=(*notes, *clip.history)) for clip in clips))

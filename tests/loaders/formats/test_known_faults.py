@@ -120,9 +120,9 @@ def test_10_lifted_poses_are_unmirrored_and_anchored_to_the_body(load):
     pose[H36M.index("right_hip")] = 0.1, 0, 0.9  # facing the camera, so on the image's left
     for clip in (
         load("a.json", people([pose]), fps=30),
-        mmpose_clip(pose[None, None], np.ones((1, 1, 17)), "a", fps=30),
+        mmpose_clip(np.tile(np.c_[pose, np.ones(17)], (2, 1, 1, 1)), "a", np.arange(2) / 30),
     ):
-        same(locate(clip.values, clip.joints, "right_hip"), [[[-0.1, 0, 0.9]]])
+        same(locate(clip.values, clip.joints, "right_hip")[0], [[-0.1, 0, 0.9]])
         assert (clip.anchor, clip.up) == ("body", "z")
 
 

@@ -16,6 +16,7 @@ from kinehub.loaders.formats.recording import MissingRate
 from kinehub.loaders.recordings import parse
 from kinehub.loaders.sources import Files
 
+WITH_A_STRAY = ("mmpose_json/walk2.json", "openpose_json/input")  # in their fullest frames
 pytestmark = pytest.mark.filterwarnings("ignore::kinehub.loaders.formats.recording.RecordingWarning")
 METRES = {"mm": 0.001, "m": 1, "px": 1, None: 1}
 
@@ -56,7 +57,8 @@ def test_a_recording_matches_the_expected_values(formats, number):
     assert joints * (persons if "2persons" in path.name else 1) == entry["points"] - details.get(
         "non_position_points", 0
     )
-    assert (~np.isnan(clip.values[..., 0])).any(axis=2).sum(axis=1).max() == details.get("max_people", persons)
+    most = details.get("max_people", persons) - (entry["file"] in WITH_A_STRAY)
+    assert (~np.isnan(clip.values[..., 0])).any(axis=2).sum(axis=1).max() == most
 
     scale = METRES[entry["unit"] or details.get("conventional_unit")]
     signs = [-1, 1, 1] if entry["format"] == "mmpose_json" and dims == 3 else 1
@@ -84,9 +86,17 @@ def test_the_vertical_is_inferred_and_shown(formats, file, up):
 
 
 def test_the_walker_keeps_one_identity_among_stray_detections(formats):
-    walker = read(formats / "mmpose_json/walk2.json", fps=30).values[:113, 0, 11]
+    clip = read(formats / "mmpose_json/walk2.json", fps=30)
+    walker = clip.values[:112, 0, 11]  # after that, no score is above 0.2
+    assert clip.values.shape[1] == 2  # a doubtful figure in the background lasts for 44 frames
     assert np.linalg.norm(np.diff(walker, axis=0), axis=1).max() < 100  # pixels; the strays are further off
     assert np.ptp(walker[:, 0]) > 1000
+
+
+def test_one_person_stays_one_beside_a_loose_limb_and_a_stray(formats):
+    clip = read(formats / "openpose_json/input", fps=30)
+    assert clip.values.shape[:2] == (401, 1)
+    assert np.isfinite(clip.values[[149, 150, 345, 346], 0, :, 0]).sum(axis=1).tolist() == [20, 23, 24, 22]
 
 
 def test_joints_of_pose_tables_are_known_by_name(formats):
