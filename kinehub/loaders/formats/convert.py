@@ -11,7 +11,7 @@ from kinehub.core.clip import Clip, Event
 from kinehub.core.errors import listed
 from kinehub.loaders.formats.body import upright
 from kinehub.loaders.formats.naming import distinct, renamed, with_people
-from kinehub.loaders.formats.recording import Recording, unit_of, warn
+from kinehub.loaders.formats.recording import Recording, blank_sentinels, unit_of, warn
 from kinehub.loaders.formats.timing import evenly_spaced
 
 _HEIGHTS = (0.4, 3.0)  # metres
@@ -29,6 +29,8 @@ def to_clip(
     """The clip of a recording, whose array it takes over. What is given here replaces what the file states."""
     if garbled := [joint for joint in recording.joints if "\ufffd" in joint]:
         raise ValueError(f"{name}: expected names in UTF-8, but got {listed(map(repr, garbled))}. Save it as UTF-8.")
+    unit = unit and unit_of(unit)
+    blank_sentinels(recording, unit)
     joints = distinct(recording.joints)
     notes = recording.notes + ["repeated or empty names numbered"] * (joints != recording.joints)
     recording = evenly_spaced(with_people(replace(recording, joints=joints, notes=notes)), name, fps)
@@ -40,7 +42,6 @@ def to_clip(
     )
     clip = renamed(clip, rename) if rename else clip
 
-    unit = unit and unit_of(unit)
     if unit and recording.unit not in (None, unit):
         warn(f"{name} states the unit {recording.unit!r}. Took the {unit!r} that was given instead.")
     if not unit and recording.unit not in (None, *METRES_PER, *UNITS):

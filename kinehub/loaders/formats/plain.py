@@ -15,7 +15,7 @@ from kinehub.loaders.formats.body import is_mirrored
 from kinehub.loaders.formats.columns import Block, read_block, write_block
 from kinehub.loaders.formats.dialect import Table, column_name, number
 from kinehub.loaders.formats.plain_header import FACTS, NO_POSITION, Header, find_header
-from kinehub.loaders.formats.recording import Recording, gaps, unit_of, warn
+from kinehub.loaders.formats.recording import Recording, blank_sentinels, gaps, unit_of, warn
 
 
 def parse(table: Table) -> Recording:
@@ -76,6 +76,7 @@ def _unit_row(cells: list[str], header: Header) -> str | None:
 
 def _interpret(recording: Recording, name: str) -> None:
     """What the numbers tell about a table that does not describe itself."""
+    blank_sentinels(recording)  # first, as they would pass for a body
     mediapipe.interpret(recording, name)
     if mmpose.looks_lifted(recording):
         mmpose.unmirrored(recording)

@@ -6,9 +6,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from kinehub.core.errors import listed
+
 MAX_VALUES = 1 << 29  # coordinates in one recording: 2 GiB
 _MAX_FILL = 100  # beyond _FREE_VALUES, gaps may make a recording this many times larger than what was read
 _FREE_VALUES = 1 << 24
+_NINES = [10**digits - rest for digits in range(3, 11) for rest in (1, 0.1, 0.01, 0.001)]
+_SENTINELS = np.array([-value for value in _NINES] + _NINES[4:], np.float32)  # 999, 999 can be a pixel
 _UNIT_WORDS = {
     "millimet": "mm", "centimet": "cm", "decimet": "dm", "met": "m", "inch": "in", "feet": "ft", "foot": "ft",
     "pixel": "px",
@@ -69,6 +73,20 @@ def gaps(shape: tuple[int, ...], read: int, where: str) -> np.ndarray:
             f"past the limit of {_MAX_FILL} times as many or {MAX_VALUES:,} in all. Mend the file, or split it there."
         )
     return np.full(shape, np.nan, np.float32)
+
+
+def blank_sentinels(recording: Recording, unit: str | None = None) -> None:
+    """Make gaps of the points that hold -9999 or the like in every coordinate, or -1 in pixels."""
+    x, y, last = (recording.points[..., axis] for axis in (0, 1, -1))
+    if (blank := x == y).any():
+        sentinels = np.append(_SENTINELS, -1) if (unit or recording.unit) == "px" else _SENTINELS
+        blank[blank] = (x[blank] == last[blank]) & np.isin(x[blank], sentinels)
+    if blank.any():
+        values = (np.format_float_positional(value, trim="-") for value in np.unique(x[blank]))
+        recording.notes.append(f"points at {listed(values)} taken as gaps")
+        recording.points[blank] = np.nan
+        if recording.confidence is not None:
+            recording.confidence[blank] = np.nan
 
 
 def zeros_as_missing(points: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The faults that users of other readers report, numbered, and further traps."""
 
 import json
+import re
 import struct
 from dataclasses import replace
 
@@ -79,6 +80,22 @@ def test_5_zeros_are_gaps_only_where_the_format_means_so(load):
     assert not load("a.trc", zeroed["small.trc"]).values[3, 0, 1].any()
     with pytest.warns(RecordingWarning, match="exactly at the origin"):
         load("a.csv", FILES["wide.csv"].replace(b"110.250,213.500,80.750", b"0,0,0"))
+
+
+@pytest.mark.parametrize("sentinel", ["-9999", "-999.0", "9999.99", "9999999", "-99999.9"])
+@pytest.mark.parametrize("name", [name for name in MARKERS if not name.endswith(".c3d")])
+def test_5_a_sentinel_in_every_coordinate_is_a_gap(load, name, sentinel):
+    clip = load(name, re.sub(r"110\.250(.)213\.500.80\.750", r"\g<1>".join([sentinel] * 3), MARKERS[name]))
+    expected = METRES.copy()
+    expected[3, 0, 1] = np.nan
+    same(clip.values, expected)
+    assert f"points at {sentinel.removesuffix('.0')} taken as gaps" in clip.history
+
+
+def test_5_a_sentinel_is_neither_interpolated_nor_taken_from_real_positions(load):
+    text = "time,a_x,a_y\n0,999,999\n0.1,-9999,5\n0.2,-1,-1\n0.3,1,2\n0.44,-9999,-9999\n0.5,1,2\n"
+    same(load("a.csv", text).values[:, 0, 0, 0], [999, -9999, -1, 1, np.nan, 1])
+    same(load("a.csv", text, unit="px").values[:3, 0, 0, 0], [999, -9999, np.nan])
 
 
 def test_6_empty_trc_cells_keep_their_place(load):
