@@ -18,7 +18,6 @@ from .joint_selection import select_joints as select_joints
 from .joint_selection import weight_deviations as weight_deviations
 from .jumps import flights as flights
 from .labelling import label as label
-from .leaderboards import cross_validate_few as cross_validate_few
 from .leaderboards import leaderboard as leaderboard
 from .leaderboards import mistakes as mistakes
 from .leaderboards import results_on as results_on
@@ -49,6 +48,7 @@ from .timelines import timeline as timeline
 from .transfer import Judge as Judge
 from .transfer import assess_generators as assess_generators
 from .validation import cross_validate as cross_validate
+from .validation import cross_validate_few as cross_validate_few
 from .validation import evaluate as evaluate
 from .versions import difference as difference
 from .versions import lineage as lineage

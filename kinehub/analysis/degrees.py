@@ -36,7 +36,7 @@ def accuracy_by_degree(
         ]
         for posture, matrices in ((True, [features] * len(motions)), (False, motions)):
             score = folded.score(model, matrices, f"Legendre({degree})")
-            rows.append({"protocol": folded.protocol, "degree": degree, "posture": posture} | score.figures())
+            rows.append({"protocol": score.result.protocol, "degree": degree, "posture": posture} | score.figures())
     return pl.DataFrame(rows)
 
 

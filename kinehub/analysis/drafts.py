@@ -12,8 +12,8 @@ import numpy as np
 import polars as pl
 
 from kinehub import zoo
-from kinehub.analysis.leaderboards import cross_validate_few
 from kinehub.analysis.result import Result
+from kinehub.analysis.validation import cross_validate_few
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
 from kinehub.core.errors import collected_warnings

@@ -62,7 +62,7 @@ def select_joints(
     matrices, _ = folded.features(transform)
     scores = {each: folded.score(svm(each), matrices, f"L1, C = {each}", _importance) for each in sorted({c, *sweep})}
     rows = [
-        {"protocol": folded.protocol, "c": float(each)} | score.figures()
+        {"protocol": score.result.protocol, "c": float(each)} | score.figures()
         | {"features": np.count_nonzero(score.kept) / len(score.kept)}
         for each, score in scores.items()
     ]  # fmt: skip

@@ -1,6 +1,5 @@
 """Classifiers ranked on one dataset, protocol by protocol."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,10 +10,9 @@ import polars as pl
 from kinehub import zoo
 from kinehub.analysis.inventory import model_table, pinned
 from kinehub.analysis.result import Result, list_results, load_result
-from kinehub.analysis.validation import cross_validate, evaluate, split_protocol
+from kinehub.analysis.validation import cross_validate_few, evaluate, split_protocol
 from kinehub.core.clip import Clip
-from kinehub.core.clips import Clips, Data
-from kinehub.core.folds import groups_of
+from kinehub.core.clips import Clips
 from kinehub.hub.store import name_and_revision
 from kinehub.loaders.load import dataset_manifest, load_dataset, splits_of
 from kinehub.zoo.classifier import require_classifier
@@ -41,15 +39,6 @@ def fitting_models(dataset: str) -> list[str]:
     contents = dataset_manifest(dataset).contents
     table = model_table().filter(pl.col("task") == "classifier", pl.col("data").str.starts_with(contents.kind[:2]))
     return [name for name, known in table["model", "labels"].rows() if set() < contents.labels.keys() <= set(known)]
-
-
-def cross_validate_few(model: Any, data: Data) -> Result:
-    """`cross_validate` in five folds, or in one for each person or recording where there are fewer."""
-    groups, kind = groups_of(clips := Clips(data))
-    largest_class = len(clips) if kind == "subject" else max(Counter(clips.labels).values())  # others are stratified
-    if (folds := min(5, len(set(groups)), largest_class)) < 2:
-        raise ValueError("Cross-validation needs two or more clips of a label. Record more.")
-    return cross_validate(model, clips, kind, folds)
 
 
 def score(name: str, dataset: str) -> Entry:

@@ -10,9 +10,9 @@ from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 
 from kinehub.analysis.degrees import accuracy_by_degree
-from kinehub.analysis.feature_folds import FeatureFolds
 from kinehub.analysis.joint_selection import JointSelection, select_joints
 from kinehub.analysis.representations import Representations, compare_representations
+from kinehub.analysis.validation import LabelledFolds
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips, Data
 from kinehub.core.folds import groups_of
@@ -63,7 +63,7 @@ def posture_study(
     frame = BodyFrame("frame" if is_body else "clip", heading=is_body and raw.up is not None, size=raw.unit != "m")
     clips = frame.transform(FillGaps().transform(raw) if filled else raw)
     kinds = dict.fromkeys([by or groups_of(clips)[1], "clip"])
-    protocols = {kind: FeatureFolds(clips, kind, folds, random_state).protocol for kind in kinds}  # refuses early
+    protocols = {kind: LabelledFolds(clips, kind, folds, random_state).protocol for kind in kinds}  # refuses early
 
     fitted, seconds = {}, {}
     for name, transform in representations.items():

@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from sklearn.metrics import precision_recall_fscore_support
 
 from kinehub import transforms
 from kinehub.analysis.feature_folds import FeatureFolds
-from kinehub.analysis.result import Result
+from kinehub.analysis.result import Result, of_fold
 from kinehub.core.clips import Data
 from kinehub.zoo.classifiers.feature_heads import HEADS, make_head
 
@@ -35,7 +34,7 @@ class Representations:
         """
         rows = [
             {"representation": name, "head": head, "protocol": result.protocol, "features": self.features[name]}
-            | _metrics(result.labels, result.predicted)
+            | _metrics(result)
             | {"log_likelihood": None if head == "svm" else _log_likelihood(result)}
             | {"representation_seconds": self.seconds[name], "head_seconds": result.fit_seconds}
             for (name, head), result in self.results.items()
@@ -48,7 +47,7 @@ class Representations:
     def by_fold(self) -> pl.DataFrame:
         return pl.DataFrame(
             {"representation": name, "head": head, "protocol": result.protocol, "fold": int(fold)}
-            | _metrics(result.labels[result.folds == fold], result.predicted[result.folds == fold])
+            | _metrics(of_fold(result, fold))
             for (name, head), result in self.results.items()
             for fold in np.unique(result.folds)
         )
@@ -80,11 +79,8 @@ def compare_representations(
     return compared
 
 
-def _metrics(labels: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
-    means = precision_recall_fscore_support(
-        labels, predicted, labels=np.unique(labels), average="macro", zero_division=0
-    )
-    return dict(zip(METRICS, map(float, [np.mean(labels == predicted), *means[:3]]), strict=True))
+def _metrics(result: Result) -> dict[str, object]:
+    return {name: value for name, value in result.summary().items() if name in METRICS}
 
 
 def _log_likelihood(result: Result) -> float:

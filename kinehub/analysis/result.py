@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -96,8 +96,9 @@ class Result:
         """The headline figures with their protocol. Precision, recall and F1 are means over classes."""
         means = self.by_class.select("precision", "recall", "f1").mean().row(0, named=True)
         figures = {"clips": len(self.ids), "accuracy": self.accuracy, "top_5": self.top(5)} | means
-        facts = {name: getattr(self, name) for name in (*_FACTS[:3], "calibration_error", *_FACTS[4:])}
-        return dict.fromkeys(_FACTS[:3]) | figures | facts
+        seconds = {"fit_seconds": self.fit_seconds, "predict_seconds": self.predict_seconds}
+        names = {"model": self.model, "dataset": self.dataset, "protocol": self.protocol}
+        return names | figures | {"calibration_error": self.calibration_error} | seconds
 
     def save(self, name: PathLike) -> Path:
         """Write it to a path that ends in `.parquet`, or under a name into the store, where the app finds it."""
@@ -114,6 +115,11 @@ class Result:
 
     def _accuracy_by(self, column: str) -> pl.DataFrame:
         return self.predictions.group_by(column).agg(clips=pl.len(), accuracy=pl.mean("correct")).sort(column)
+
+
+def of_fold(result: Result, fold: int) -> Result:
+    """The part of a result that one fold tested."""
+    return replace(result, **{key: getattr(result, key)[result.folds == fold] for key in _PER_CLIP})
 
 
 def list_results() -> list[str]:

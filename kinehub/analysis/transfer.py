@@ -13,7 +13,7 @@ from sklearn.base import clone
 from kinehub import zoo
 from kinehub.analysis.manner import without_duration
 from kinehub.analysis.realism import FEWEST, forest_test, nearest_distances
-from kinehub.analysis.validation import seen_by_parent
+from kinehub.analysis.validation import Split, seen_by_parent
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed
 from kinehub.core.folds import make_folds
@@ -23,7 +23,6 @@ from kinehub.zoo.model import labels_of
 
 REAL = "real"  # the row in which the training profiles stand in for samples
 _EXAMPLE = "{'flow': zoo.create('flow')}"
-Split = tuple[np.ndarray, np.ndarray]
 
 
 class Judge(NamedTuple):

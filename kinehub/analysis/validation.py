@@ -3,8 +3,10 @@
 import re
 import time
 import warnings
+from collections import Counter
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
@@ -14,9 +16,46 @@ from kinehub.analysis.result import Result
 from kinehub.cards.contents import SYNTHETIC, Contents
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed
-from kinehub.core.folds import make_folds, people_of, twins
+from kinehub.core.folds import groups_of, make_folds, people_of, twins
 from kinehub.core.workers import run_all
 from kinehub.zoo.model import labels_of
+
+Split = tuple[np.ndarray, np.ndarray]  # training rows and test rows
+SYNTHETIC_NOTE = "; synthetic clips"
+
+
+class Tested(NamedTuple):
+    """The outcome of one fold."""
+
+    probabilities: np.ndarray  # its test clips × all classes
+    fit_seconds: float
+    predict_seconds: float
+
+
+class LabelledFolds:
+    """Clips with their labels as text, and folds that each leave two or more labels to train on."""
+
+    def __init__(self, data: Data, by: str, folds: int, random_state: int = 0, y: Any = None) -> None:
+        self.clips = Clips(data)
+        self.labels = _label_texts(self.clips, y)
+        self.classes = np.unique(self.labels)
+        if len(self.classes) < 2:
+            raise ValueError(f"Expected two or more labels, but every clip is {self.classes[0]!r}.")
+        made = make_folds(self.clips, by, folds, random_state, self.labels)
+        self.splits, self.protocol = made.splits, made.protocol
+        if any(len(set(self.labels[train])) < 2 for train, _ in self.splits):
+            raise ValueError(f"A split by {by} leaves one label to train on. Each label needs more than one {by}.")
+
+    def pooled(self, name: str, outcomes: Sequence[Tested], note: str = "") -> Result:
+        """One result of the outcomes of all folds. The `note` joins its protocol."""
+        probabilities, fitting, predicting = zip(*outcomes, strict=True)
+        tests = [test for _, test in self.splits]
+        order = np.concatenate(tests).argsort()
+        fold_of = np.repeat(np.arange(len(tests)), [len(test) for test in tests])
+        return _result(
+            name, self.protocol + note, self.clips, self.labels, self.classes, fold_of[order],
+            np.concatenate(probabilities)[order], float(np.mean(fitting)), sum(predicting),
+        )  # fmt: skip
 
 
 def cross_validate(
@@ -27,35 +66,36 @@ def cross_validate(
 
     `by` is `subject`, `recording` or `clip`. Data from one person is split by recording.
     """
-    _require_predictor(model)
-    clips = Clips(data)
-    labels = labels_of(clips, y).astype(str).astype(object)
-    made, classes = make_folds(clips, by, folds, random_state, labels), np.unique(labels)
-    outcomes = run_all(partial(fit_fold, clone(model), clips, labels, classes), made.splits, "Folds", n_jobs)
-    probabilities, fold_of = np.zeros((len(clips), len(classes)), np.float32), np.zeros(len(clips), int)
-    seconds = np.zeros(2)
-    for fold, (outcome, (_, test)) in enumerate(zip(outcomes, made.splits, strict=True)):
-        probabilities[test], fold_of[test] = outcome[0], fold
-        seconds += outcome[1:]
-    protocol = made.protocol + "; starting from weights that saw this dataset" * bool(seen_by_parent(model, clips))
-    return _result(model, clips, labels, classes, probabilities, fold_of, protocol, *seconds / [fold + 1, 1])
+    name, folded = _classifier_name(model), LabelledFolds(data, by, folds, random_state, y)
+    fit = partial(fit_fold, clone(model), folded.clips, folded.labels, folded.classes)
+    outcomes = run_all(lambda split: fit(split)[1], folded.splits, "Folds", n_jobs)
+    note = "; starting from weights that saw this dataset" if seen_by_parent(model, folded.clips) else ""
+    return folded.pooled(name, list(outcomes), note)
+
+
+def cross_validate_few(model: Any, data: Data, *, random_state: int = 0) -> Result:
+    """`cross_validate` in five folds, or in one for each person or recording where there are fewer."""
+    groups, kind = groups_of(clips := Clips(data))
+    largest_class = len(clips) if kind == "subject" else max(Counter(clips.labels).values())  # others are stratified
+    if (folds := min(5, len(set(groups)), largest_class)) < 2:
+        raise ValueError("Cross-validation needs two or more clips of a label. Record more.")
+    return cross_validate(model, clips, kind, folds, random_state=random_state)
 
 
 def evaluate(model: Any, data: Data, *, y: Any = None, protocol: str | None = None) -> Result:
     """Predict the clips with a trained model. `protocol` says how they relate to its training data."""
-    _require_predictor(model)
+    name = _classifier_name(model)
     if not hasattr(model, "classes_"):
         raise NotFittedError("Expected a trained classifier. Fit it first, or use cross_validate, which does.")
     clips = Clips(data)
-    labels = labels_of(clips, y).astype(str).astype(object)
+    labels = _label_texts(clips, y)
     known = set(map(str, model.classes_))
     if strangers := sorted(set(labels) - known):
         warnings.warn(f"The model does not know these labels, which count as wrong: {listed(strangers)}.", stacklevel=2)
     classes = np.unique([*labels, *known]).astype(object)
-    if protocol is None:  # synthetic clips name real ones as their sources
-        protocol = f"as trained, on the given {'synthetic ' * Contents.of({'': clips}).synthetic}clips"
+    protocol = "as trained, on the given clips" if protocol is None else protocol
     probabilities, seconds = _predict(model, clips, classes)
-    return _result(model, clips, labels, classes, probabilities, np.zeros(len(clips), int), protocol, None, seconds)
+    return _result(name, protocol, clips, labels, classes, np.zeros(len(clips), int), probabilities, None, seconds)
 
 
 def split_protocol(train: Data, test: Data) -> str:
@@ -76,19 +116,23 @@ def seen_by_parent(model: Any, clips: Clips) -> list[str]:
     return sorted(known & used)
 
 
-def fit_fold(
-    model: Any, clips: Clips, labels: np.ndarray, classes: np.ndarray, split: tuple[np.ndarray, np.ndarray]
-) -> tuple[np.ndarray, float, float]:
+def fit_fold(model: Any, inputs: Any, labels: np.ndarray, classes: np.ndarray, split: Split) -> tuple[Any, Tested]:
+    """A fresh copy of the model, fitted on a fold's training rows of clips or features, and its outcome on the rest."""
     (train, test), model, start = split, clone(model), time.perf_counter()
-    model.fit(clips[train], labels[train])
+    model.fit(inputs[train], labels[train])
     fitting = time.perf_counter() - start
-    probabilities, predicting = _predict(model, clips[test], classes)
-    return probabilities, fitting, predicting
+    probabilities, predicting = _predict(model, inputs[test], classes)
+    return model, Tested(probabilities, fitting, predicting)
 
 
-def _require_predictor(model: Any) -> None:
+def _label_texts(clips: Clips, y: Any) -> np.ndarray:
+    return labels_of(clips, y).astype(str).astype(object)
+
+
+def _classifier_name(model: Any) -> str:
     if not hasattr(model, "predict"):
         raise ValueError(f"Expected a classifier such as zoo.create('quick'), but got a {type(model).__name__}.")
+    return getattr(model, "architecture", "pipeline")
 
 
 def _predict(model: Any, clips: Clips, classes: np.ndarray) -> tuple[np.ndarray, float]:
@@ -102,13 +146,13 @@ def _predict(model: Any, clips: Clips, classes: np.ndarray) -> tuple[np.ndarray,
 
 
 def _result(
-    model: Any, clips: Clips, labels: np.ndarray, classes: np.ndarray, probabilities: np.ndarray, folds: np.ndarray,
-    protocol: str, fit_seconds: float | None, predict_seconds: float,
+    name: str, protocol: str, clips: Clips, labels: np.ndarray, classes: np.ndarray, folds: np.ndarray,
+    probabilities: np.ndarray, fit_seconds: float | None, predict_seconds: float,
 ) -> Result:  # fmt: skip
     contents = Contents.of({"": clips})
-    name, dataset = getattr(model, "architecture", "pipeline"), ", ".join(contents.sources)
-    protocol += "; synthetic clips" * (contents.synthetic and SYNTHETIC not in protocol)
+    if contents.synthetic and SYNTHETIC not in protocol:  # their sources are the real clips that they imitate
+        protocol += SYNTHETIC_NOTE
     return Result(
-        name, dataset, protocol, list(classes), clips.ids, clips.subjects, labels, folds, probabilities,
-        fit_seconds, predict_seconds,
+        name, ", ".join(contents.sources), protocol, list(classes), clips.ids, clips.subjects, labels, folds,
+        probabilities, fit_seconds, predict_seconds,
     )  # fmt: skip

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.stats import mannwhitneyu
 
 from kinehub import zoo
-from kinehub.analysis.validation import cross_validate
+from kinehub.analysis.validation import cross_validate_few
 from kinehub.core.batch import Batch, offsets_of
 from kinehub.core.clips import Clips
 from kinehub.core.errors import listed
@@ -24,7 +24,7 @@ from kinehub.transforms.signals import from_speed
 from kinehub.zoo.model import Model
 
 _POOL = {True: 150, False: 60}  # clips of each label that the classifier judges, for profiles and for skeletons
-_FOLDS = 5
+_FEWEST_JUDGED = 20  # different clips
 MOST_POSITIONS = 20_000_000  # of dots, in all frames of a study: about a gigabyte of coordinates.csv
 
 
@@ -117,14 +117,13 @@ def _seconds(pool: Clips, design: Design) -> float | None:
 
 def separation(clips: Clips, seed: int = 0) -> Separation | None:
     """Cross-validated on people held out, if there are several. None if there are too few clips to tell."""
-    groups, by = groups_of(clips)
-    if len(set(twins(clips))) < 4 * _FOLDS:
+    if len(set(twins(clips))) < _FEWEST_JUDGED:
         return None
-    folds = min(_FOLDS, groups.max() + 1)
-    result = cross_validate(zoo.create("quick", mixtures=100), clips, by, folds, random_state=seed)
+    result = cross_validate_few(zoo.create("quick", mixtures=100), clips, random_state=seed)
     first, second = (result.probabilities[result.labels == label, 0] for label in result.classes)
     in_pairs = mannwhitneyu(first, second).statistic / (len(first) * len(second))
-    protocol = f"{folds} folds by clip" if None in clips.subjects and by == "clip" else result.protocol
+    is_nameless = None in clips.subjects and groups_of(clips)[1] == "clip"  # so nothing is known of shared people
+    protocol = result.protocol.partition(";")[0] if is_nameless else result.protocol
     return Separation(result.accuracy, float(in_pairs), len(clips), protocol)
 
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from kinehub.analysis.manner_study import MannerFindings
 from kinehub.analysis.transfer import Assessment
+from kinehub.analysis.validation import SYNTHETIC_NOTE
 from kinehub.cards.contents import Contents
 from kinehub.core.clips import Clips
 from kinehub.core.files import PathLike
@@ -18,13 +19,14 @@ def manner_report(findings: MannerFindings, name: str, path: PathLike) -> Path:
     """Write the page for the dataset `name`, with its tables as CSV files beside it."""
     clips, contents, quick = findings.clips, Contents.of({"all": findings.clips}), findings.quick_table
     people, commonest = contents.splits["all"]["people"], max(contents.labels.values()) / len(clips)
+    protocol = quick["protocol"][0].removesuffix(SYNTHETIC_NOTE)
     page = Page(
         f"The manner of movement in {name}",
         'The analysis of "Analysis and generation of motion profiles from positive and negative human actions", on '
         f"{len(clips)} {'synthetic ' * contents.synthetic}profiles labelled {', '.join(contents.labels)}"
         + f", from {people} {'person' if people == 1 else 'people'}" * bool(people)
-        + f". Accuracies come from {quick['protocol'][0].partition(';')[0]}, with everything fitted inside the fold "
-        + f"and the seed {findings.random_state}."
+        + f". Accuracies come from {protocol}. Everything is fitted inside the fold, with the seed "
+        + f"{findings.random_state}."
         + f" Epochs were set to {findings.epochs} for every network, which may be too few." * bool(findings.epochs)
         + " Wherever this page says real, it means these synthetic profiles." * contents.synthetic,
     )

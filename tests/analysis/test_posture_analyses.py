@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
-from sklearn.metrics import log_loss
+from sklearn.metrics import f1_score, log_loss
 from sklearn.pipeline import make_pipeline
 
 from kinehub import Clips, analysis
@@ -62,6 +62,10 @@ def test_comparison_equals_cross_validating_each_pipeline():
     assert row["aic"] == pytest.approx(2 * 24 + 2 * log_loss(clips.labels, found.probabilities, normalize=False), 0.01)
     assert row["f1"] == pytest.approx(expected.summary()["f1"]) and compared.table["delta_aic"].min() == 0
     assert compared.table.filter(head="svm")["aic"].null_count() == 2 and len(compared.by_fold) == 12
+    fold = compared.by_fold.filter(representation="primitives", head="logistic", fold=1)
+    assert fold["f1"].item() == pytest.approx(
+        f1_score(found.labels[found.folds == 1], found.predicted[found.folds == 1], average="macro")
+    )
 
 
 class Remembering(Legendre):

@@ -45,3 +45,17 @@ def test_folds_keep_the_weights_of_init_and_say_that_they_saw_the_data(train):
     result = analysis.cross_validate(tuned, train[::3], folds=2)
     assert result.accuracy > 0.8
     assert "weights that saw this dataset" in result.protocol
+
+
+def test_every_protocol_on_synthetic_clips_says_so_once(train, result):
+    compared = analysis.compare_representations(train, {"posture": Legendre(0)}, ["logistic"], folds=2)
+    degrees = analysis.accuracy_by_degree(train, [0], folds=2, trees=2)
+    trained = analysis.evaluate(zoo.load("quick.ui-prmd"), train[:3])
+    protocols = result.protocol, trained.protocol, compared.table["protocol"].item(), degrees["protocol"][0]
+    assert [protocol.count("synthetic") for protocol in protocols] == [1] * 4
+
+
+def test_folds_that_leave_one_label_to_train_on_are_refused(train):
+    two = train[np.isin(train.labels, ["deep squat", "side lunge"])]
+    with pytest.raises(ValueError, match="leaves one label to train on"):
+        analysis.cross_validate(zoo.create("quick"), two.with_columns(subject=two.labels), folds=2)
