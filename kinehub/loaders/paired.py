@@ -18,7 +18,7 @@ from kinehub.core.progress import progress
 from kinehub.core.videos import Video, share_seen, times_of, videos_of
 from kinehub.hub.video_files import file_of
 from kinehub.loaders import sync
-from kinehub.loaders.formats.dialect import Row, read_rows
+from kinehub.loaders.formats.text_rows import Row, read_rows
 from kinehub.loaders.video import probe
 from kinehub.transforms.segment import cut_clip
 
