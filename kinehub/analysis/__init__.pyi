@@ -4,6 +4,7 @@ from .agreements import marker_errors as marker_errors
 from .angles import joint_angles as joint_angles
 from .comparison import Comparison as Comparison
 from .comparison import compare as compare
+from .comparison import mistakes as mistakes
 from .cycles import angle_cycles as angle_cycles
 from .cycles import cyclogram_agreement as cyclogram_agreement
 from .cycles import marker_cycles as marker_cycles
@@ -19,9 +20,7 @@ from .joint_selection import weight_deviations as weight_deviations
 from .jumps import flights as flights
 from .labelling import label as label
 from .leaderboards import leaderboard as leaderboard
-from .leaderboards import mistakes as mistakes
 from .leaderboards import results_on as results_on
-from .leaderboards import saved_results as saved_results
 from .leaderboards import score as score
 from .manner import cross_validate_per_person as cross_validate_per_person
 from .manner import grad_cam as grad_cam
@@ -42,6 +41,7 @@ from .representations import compare_representations as compare_representations
 from .result import Result as Result
 from .result import list_results as list_results
 from .result import load_result as load_result
+from .result import saved_results as saved_results
 from .saliency_by_joint import joint_saliency as joint_saliency
 from .saliency_by_joint import motion_intensity as motion_intensity
 from .timelines import timeline as timeline

@@ -54,9 +54,8 @@ class Comparison:
 
     def verdict(self) -> str:
         """The difference and its tests in a sentence."""
-        by_person = (
-            "" if (p := self.p_value_by_subject) is None else f", and {p:.2g} over {len(self.by_subject)} people"
-        )
+        p, people = self.p_value_by_subject, self.by_subject["subject"].count()
+        by_person = "" if p is None else f", and {p:.2g} over {people} people"
         return (
             f"{self.second.model} scores {self.second.accuracy:.1%} and {self.first.model} {self.first.accuracy:.1%}: "
             f"{100 * self.gain:+.1f} points, with p = {self.p_value:.2g} over {len(self.clips)} clips{by_person}."
@@ -74,6 +73,19 @@ class Comparison:
 
 def compare(first: Result, second: Result) -> Comparison:
     """Pair two results on the same clips, in any order, from `evaluate` or `cross_validate`."""
+    one, other = _paired(first, second)
+    return Comparison(first, second, one.select("id", "subject", "label", first="correct", second=other["correct"]))
+
+
+def mistakes(first: Result, second: Result) -> pl.DataFrame:
+    """The clips that either of two results on the same clips gets wrong: `id`, `label`, `first` and `second`."""
+    one, other = _paired(first, second)
+    table = one.select("id", "label", first="predicted", second=other["predicted"])
+    return table.filter(pl.any_horizontal(pl.col("first", "second") != pl.col("label")))
+
+
+def _paired(first: Result, second: Result) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The predictions of both, with each clip in the same row."""
     one, other = (result.predictions.sort("id", "label", maintain_order=True) for result in (first, second))
     if not one.select("id", "label").equals(other.select("id", "label")):
         odd = set(one.select("id", "label").rows()) ^ set(other.select("id", "label").rows())
@@ -81,4 +93,4 @@ def compare(first: Result, second: Result) -> Comparison:
             f"Expected results on the same clips with the same labels, but they have {len(one)} and {len(other)} "
             f"clips, and differ in {listed(sorted({clip for clip, _ in odd})) or 'repeats'}. Score both on one split."
         )
-    return Comparison(first, second, one.select("id", "subject", "label", first="correct", second=other["correct"]))
+    return one, other

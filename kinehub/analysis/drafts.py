@@ -1,8 +1,8 @@
-"""Uploaded recordings on their way to a dataset and a model: read, cut, corrected and labelled."""
+"""Uploaded recordings on their way to a dataset: read, cut, corrected and labelled."""
 
 import csv
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,19 +11,14 @@ from unicodedata import normalize
 import numpy as np
 import polars as pl
 
-from kinehub import zoo
-from kinehub.analysis.result import Result
-from kinehub.analysis.validation import cross_validate_few
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
 from kinehub.core.errors import collected_warnings
 from kinehub.loaders.formats.recording import MissingRate
 from kinehub.loaders.importing import Summary, import_recordings
-from kinehub.loaders.load import load_dataset
 from kinehub.loaders.pattern import Pattern
 from kinehub.loaders.pose.estimate import read_any
 from kinehub.transforms.segment import Segment, cut_clip
-from kinehub.zoo.catalogue import check_model_name
 
 _MANIFEST = {
     "file": pl.String, "start_frame": pl.Int64, "end_frame": pl.Int64, "label": pl.String, "subject": pl.String,
@@ -188,21 +183,3 @@ class Draft:
         with (path := self.folder.with_name("manifest.csv")).open("w", newline="", encoding="utf-8") as file:
             csv.writer(file).writerows([table.columns, *table.rows()])
         return import_recordings(self.folder, name, manifest=path, **vars(self.reading))
-
-
-def train_and_save(architecture: str, dataset: str, name: str) -> tuple[str, Result | None]:
-    """Train on all of `name@revision`, and cross-validate. The model and the result go into the store.
-
-    Returns a sentence on the outcome, and the result unless the data is too small for one.
-    """
-    check_model_name(name)
-    clips = load_dataset(dataset, split="train")
-    model = zoo.create(architecture).fit(clips)
-    model.dataset_ = dataset
-    try:
-        result = replace(cross_validate_few(model, clips), model=name)
-    except ValueError as error:
-        return f"Saved {name}@{zoo.save(model, name)}, but its accuracy cannot be measured. {error}", None
-    model.add_evaluation(result)
-    result.save(f"{name[:80]}.{(revision := zoo.save(model, name))}")
-    return f"Saved {name}@{revision}. Accuracy {result.accuracy:.1%} ({result.protocol}).", result

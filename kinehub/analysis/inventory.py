@@ -1,12 +1,14 @@
 """What is at hand, as tables: datasets, their clips, and models. No weights are loaded."""
 
+from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
-from kinehub.core.folds import some_rows as some_rows
+from kinehub.core.folds import some_rows as some_rows  # for `analysis.some_rows`
 from kinehub.core.joints import standard_names
 from kinehub.hub.store import DATASETS, name_and_revision
 from kinehub.loaders.catalogue import BUILTINS, builtin
@@ -66,6 +68,14 @@ def matching(table: pl.DataFrame, labels: list[str], subjects: list[str], part_o
     return table.filter(True, *tests, *[pl.col("id").str.contains(part_of_id, literal=True)] * bool(part_of_id))
 
 
+def find_clip(splits: Mapping[str, Clips], name: str) -> tuple[str, int]:
+    """The split and row of the clip with an id. The split `test` is searched first."""
+    for split in sorted(splits, key="test".__ne__):
+        if len(rows := np.flatnonzero(splits[split].ids == name)):
+            return split, int(rows[0])
+    raise ValueError(f"The dataset holds no clip {name!r}.")
+
+
 def pinned(dataset: str) -> str:
     """`name@revision`, of the latest version unless `dataset` names another."""
     return f"{name_and_revision(dataset)[0]}@{dataset_manifest(dataset).revision}"
@@ -74,6 +84,13 @@ def pinned(dataset: str) -> str:
 def model_table() -> pl.DataFrame:
     """A row per shipped or saved model, with its card's `figures`. One that cannot be read has only a `fault`."""
     return pl.DataFrame(map(_model_row, list_models()), _MODEL_COLUMNS)
+
+
+def fitting_models(dataset: str) -> list[str]:
+    """The trained classifiers that take the dataset's kind of data and know all of its labels."""
+    contents = dataset_manifest(dataset).contents
+    table = model_table().filter(pl.col("task") == "classifier", pl.col("data").str.starts_with(contents.kind[:2]))
+    return [name for name, known in table["model", "labels"].rows() if set() < contents.labels.keys() <= set(known)]
 
 
 def classifiers_for(clip: Clip) -> list[str]:

@@ -4,15 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from kinehub import zoo
 from kinehub.analysis.inventory import model_table, pinned
-from kinehub.analysis.result import Result, list_results, load_result
+from kinehub.analysis.result import Result
 from kinehub.analysis.validation import cross_validate_few, evaluate, split_protocol
-from kinehub.core.clip import Clip
-from kinehub.core.clips import Clips
 from kinehub.hub.store import name_and_revision
 from kinehub.loaders.load import dataset_manifest, load_dataset, splits_of
 from kinehub.zoo.classifier import require_classifier
@@ -32,13 +29,6 @@ class Entry:
     origin: str
     model: Any = None
     size_mb: float | None = None
-
-
-def fitting_models(dataset: str) -> list[str]:
-    """The trained classifiers that take the dataset's kind of data and know all of its labels."""
-    contents = dataset_manifest(dataset).contents
-    table = model_table().filter(pl.col("task") == "classifier", pl.col("data").str.starts_with(contents.kind[:2]))
-    return [name for name, known in table["model", "labels"].rows() if set() < contents.labels.keys() <= set(known)]
 
 
 def score(name: str, dataset: str) -> Entry:
@@ -62,17 +52,6 @@ def score(name: str, dataset: str) -> Entry:
         protocol = f"test split, with weights from {sources or 'unnamed data'}"
     result = replace(evaluate(model, splits["test"], protocol=protocol), model=name)
     return Entry(result, origin, model, len(model_files(model)[WEIGHTS]) / 1e6)
-
-
-def saved_results() -> tuple[dict[str, Result], list[str]]:
-    """The results in the store by name, and why any other file there cannot be read."""
-    results, faults = {}, []
-    for name in list_results():
-        try:
-            results[name] = load_result(name)
-        except (ValueError, OSError) as error:
-            faults.append(str(error))
-    return results, faults
 
 
 def results_on(dataset: str, results: Mapping[str, Result]) -> dict[str, Entry]:
@@ -106,26 +85,3 @@ def leaderboard(dataset: str, entries: Mapping[str, Entry]) -> pl.DataFrame:
         if (name, figure["protocol"]) not in scored
     ]
     return pl.DataFrame(rows, _COLUMNS, orient="row").sort("protocol", -pl.col("accuracy"), "model")
-
-
-def mistakes(first: Result, second: Result) -> pl.DataFrame:
-    """The clips that either of two results on the same clips gets wrong: `id`, `label`, `first` and `second`."""
-    one, other = (result.predictions.sort("id", "label", maintain_order=True) for result in (first, second))
-    table = one.select("id", "label", first="predicted", second=other["predicted"])
-    return table.filter(pl.any_horizontal(pl.col("first", "second") != pl.col("label")))
-
-
-def find_clip(splits: Mapping[str, Clips], name: str) -> tuple[str, int]:
-    """The split and row of the clip with an id. The split `test` is searched first."""
-    for split in sorted(splits, key="test".__ne__):
-        if len(rows := np.flatnonzero(splits[split].ids == name)):
-            return split, int(rows[0])
-    raise ValueError(f"The dataset holds no clip {name!r}.")
-
-
-def saliency_by_frame(table: pl.DataFrame, clip: Clip) -> np.ndarray:
-    """The table of `joint_saliency` as frames × persons × joints, to draw on the moving skeleton."""
-    times = np.arange(len(clip.values)) / clip.fps
-    joints = table.partition_by("joint", maintain_order=True)
-    values = np.column_stack([np.interp(times, rows["time"], rows["saliency"]) for rows in joints])
-    return np.broadcast_to(values[:, None], clip.positions.shape[:3])

@@ -154,3 +154,14 @@ def _path(name: PathLike) -> Path:
     if os.fspath(name).endswith(".parquet"):
         return Path(name).expanduser().resolve()
     return home() / "results" / f"{check_name(os.fspath(name), 'result')}.parquet"
+
+
+def saved_results() -> tuple[dict[str, Result], list[str]]:
+    """The results in the store by name, and why any other file there cannot be read."""
+    results, faults = {}, []
+    for name in list_results():
+        try:
+            results[name] = load_result(name)
+        except (ValueError, OSError) as error:
+            faults.append(str(error))
+    return results, faults

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from kinehub.analysis.landmarks import one_clip
+from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import require_whole, unknown
 from kinehub.core.joints import combine, recipe
@@ -50,6 +51,14 @@ def joint_saliency(model: Any, clip: Data, label: Any = None, windows: int = 8) 
     saliency = np.concatenate([falls(joint) for joint in progress(range(len(clip.joints)), "Holding joints still")])
     columns = {"joint": np.repeat(clip.joints, windows), "time": np.tile(middles * clip.duration, len(clip.joints))}
     return pl.DataFrame(columns | {"saliency": saliency, "label": classes[chosen]})
+
+
+def saliency_by_frame(table: pl.DataFrame, clip: Clip) -> np.ndarray:
+    """The table of `joint_saliency` as frames × persons × joints, to draw on the moving skeleton."""
+    times = np.arange(len(clip.values)) / clip.fps
+    joints = table.partition_by("joint", maintain_order=True)
+    values = np.column_stack([np.interp(times, rows["time"], rows["saliency"]) for rows in joints])
+    return np.broadcast_to(values[:, None], clip.positions.shape[:3])
 
 
 def motion_intensity(clip: Data) -> np.ndarray:

@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import binomtest, ttest_rel
 
 from kinehub import Clips, zoo
-from kinehub.analysis.comparison import compare
+from kinehub.analysis.comparison import compare, mistakes
 from kinehub.analysis.result import Result
 from kinehub.analysis.saliency_by_joint import joint_saliency, motion_intensity
 from kinehub.core.vocabulary import SKELETONS
@@ -43,6 +43,15 @@ def test_a_model_does_not_differ_from_itself():
 def test_results_on_other_clips_are_refused():
     with pytest.raises(ValueError, match="20 and 19 clips, and differ in 19"):
         compare(result([]), result([], slice(19)))
+    with pytest.raises(ValueError, match="differ in 0, 19"):
+        mistakes(result([], slice(1, None)), result([], slice(19)))
+
+
+def test_the_verdict_counts_only_the_people_that_it_tests():
+    first, second = (
+        replace(each, subjects=np.where(SUBJECTS == "s", None, SUBJECTS)) for each in (result([0, 4, 1]), result([]))
+    )
+    assert "over 3 people" in compare(first, second).verdict()
 
 
 def twitches(count=30):

@@ -8,9 +8,9 @@ import polars as pl
 import streamlit as st
 
 from kinehub import analysis, plots, zoo
-from kinehub.analysis import leaderboards
-from kinehub.analysis.inventory import model_table
+from kinehub.analysis.inventory import find_clip, fitting_models, model_table
 from kinehub.analysis.leaderboards import Entry
+from kinehub.analysis.saliency_by_joint import saliency_by_frame
 from kinehub.app.parts import caption_of, card, chart, nth, plain, plainly, play, python, shared, table, views, working
 from kinehub.app.picking import loading, offer_fetch, open_splits, pick_dataset
 from kinehub.core.clip import Clip
@@ -38,7 +38,7 @@ def show() -> None:
 def _contenders(dataset: str) -> list[str]:
     contents = dataset_manifest(dataset).contents
     is_small, is_profile = contents.clips <= _SMALL, contents.kind == "speed profiles"
-    stored = leaderboards.fitting_models(dataset) if {"train", "test"} <= contents.splits.keys() else []
+    stored = fitting_models(dataset) if {"train", "test"} <= contents.splits.keys() else []
     fast = _FOR_PROFILES if is_profile else _FOR_SKELETONS
     usual = [*stored, *fast[: 1 if is_profile else 2]] if is_small and len(contents.labels) > 1 else []
     about = "Stored weights that know the labels are scored as they are. An architecture is trained first."
@@ -53,7 +53,7 @@ def _contenders(dataset: str) -> list[str]:
 
 @lru_cache(24)
 def _score(name: str, dataset: str, _version: str) -> Entry:
-    return leaderboards.score(name, dataset)
+    return analysis.score(name, dataset)
 
 
 def _entries(dataset: str | None, wanted: list[str]) -> dict[str, Entry]:
@@ -66,7 +66,7 @@ def _entries(dataset: str | None, wanted: list[str]) -> dict[str, Entry]:
                 entries[name] = _score(name, dataset, pinned_name(name) if name in zoo.list_models() else "")
             except (ValueError, OSError) as error:
                 st.warning(plain(f"{name} cannot be scored on this dataset. {error}"))
-    saved = leaderboards.results_on(dataset, leaderboards.saved_results()[0])
+    saved = analysis.results_on(dataset, analysis.saved_results()[0])
     return entries | {_SAVED + name: entry for name, entry in saved.items()}
 
 
@@ -134,7 +134,6 @@ def _mistakes(name: str, dataset: str | None, wanted: list[str]) -> None:
     if not (two := _two(name, dataset, wanted, controls := st.container(horizontal=True))) or dataset is None:
         return None
     (first, one), (second, other) = two
-    analysis.compare(one.result, other.result)  # refuses results on different clips
     code = f"wrong = analysis.mistakes({_making(first, dataset)}, {_making(second, dataset)})"
     if (wrong := analysis.mistakes(one.result, other.result)).is_empty():
         st.success("Both get every clip right.")
@@ -145,7 +144,7 @@ def _mistakes(name: str, dataset: str | None, wanted: list[str]) -> None:
         sides = [*erring, *{"first", "second"}.difference(erring)]
         side = st.selectbox("Explain", sides, format_func=lambda side: f"the {side}", **shared("explain"))
     key, entry = two[side == "second"]
-    split, row = leaderboards.find_clip(open_splits(dataset), found["id"])
+    split, row = find_clip(open_splits(dataset), found["id"])
     st.markdown(plain(f"This is {found['label']}. {first} says {found['first']}, and {second} says {found['second']}."))
     explaining = _explain(open_splits(dataset)[split][row], key, entry, dataset)
     table(wrong.rename({"first": f"first: {first}", "second": f"second: {second}"}).with_row_index("mistake", 1), 8)
@@ -172,7 +171,7 @@ def _explain(clip: Clip, key: str, entry: Entry, dataset: str) -> str:
             with working("Holding each joint still in turn"):
                 saliency = analysis.joint_saliency(model, clip)
             chart(plots.joint_saliency(saliency, f"What speaks for {saliency['label'][0]}"), "saliency")
-            circles = [leaderboards.saliency_by_frame(saliency, clip)]
+            circles = [saliency_by_frame(saliency, clip)]
             code = making + "figure = plots.joint_saliency(analysis.joint_saliency(model, clip))"
     with left:
         play([clip], [caption_of(clip) + ": green is saliency" * bool(circles)], 480, circles)
@@ -180,7 +179,7 @@ def _explain(clip: Clip, key: str, entry: Entry, dataset: str) -> str:
 
 
 def _all(*_: object) -> None:
-    models, (results, faults) = model_table(), leaderboards.saved_results()
+    models, (results, faults) = model_table(), analysis.saved_results()
     for fault in (*models["fault"].drop_nulls(), *faults):
         st.warning(plain(fault))
     models = models.filter(pl.col("fault").is_null())

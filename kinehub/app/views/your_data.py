@@ -9,8 +9,9 @@ import polars as pl
 import streamlit as st
 
 from kinehub import analysis, plots, zoo
-from kinehub.analysis.drafts import Draft, Piece, Reading, train_and_save
+from kinehub.analysis.drafts import Draft, Piece, Reading
 from kinehub.analysis.inventory import classifiers_for
+from kinehub.analysis.training import train_and_save
 from kinehub.app.parts import chart, metrics, plain, plainly, play, python, shared, table, views, warned, working
 from kinehub.core.axes import METRES_PER
 from kinehub.core.tables import write_csv

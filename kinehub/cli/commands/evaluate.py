@@ -48,8 +48,8 @@ def evaluate(
     A classifier gets its accuracy, and a model from video to markers its errors.
     """
     from kinehub import analysis, zoo
+    from kinehub.analysis.regression import cross_validate_regressor, evaluate_regressor, is_regressor
     from kinehub.analysis.result import result_path
-    from kinehub.analysis.training import cross_validate_regressor, evaluate_regressor, is_regressor
     from kinehub.loaders.load import dataset_manifest
     from kinehub.zoo.classifier import require_classifier
 
