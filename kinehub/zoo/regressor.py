@@ -14,7 +14,7 @@ from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed, require_whole
 from kinehub.core.files import PathLike
 from kinehub.core.videos import times_of, videos_of
-from kinehub.loaders.paired import View, unmarked
+from kinehub.loaders.paired.views import View, unmarked
 from kinehub.transforms.detectors.track import runs
 from kinehub.transforms.smooth import Smooth
 from kinehub.transforms.to_skeleton import with_joints

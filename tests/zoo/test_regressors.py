@@ -10,7 +10,7 @@ from filmed import figure, film, squats
 from kinehub import Clips, load_dataset, read, save_dataset, zoo
 from kinehub.analysis.agreements import marker_errors
 from kinehub.analysis.training import fit_and_test
-from kinehub.loaders.paired import View, pair, piece
+from kinehub.loaders.paired.views import View, pair, piece
 from kinehub.zoo.regressors.camera import Camera
 from kinehub.zoo.regressors.footage import Footage
 from kinehub.zoo.regressors.rrae import masked_error

@@ -15,7 +15,7 @@ from kinehub.core.files import staged
 from kinehub.core.home import cache_folder
 from kinehub.hub.download import github_archive
 from kinehub.loaders.builtin import NO_TERMS, Builtin, Config
-from kinehub.loaders.paired import View, pair, piece
+from kinehub.loaders.paired.views import View, pair, piece
 from kinehub.loaders.recordings import parse
 from kinehub.loaders.sources import Files
 

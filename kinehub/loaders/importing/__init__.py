@@ -15,6 +15,7 @@ from kinehub.loaders.importing.plan import Plan, plan_import
 from kinehub.loaders.importing.summary import Summary, causes
 from kinehub.loaders.importing.union import joined
 from kinehub.loaders.load import check_dataset_name, save_dataset
+from kinehub.loaders.paired import import_paired
 from kinehub.loaders.pose.environment import environment
 from kinehub.loaders.pose.estimate import is_video
 from kinehub.transforms.segment import METHODS, Segment, as_segment
@@ -82,8 +83,6 @@ def import_recordings(
 
 def import_pairs(manifest: PathLike, name: str, *, license: str | None = None, **reading: Any) -> Summary:
     """Save videos with their markers, as `paired.import_paired` reads them, as a new version of the dataset `name`."""
-    from kinehub.loaders.paired import import_paired
-
     check_dataset_name(name)
     with collected_warnings() as notes:
         splits = import_paired(manifest, **reading)

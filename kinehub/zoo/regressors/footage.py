@@ -13,7 +13,7 @@ from kinehub.core.errors import listed
 from kinehub.core.progress import progress
 from kinehub.core.videos import times_of, videos_of
 from kinehub.hub.video_files import file_of
-from kinehub.loaders.paired import filmed_span
+from kinehub.loaders.paired.views import filmed_span
 from kinehub.loaders.video import WHOLE, Box, frames, probe
 from kinehub.zoo.regressors.scene import Scene, action_box, background_of, crop_aspect, size_for
 

@@ -1,0 +1,102 @@
+"""A user's CSV table of marker files and their videos."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kinehub.core.clip import Clip
+from kinehub.core.clips import Clips
+from kinehub.core.errors import listed
+from kinehub.core.files import PathLike
+from kinehub.core.progress import progress
+from kinehub.core.videos import share_seen
+from kinehub.loaders.formats.text_rows import Row, read_rows
+from kinehub.loaders.paired.views import View, filmed_span, pair, piece
+from kinehub.loaders.recordings import read
+
+_OPTIONAL = ("id", "label", "subject", "split", "start|start_s", "end|end_s", "license|licence")
+
+
+def import_paired(manifest: PathLike, **reading: Any) -> dict[str, Clips]:
+    """The splits that a CSV file describes, with a row per recording or repetition.
+
+    Its columns are `markers` and `video`, or `video_<view>` for each view: paths from the manifest's folder. It may
+    have `offset` and `fps` (or `offset_<view>`…: see `View`), `start` and `end` in seconds from the first frame of the
+    markers, `id`, `label`, `subject`, `split` and `license`. Other columns are kept. `reading` goes to `read`.
+    """
+    manifest = Path(manifest).expanduser()
+    rows = read_rows(manifest, ["markers|marker|file|path"], _OPTIONAL)
+    suffixes = [name.removeprefix("video") for name in next(iter(rows), {}) if name.partition("_")[0] == "video"]
+    if not suffixes:
+        raise ValueError(f"Expected rows in {manifest} with a column video, or video_<view> for each view.")
+    settings = {f"{kind}{suffix}" for suffix in suffixes for kind in ("video", "offset", "fps")}
+    if stray := [name for name in rows[0] if name.partition("_")[0] in ("offset", "fps") and name not in settings]:
+        raise ValueError(f"{manifest} has {listed(stray)}, but the views' columns are {listed(sorted(settings), 20)}.")
+
+    def located(text: str) -> Path:
+        return manifest.parent / Path(text.replace("\\", "/")).expanduser()
+
+    @cache
+    def recording(markers: Path, views: tuple[tuple[str, View], ...]) -> Clip:
+        name = markers.relative_to(manifest.parent) if markers.is_relative_to(manifest.parent) else Path(markers.name)
+        return pair(replace(read(markers, **reading), id=name.with_suffix("").as_posix()), dict(views))
+
+    splits: dict[str, list[Clip]] = defaultdict(list)
+    names: set[str] = set()
+    for row in progress(rows, "Pairing"):
+        views = [(suffix[1:] or "main", _view(row, suffix, located)) for suffix in suffixes]
+        span = row.number("start"), row.number("end")
+        try:
+            clip = _repetition(recording(located(row["markers"]), tuple(views)), *span)
+        except (ValueError, OSError) as error:
+            kind = FileNotFoundError if isinstance(error, FileNotFoundError) else ValueError
+            raise kind(f"{row.where}: {error}") from error
+        facts: dict[str, Any] = {name: row[name] for name in ("id", "label", "subject", "license") if row[name]}
+        known = {*settings, "markers", *(name.partition("|")[0] for name in _OPTIONAL)}
+        clip = replace(clip, **facts, extra=clip.extra | _further(row, known))
+        if clip.id in names:
+            raise ValueError(f"{row.where}: {clip.id!r} is listed twice. Remove a row, or give each its start and end.")
+        names.add(clip.id)
+        splits[row["split"].lower() or "train"].append(clip)
+    for split in [split for split in splits if split != "train"]:
+        if share := share_seen(splits.get("train", ()), splits[split]):
+            warnings.warn(
+                f"{share:.1%} of the frames of the split {split} are also in train, which flatters a model. "
+                "Check each row's start and end.",
+                stacklevel=2,
+            )
+    return {split: Clips(clips) for split, clips in splits.items()}
+
+
+def _further(row: Row, known: set[str]) -> dict[str, str]:
+    """The user's own columns, renamed where a dataset has a column of that name."""
+    taken = {*Clip.__dataclass_fields__, "positions", "videos", "speed", "acceleration", "jerk"}
+    return {f"manifest_{name}" if name in taken else name: text for name, text in row.items() if name not in known}
+
+
+def _view(row: Row, suffix: str, located: Callable[[str], Path]) -> View:
+    for column in ("markers", f"video{suffix}"):
+        if not row[column]:
+            raise ValueError(f"{row.where}: {column} is empty. Every row needs its markers and every view.")
+    numbers = [row.number(name) if name in row else np.nan for name in (f"offset{suffix}", f"fps{suffix}")]
+    return View(located(row[f"video{suffix}"]), *(None if np.isnan(number) else number for number in numbers))
+
+
+def _repetition(clip: Clip, start: float, end: float) -> Clip:
+    if np.isnan(start) and np.isnan(end):
+        return clip
+    first = 0 if np.isnan(start) else round(start * clip.fps)
+    last = len(clip.values) if np.isnan(end) else round(end * clip.fps)
+    if not 0 <= first < last <= len(clip.values):
+        raise ValueError(
+            f"Expected a start before the end, within the {len(clip.values) / clip.fps:g} s of {clip.id}, "
+            f"but got {first / clip.fps:g} and {last / clip.fps:g} s."
+        )
+    filmed_span(clip := piece(clip, first, last, f"{clip.id}_{first}"))
+    return clip
