@@ -10,6 +10,7 @@ from .cycles import cyclogram_agreement as cyclogram_agreement
 from .cycles import marker_cycles as marker_cycles
 from .cycles import time_normalise as time_normalise
 from .degrees import accuracy_by_degree as accuracy_by_degree
+from .differences import difference as difference
 from .feature_space import explained_variance as explained_variance
 from .feature_space import feature_map as feature_map
 from .inventory import dataset_table as dataset_table
@@ -22,6 +23,7 @@ from .labelling import label as label
 from .leaderboards import leaderboard as leaderboard
 from .leaderboards import results_on as results_on
 from .leaderboards import score as score
+from .lineages import lineage as lineage
 from .manner import cross_validate_per_person as cross_validate_per_person
 from .manner import grad_cam as grad_cam
 from .manner import per_person as per_person
@@ -37,6 +39,7 @@ from .realism import envelopes as envelopes
 from .realism import forest_test as forest_test
 from .reconstruction import errors_by_class as errors_by_class
 from .reconstruction import reconstruction_errors as reconstruction_errors
+from .removal import remove_version as remove_version
 from .representations import compare_representations as compare_representations
 from .result import Result as Result
 from .result import list_results as list_results
@@ -50,6 +53,3 @@ from .transfer import assess_generators as assess_generators
 from .validation import cross_validate as cross_validate
 from .validation import cross_validate_few as cross_validate_few
 from .validation import evaluate as evaluate
-from .versions import difference as difference
-from .versions import lineage as lineage
-from .versions import remove_version as remove_version
