@@ -44,6 +44,13 @@ def test_manifest_gives_repetitions_with_estimated_offsets(lab):
     assert shown == pytest.approx({"front": 12 + 105, "side": -9 + 105}, abs=0.7)
 
 
+def test_one_person_spelt_in_two_ways_is_one_subject(lab):
+    rows = "trial.trc,front.mp4,12,0,2,Anna\ntrial.trc,front.mp4,12,2,4,anna"
+    with pytest.warns(UserWarning, match="for one subject"):
+        splits = imported(lab, f"markers,video,offset,start,end,subject\n{rows}")
+    assert splits["train"].subjects.tolist() == ["anna", "anna"]
+
+
 def test_frames_in_both_training_and_test_are_told(lab):
     rows = "trial.trc,front.mp4,12,0,4,train\ntrial.trc,front.mp4,12,3.5,5.5,test"
     with pytest.warns(UserWarning, match="25.0% of the frames of the split test are also in train"):

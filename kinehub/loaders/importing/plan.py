@@ -6,17 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
-from unicodedata import normalize
 
-from kinehub.core import schema
 from kinehub.core.errors import listed
+from kinehub.loaders.facts import OWN_FIELDS, as_columns, unify_spellings
 from kinehub.loaders.importing.manifest import Entry, Names, read_manifest
 from kinehub.loaders.pattern import Pattern
 from kinehub.loaders.pose.estimate import is_video
 from kinehub.loaders.recordings import is_recording
-
-_OWN_FIELDS = ("label", "subject", "license", "split")
-_RESERVED = {*schema.REQUIRED, *schema.OPTIONAL, *schema.PER_FRAME, "start", "end", "videos"} - {*_OWN_FIELDS}
 
 
 @dataclass
@@ -108,27 +104,9 @@ def _add_pattern(plan: Plan, pattern: Pattern) -> None:
 
 
 def _settle_facts(plan: Plan) -> None:
-    """Keep users' columns clear of a dataset's own, and give each label and person one spelling."""
-    entries = [entry for entries in plan.entries.values() for entry in entries]
-    columns = dict.fromkeys(name for entry in entries for name in entry.facts if name not in _OWN_FIELDS)
-    for entry in entries:
-        for name in _RESERVED & entry.facts.keys():
-            entry.facts[f"manifest_{name}"] = entry.facts.pop(name)
-    if columns:
-        kept = (f"manifest_{name}" if name in _RESERVED else name for name in columns)
-        plan.notes.append(f"Kept as further columns: {listed(kept, 20)}.")
-    for name in ("label", "subject"):
-        spellings: dict[str, Counter[str]] = defaultdict(Counter)
-        given = [entry.facts for entry in entries if name in entry.facts]
-        for facts in given:
-            spellings[_folded(facts[name])][facts[name]] += 1
-        usual = {key: max(counts, key=lambda text: (counts[text], text)) for key, counts in spellings.items()}
-        for facts in given:
-            facts[name] = usual[_folded(facts[name])]
-        for key, counts in spellings.items():
-            if len(counts) > 1:
-                plan.notes.append(f"Took {listed(map(repr, counts))} for one {name}, {usual[key]!r}.")
-
-
-def _folded(text: str) -> str:
-    return " ".join(normalize("NFKC", text).casefold().split())
+    for entries in plan.entries.values():
+        entries[:] = [replace(entry, facts=as_columns(entry.facts)) for entry in entries]
+    rows = [entry.facts for entries in plan.entries.values() for entry in entries]
+    if columns := dict.fromkeys(name for facts in rows for name in facts if name not in OWN_FIELDS):
+        plan.notes.append(f"Kept as further columns: {listed(columns, 20)}.")
+    plan.notes += unify_spellings(rows)

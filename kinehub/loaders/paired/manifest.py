@@ -16,6 +16,7 @@ from kinehub.core.errors import listed
 from kinehub.core.files import PathLike
 from kinehub.core.progress import progress
 from kinehub.core.videos import share_seen
+from kinehub.loaders.facts import as_columns, unify_spellings
 from kinehub.loaders.formats.text_rows import Row, read_rows
 from kinehub.loaders.paired.views import View, filmed_span, pair, piece
 from kinehub.loaders.recordings import read
@@ -38,6 +39,9 @@ def import_paired(manifest: PathLike, **reading: Any) -> dict[str, Clips]:
     settings = {f"{kind}{suffix}" for suffix in suffixes for kind in ("video", "offset", "fps")}
     if stray := [name for name in rows[0] if name.partition("_")[0] in ("offset", "fps") and name not in settings]:
         raise ValueError(f"{manifest} has {listed(stray)}, but the views' columns are {listed(sorted(settings), 20)}.")
+    known = {*settings, "markers", *(name.partition("|")[0] for name in _OPTIONAL)}
+    for note in unify_spellings(rows):
+        warnings.warn(note, stacklevel=2)
 
     def located(text: str) -> Path:
         return manifest.parent / Path(text.replace("\\", "/")).expanduser()
@@ -58,8 +62,8 @@ def import_paired(manifest: PathLike, **reading: Any) -> dict[str, Clips]:
             kind = FileNotFoundError if isinstance(error, FileNotFoundError) else ValueError
             raise kind(f"{row.where}: {error}") from error
         facts: dict[str, Any] = {name: row[name] for name in ("id", "label", "subject", "license") if row[name]}
-        known = {*settings, "markers", *(name.partition("|")[0] for name in _OPTIONAL)}
-        clip = replace(clip, **facts, extra=clip.extra | _further(row, known))
+        further = as_columns({name: text for name, text in row.items() if name not in known})
+        clip = replace(clip, **facts, extra=clip.extra | further)
         if clip.id in names:
             raise ValueError(f"{row.where}: {clip.id!r} is listed twice. Remove a row, or give each its start and end.")
         names.add(clip.id)
@@ -72,12 +76,6 @@ def import_paired(manifest: PathLike, **reading: Any) -> dict[str, Clips]:
                 stacklevel=2,
             )
     return {split: Clips(clips) for split, clips in splits.items()}
-
-
-def _further(row: Row, known: set[str]) -> dict[str, str]:
-    """The user's own columns, renamed where a dataset has a column of that name."""
-    taken = {*Clip.__dataclass_fields__, "positions", "videos", "speed", "acceleration", "jerk"}
-    return {f"manifest_{name}" if name in taken else name: text for name, text in row.items() if name not in known}
 
 
 def _view(row: Row, suffix: str, located: Callable[[str], Path]) -> View:
