@@ -90,8 +90,7 @@ def aligned(measured: Data, reference: Data) -> list[tuple[Clip, Clip]]:
         raise ValueError(f"Expected a reference for each of the {len(measured)} clips, but got {len(reference)}.")
     pairs = []
     for clip, other in zip(measured, reference, strict=True):
-        start = other.start_time if clip.start_time is None or other.start_time is None else clip.start_time
-        at = (times_of(other) - (start or 0.0)) * clip.fps
+        at = (times_of(other) - times_of(on_clock_of(other, clip))[0]) * clip.fps
         outside = (at < -1e-3) | (at > len(clip.values) - 1 + 1e-3)
         if outside.all():
             spans = (f"{times[0]:g} to {times[-1]:g} s" for times in map(times_of, (clip, other)))
@@ -105,6 +104,11 @@ def aligned(measured: Data, reference: Data) -> list[tuple[Clip, Clip]]:
         facts = {"fps": other.fps, "start_time": other.start_time, "confidence": None, "events": ()}
         pairs.append((replace(clip, values=values, **facts), other))  # type: ignore[arg-type]
     return pairs
+
+
+def on_clock_of(reference: Clip, clip: Clip) -> Clip:
+    """The clip, which starts with its reference unless both state when they start."""
+    return replace(clip, start_time=reference.start_time) if None in (clip.start_time, reference.start_time) else clip
 
 
 def paired_angles(measured: Data, reference: Data, **options: Any) -> tuple[pl.DataFrame, pl.DataFrame]:

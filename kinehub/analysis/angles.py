@@ -6,9 +6,9 @@ import polars as pl
 from kinehub.analysis.landmarks import OUTWARDS, Landmarks, dot, first_shown, is_shown, one_clip, unit
 from kinehub.core.clips import Data
 from kinehub.core.errors import listed, require_known
+from kinehub.core.kinematics import norm
 from kinehub.core.videos import times_of
 from kinehub.core.vocabulary import SIDES
-from kinehub.transforms.detectors.track import norm
 
 PLANES = ("sagittal", "frontal", "transverse")
 _UP = np.array([0.0, 0.0, 1.0])

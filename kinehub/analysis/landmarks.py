@@ -5,8 +5,8 @@ import numpy as np
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips, Data
 from kinehub.core.joints import combine, recipe
+from kinehub.core.kinematics import norm
 from kinehub.core.vocabulary import SIDES
-from kinehub.transforms.detectors.track import norm
 
 OUTWARDS = {"left": -1.0, "right": 1.0}  # along the body's axis from left to right
 _USUAL_PELVIS_WIDTH = 0.24  # metres, for data in another unit

@@ -6,6 +6,7 @@ import numpy as np
 
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips, Data
+from kinehub.transforms.fill_gaps import FillGaps
 from kinehub.transforms.legendre import Legendre
 from kinehub.zoo.model import labels_of
 
@@ -13,7 +14,7 @@ from kinehub.zoo.model import labels_of
 def typical_clips(data: Data) -> Clips:
     """For each label in order, the clip whose posture and coarse motion lie nearest to the median of its class."""
     clips = Clips(data)
-    labels, features, rows = labels_of(clips), Legendre(3).transform(clips), []
+    labels, features, rows = labels_of(clips), Legendre(3).transform(FillGaps().transform(clips)), []
     for label in np.unique(labels):
         members = np.flatnonzero(labels == label)
         rows.append(members[np.abs(features[members] - np.median(features[members], axis=0)).sum(axis=1).argmin()])

@@ -1,6 +1,7 @@
 """The figures and tables of Cesar, Mochida and Ghnatios, for any 3D recording and its reference."""
 
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,11 +9,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kinehub.analysis.agreements import agreement, aligned, angle_agreement, marker_errors, paired_angles
+from kinehub.analysis.agreements import agreement, aligned, angle_agreement, marker_errors, on_clock_of, paired_angles
 from kinehub.analysis.angles import PLANES, joint_angles
 from kinehub.analysis.cycles import angle_cycles, cyclogram_agreement, marker_cycles, repetition_spans
 from kinehub.analysis.jumps import check_flight_settings, flights, paired_flights
 from kinehub.core.clip import Clip
+from kinehub.core.errors import collected_warnings
 from kinehub.core.files import PathLike
 from kinehub.core.joints import recipe
 from kinehub.loaders.sync import best_match, marker_signals
@@ -55,14 +57,16 @@ def biomechanics_report(
     against = f" Its reference is {reference.id}, drawn solid where the recording is dashed." if reference else ""
     page = Page(f"Biomechanics of {clip.id}", f"{len(clip.values)} frames at {clip.fps:g} fps.{against}")
     headlines = {"repetitions": str(len(spans)), "duration": f"{clip.duration:.1f} s"}
+    if reference:
+        with suppress(ValueError):  # the section on agreement says why
+            headlines |= {name: f"{value:.1f}" for name, value in marker_errors(clip, reference).items()}
     page.headlines(headlines)
     if reference and abs(shift := _shift(measured, reference)) > _LEAST_LAG:
         advice = (
             "The recording seems out of step with its reference, which inflates every difference: their movements "
             f"match best with {shift:+.3f} s added to its clock (--shift)."
         )
-        warnings.warn(advice, stacklevel=2)
-        page.text(advice)
+        _caution(page, advice)
     shown = [cut_clip(each, covered, _CUT)[0] for each in (measured, reference) if each]
     page.figures(skeleton(shown, ["recording", "reference"] if reference else ()))
     page.section("Repetitions", "Each runs from 0 to 100 % below. Gaps in the markers stay gaps in every curve.")
@@ -85,8 +89,13 @@ def biomechanics_report(
             page.table(cyclogram_agreement(repetitions, references), "cyclograms")
     _flights(page, clip, reference, foot, flight_method)
     if reference:
-        headlines |= _agreement(page, clip, reference, options)
+        _agreement(page, clip, reference, options)
     return Report(page.write(out), page.tables)
+
+
+def _caution(page: Page, message: str) -> None:
+    warnings.warn(message, stacklevel=3)
+    page.text(message)
 
 
 def _shift(measured: Clip, reference: Clip) -> float:
@@ -117,20 +126,22 @@ def _angles(page: Page, cycles: pl.DataFrame, wanted: pl.DataFrame | None, plane
 
 def _flights(page: Page, clip: Clip, reference: Clip | None, foot: str | None, method: str) -> None:
     page.section("Flights")
-    clips = {"recording": clip} | ({"reference": reference} if reference else {})
+    clips = {"recording": on_clock_of(reference, clip), "reference": reference} if reference else {"": clip}
     try:
-        found = [flights(each, foot, method) for each in clips.values()]
+        with collected_warnings() as notes:
+            found = [flights(each, foot, method) for each in clips.values()]
     except ValueError as error:
         return page.text(f"Not measured. {error}")
+    for note in notes:
+        _caution(page, note)
     table = paired_flights(*found) if reference else found[0]
     if len(table):
-        titles = list(clips) if reference else [""]
-        page.figures(*map(flight_phases, clips.values(), found, titles))
+        page.figures(*map(flight_phases, clips.values(), found, clips))
         return page.table(table, "flights")
     return page.text("There is no flight.")
 
 
-def _agreement(page: Page, clip: Clip, reference: Clip, options: dict[str, Any]) -> dict[str, str]:
+def _agreement(page: Page, clip: Clip, reference: Clip, options: dict[str, Any]) -> None:
     page.section(
         "Agreement",
         "Over all frames that both show; no gap is filled. Bias is the recording less the reference, and lower and "
@@ -143,5 +154,3 @@ def _agreement(page: Page, clip: Clip, reference: Clip, options: dict[str, Any])
         page.table(agreement(clip, reference), "marker agreement")
     except ValueError as error:
         page.text(f"Markers are not compared. {error}")
-        return {}
-    return {name: f"{value:.1f}" for name, value in marker_errors(clip, reference).items()}

@@ -178,6 +178,19 @@ def test_report_tells_when_the_clocks_disagree(tmp_path):
     assert "out of step" in late.path.read_text()
 
 
+def test_report_pairs_flights_from_the_first_frame_where_a_clock_is_missing(tmp_path):
+    clip = hops(np.array([0.3, 0.4, 0.3]), 100)
+    for pair in [(clip, replace(clip, start_time=1.0)), (replace(clip, start_time=1.0), clip)]:
+        tables = biomechanics_report(pair[0], tmp_path / "page.html", pair[1]).tables
+        assert tables["flights"]["difference"].to_list() == pytest.approx([0] * 3, abs=1e-6)
+
+
+def test_report_says_on_the_page_that_a_gap_hides_a_flight(tmp_path):
+    clip = moved(hops(np.array([0.3, 0.4, 0.3]), 100, noise=0), slice(150, 175), left_foot=np.nan)
+    with pytest.warns(UserWarning, match="Gaps in the feet"):
+        assert "Gaps in the feet" in biomechanics_report(clip, tmp_path / "page.html").path.read_text()
+
+
 def without_centres(clip):
     kept = [name for name in clip.joints if not any(part in name for part in ("HJC", "FEP", "FEO", "TIO"))]
     assert len(kept) < len(clip.joints)

@@ -112,7 +112,12 @@ def test_taylor_report(cli, train, tmp_path, store):
     from kinehub.transforms import SelectJoints
 
     few = train[np.isin(train.labels, ["deep squat", "side lunge"])][::3]
-    save_dataset(SelectJoints(["waist", "neck", "left_foot"]).transform(few).to_dataset(), "few")
+    few = [
+        replace(clip, values=clip.values.copy()) for clip in SelectJoints(["waist", "neck", "left_foot"]).transform(few)
+    ]
+    for clip in few:
+        clip.values[5:8, :, 2] = np.nan  # a gap, which the networks take
+    save_dataset(Clips(few).to_dataset(), "few")
     options = "--set", "epochs=1", "--set", "frames=8", "--out", tmp_path / "page.html", "--json"
     scores = json.loads(cli("report", "taylor", "few", "--set", f"checkpoint={tmp_path / 'runs'}", *options))["scores"]
     assert len(list((tmp_path / "runs").iterdir())) == 4
