@@ -22,24 +22,24 @@ OPEN = {
 RESEARCH_ONLY = "research only, no redistribution"
 
 
-def identifier(license: str) -> str:
+def identifier(license: str | None) -> str | None:
     """The Hub's spelling of an open licence, such as `cc-by-4.0` for "CC BY 4.0". Other terms stay as they are."""
-    spelt = "-".join(license.lower().split())
-    return spelt if spelt in OPEN else license
+    spelt = "-".join((license or "").lower().split())
+    return spelt if spelt in OPEN else license or None
 
 
 def is_open(license: str | None) -> bool:
     """Whether the terms are known to allow redistribution."""
-    return license is not None and identifier(license) in OPEN
+    return identifier(license) in OPEN
 
 
 def in_words(licenses: Iterable[str | None]) -> str:
-    return "; ".join(OPEN.get(identifier(name), name) if name else "unknown" for name in licenses) or "unknown"
+    return "; ".join(OPEN.get(name, name) if name else "unknown" for name in map(identifier, licenses)) or "unknown"
 
 
 def hub_license(licenses: Iterable[str | None]) -> str:
     """The one identifier that the Hub accepts for these terms."""
-    names = {identifier(name) if name else None for name in licenses}
+    names = set(map(identifier, licenses))
     if None in names or not names:
         return "unknown"
     return str(*names) if len(names) == 1 and names <= OPEN.keys() else "other"

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path, PurePath
-from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 from kinehub.core.clip import Clip
 from kinehub.core.errors import listed
+from kinehub.core.files import staged
 from kinehub.loaders.formats import (
     bvh,
     c3d,
@@ -108,11 +108,8 @@ def write(clip: Clip, path: str | Path, *, overwrite: bool = False) -> None:
         raise ValueError(f"Expected a path that ends in one of {listed(WRITERS)}, but got {path}.")
     if path.exists() and not overwrite:
         raise FileExistsError(f"{path} exists already. Choose another name, or pass overwrite=True.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=path.parent, prefix=".") as folder:
-        with (draft := Path(folder, path.name)).open("wb") as file:
-            WRITERS[path.suffix.lower()](clip, file)
-        draft.replace(path)
+    with staged(path) as draft, draft.open("wb") as file:
+        WRITERS[path.suffix.lower()](clip, file)
 
 
 def _reader(name: str) -> Callable[[bytes, str], Recording]:

@@ -14,6 +14,7 @@ from scipy.signal import correlate
 from kinehub.core.clip import Clip
 from kinehub.core.files import PathLike
 from kinehub.core.progress import progress
+from kinehub.loaders.formats.timing import interpolated
 from kinehub.loaders.video import frames, probe
 
 LEAST_MATCH = 0.45  # unrelated real recordings reached 0.37, and true pairs 0.54 to 0.98
@@ -93,7 +94,7 @@ def _prepared(signals: np.ndarray, at: np.ndarray, count: int, fps: float) -> np
     """Signals known at the fractional frames `at`, on whole frames, without spikes, jitter or slow trends."""
     if not len(signals):
         return np.zeros((count, 2))
-    even = np.column_stack([np.interp(np.arange(count), at, signal) for signal in signals.T])
+    even = interpolated(np.arange(count), at, signals)
     even[:, 0] = np.sqrt(even[:, 0])
     even = gaussian_filter1d(median_filter(even, (3, 1)), _DETAIL * fps, axis=0)
     return even - gaussian_filter1d(even, _TREND * fps, axis=0)

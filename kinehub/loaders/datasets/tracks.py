@@ -7,6 +7,7 @@ import numpy as np
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips, Data
 from kinehub.loaders.builtin import by_parity
+from kinehub.loaders.formats.timing import interpolated
 from kinehub.transforms.profile import Profile
 from kinehub.transforms.smooth import Smooth
 
@@ -14,7 +15,7 @@ from kinehub.transforms.smooth import Smooth
 def at_rate(seconds: np.ndarray, points: np.ndarray, fps: float) -> np.ndarray:
     """Frames × one point × coordinates at an even rate, from samples × coordinates at uneven times."""
     times = seconds[0] + np.arange(int((seconds[-1] - seconds[0]) * fps + 1e-6) + 1) / fps
-    return np.column_stack([np.interp(times, seconds, channel) for channel in points.T])[:, None]
+    return interpolated(times, seconds, points)[:, None]
 
 
 def smoothed(tracks: Iterable[Clip]) -> Clips:

@@ -14,6 +14,7 @@ from kinehub.core.clip import Clip, Event
 from kinehub.core.vocabulary import KINECT_V1
 from kinehub.hub.download import github_archive
 from kinehub.loaders.builtin import EVEN_SUBJECTS, NO_TERMS, Builtin, Config, by_parity
+from kinehub.loaders.formats.timing import interpolated
 from kinehub.loaders.sources import Files
 
 _FILE = r"joints_(s(\d\d)_e\d\d)\.txt"
@@ -58,8 +59,7 @@ def _tracks(files: Files, corrected: bool) -> Iterator[tuple[str, Clip, np.ndarr
 
 def _evenly(track: Clip, ticks: np.ndarray, even: np.ndarray, **facts: Any) -> Clip:
     """The track, whose rows lie at `ticks`, at the evenly spaced ticks `even`."""
-    channels = [np.interp(even, ticks, channel) for channel in track.values.reshape(len(ticks), -1).T]
-    values = np.stack(channels, axis=1, dtype=np.float32).reshape(len(even), *track.values.shape[1:])
+    values = interpolated(even, ticks, track.values).astype(np.float32)
     return replace(track, values=values, fps=_TICKS_PER_SECOND / (even[1] - even[0]), **facts)
 
 

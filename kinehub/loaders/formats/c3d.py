@@ -6,7 +6,7 @@ import numpy as np
 
 from kinehub.loaders.formats.c3d_parameters import BLOCK, Parameters
 from kinehub.loaders.formats.columns import LARGEST
-from kinehub.loaders.formats.recording import Recording, check_count, unit_of, warn
+from kinehub.loaders.formats.recording import Recording, check_count, event_label, unit_of, warn
 
 FULL = 0xFFFF  # the header's frame numbers stop here
 _NO_POSITIONS = ("ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS", "REACTIONS")
@@ -117,7 +117,7 @@ def _events(parameters: Parameters, content: bytes) -> list[tuple[str, float, fl
     contexts = parameters.texts("EVENT:CONTEXTS") + [""] * len(labels)
     lengths = parameters.numbers("KINEHUB:EVENT_SECONDS") + [0.0] * len(labels)
     events = [
-        (label if context.lower() in ("", "general") else f"{context} {label}", start, start + length)
+        (event_label(context, label), start, start + length)
         for label, context, start, length in zip(labels, contexts, starts, lengths, strict=False)
     ]
     if not events and parameters.words[149] == 12345:  # older files keep up to 18 in the header

@@ -9,20 +9,13 @@ from kinehub.loaders.formats.body import sampled
 from kinehub.loaders.formats.convert import to_clip
 from kinehub.loaders.formats.dialect import column_name
 from kinehub.loaders.formats.keypoints import MEDIAPIPE
-from kinehub.loaders.formats.recording import Recording, warn
+from kinehub.loaders.formats.recording import Recording, warn, zeros_as_missing
 
 _HIPS = [MEDIAPIPE.index("left_hip"), MEDIAPIPE.index("right_hip")]
 _NUMBERED = re.compile(r"(?:l|lm|p|pose|kp|keypoint|landmark|pose_landmark)?_?(\d{1,2})")
 
 
-def mediapipe_clip(
-    landmarks: np.ndarray,
-    name: str,
-    *,
-    fps: float | None = None,
-    times: np.ndarray | None = None,
-    size: tuple[int, int] | None = None,
-) -> Clip:
+def mediapipe_clip(landmarks: np.ndarray, name: str, times: np.ndarray, size: tuple[int, int] | None = None) -> Clip:
     """A clip from frames × 33 × (x, y, z, visibility), NaN where there is nobody. `times` are in seconds.
 
     World landmarks give 3D in metres. Image landmarks need the image's `size` (width, height) and give pixels.
@@ -32,9 +25,8 @@ def mediapipe_clip(
         raise ValueError(f"{name}: expected frames × 33 landmarks × 4 values, but got {np.shape(landmarks)}.")
     points = values[..., :2] * np.array(size, np.float32) if size else values[..., :3]
     unit, anchor = ("px", "world") if size else ("m", "body")
-    times = None if times is None else np.asarray(times, float)
     recording = Recording(points, list(MEDIAPIPE), None, unit, "-y", anchor, values[..., 3], times=times)
-    return to_clip(recording, name, fps=fps)
+    return to_clip(recording, name)
 
 
 def interpret(recording: Recording, name: str) -> None:
@@ -49,7 +41,7 @@ def interpret(recording: Recording, name: str) -> None:
     elif set(names) != set(MEDIAPIPE):
         return
     recording.joints = names
-    recording.points[~recording.points.any(axis=-1)] = np.nan  # scripts write zeros where nobody is found
+    recording.points = zeros_as_missing(recording.points)  # scripts write zeros where nobody is found
     poses = sampled(recording.points)[:, [names.index(joint) for joint in MEDIAPIPE]]
     poses = poses[~np.isnan(poses[:, _HIPS]).any(axis=(1, 2))]
     if recording.unit or not len(poses):

@@ -4,7 +4,7 @@ import numpy as np
 
 from kinehub.loaders.formats.columns import read_block
 from kinehub.loaders.formats.dialect import Table, number
-from kinehub.loaders.formats.recording import Recording, check_count
+from kinehub.loaders.formats.recording import Recording, check_count, zeros_as_missing
 
 
 def recognises(table: Table) -> bool:
@@ -37,8 +37,7 @@ def parse(table: Table) -> Recording:
         declared=declared,
     )  # fmt: skip
     check_count(table.name, declared, len(block.lines))
-    block.points[~block.points.any(axis=-1)] = np.nan
-    recording = Recording(block.points[:, None], joints, rate, "mm")
+    recording = Recording(zeros_as_missing(block.points)[:, None], joints, rate, "mm")
     if is_timed:
         recording.frames = block.frames(0)
         recording.start_time = float(np.nan_to_num(block.numbers[1][0]))

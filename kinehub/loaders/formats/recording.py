@@ -65,6 +65,11 @@ def unit_of(word: str) -> str | None:
     return next((short for long, short in _UNIT_WORDS.items() if word.startswith(long)), word or None)
 
 
+def event_label(context: str, name: str) -> str:
+    """Vicon's name of an event after its context, such as a side."""
+    return name if context.lower() in ("", "general") else f"{context} {name}"
+
+
 def gaps(shape: tuple[int, ...], read: int, where: str) -> np.ndarray:
     """An array of NaN into which `read` values will go. A size that the file cannot justify is refused."""
     if math.prod(shape) > min(max(_MAX_FILL * read, _FREE_VALUES), MAX_VALUES):

@@ -33,6 +33,12 @@ def evenly_spaced(recording: Recording, name: str, fps: float | None) -> Recordi
     return replace(recording, fps=float(rate))
 
 
+def interpolated(at: np.ndarray, times: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The rows of `values`, which lie at `times`, read linearly at the times `at`."""
+    channels = [np.interp(at, times, channel) for channel in values.reshape(len(values), -1).T]
+    return np.stack(channels, axis=1).reshape(len(at), *values.shape[1:])
+
+
 def _with_skipped(recording: Recording, frames: np.ndarray, name: str) -> Recording:
     count = int(frames[-1] - frames[0]) + 1
     if count == len(frames):

@@ -8,7 +8,7 @@ import numpy as np
 from kinehub.core.axes import METRES_PER
 from kinehub.loaders.formats.columns import read_block, triples
 from kinehub.loaders.formats.dialect import Table, column_name, number
-from kinehub.loaders.formats.recording import Recording, unit_of, warn
+from kinehub.loaders.formats.recording import Recording, event_label, unit_of, warn
 
 _HEADINGS = re.compile(rb'[ "]*frame\W+sub ?frame', re.IGNORECASE)
 _TITLES = ("trajectories", "model_outputs", "devices", "events", "joints", "segments")
@@ -86,5 +86,5 @@ def _events(table: Table, title: int) -> list[tuple[str, float, float]]:
     for line in takewhile(lambda line: table.cell(line, 3), lines):
         _, context, name, time = table.cells(line)[:4]
         seconds = number(time, table.where(line))
-        events.append((name if context.lower() in ("general", "") else f"{context} {name}", seconds, seconds))
+        events.append((event_label(context, name), seconds, seconds))
     return events

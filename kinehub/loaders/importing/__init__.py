@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from kinehub.cards.dataset import About
+from kinehub.cards.terms import identifier
 from kinehub.core.clips import Clips
 from kinehub.core.errors import collected_warnings, listed, require_known
 from kinehub.core.files import PathLike
 from kinehub.core.workers import run_all
-from kinehub.loaders.importing.one_file import FileImport, Outcome, license_of
+from kinehub.loaders.importing.one_file import FileImport, Outcome
 from kinehub.loaders.importing.plan import Plan, plan_import
 from kinehub.loaders.importing.summary import Summary, causes
 from kinehub.loaders.importing.union import joined
@@ -57,7 +58,7 @@ def import_recordings(
         pose.build()  # once, so that a failure is not taken for the fault of each file
 
     reading = {"unit": unit, "up": up, "rename": rename, "engine": engine}
-    work = FileImport(plan.folder, reading, fps, segment, profile, license_of(license))
+    work = FileImport(plan.folder, reading, fps, segment, profile, identifier(license))
     jobs = [(path, own_id, plan.entries[path]) for path, own_id in plan.ids().items()]
     outcomes = dict(zip(plan.entries, run_all(work, jobs, "Reading", n_jobs), strict=True))
     bad = _sort_out(plan, outcomes)
@@ -88,7 +89,7 @@ def import_pairs(manifest: PathLike, name: str, *, license: str | None = None, *
         splits = import_paired(manifest, **reading)
     if license:
         splits = {
-            split: clips.with_columns(license=[own or license_of(license) for own in clips.column("license")])
+            split: clips.with_columns(license=[identifier(own or license) for own in clips.column("license")])
             for split, clips in splits.items()
         }
     names = {recording for clips in splits.values() for recording in clips.recordings}

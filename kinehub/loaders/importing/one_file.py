@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kinehub.cards.terms import OPEN
+from kinehub.cards.terms import identifier
 from kinehub.core.clip import Clip
 from kinehub.core.errors import collected_warnings, listed
 from kinehub.loaders.formats.recording import MissingRate
@@ -74,11 +74,6 @@ class FileImport:
         return clip
 
 
-def license_of(terms: str | None) -> str | None:
-    """An open licence under its usual identifier; other terms as they are."""
-    return terms.lower() if terms and terms.lower() in OPEN else terms or None
-
-
 def _listed_pieces(whole: Clip, entries: list[Entry]) -> list[Clip]:
     """A clip per entry, with its facts."""
     clips = [whole]
@@ -89,7 +84,7 @@ def _listed_pieces(whole: Clip, entries: list[Entry]) -> list[Clip]:
     for clip, entry in zip(clips, entries, strict=True):
         extra = dict(entry.facts)
         facts: dict[str, Any] = {name: extra.pop(name) for name in ("label", "subject") if name in extra}
-        license = license_of(extra.pop("license", clip.license))
+        license = identifier(extra.pop("license", clip.license))
         described.append(replace(clip, **facts, license=license, extra=clip.extra | extra))
     return described
 

@@ -15,6 +15,7 @@ from kinehub.core.files import digest_of
 from kinehub.core.videos import Video, times_of, videos_of
 from kinehub.hub.video_files import file_of
 from kinehub.loaders import sync
+from kinehub.loaders.formats.timing import interpolated
 from kinehub.loaders.video import probe
 from kinehub.transforms.segment import cut_clip
 
@@ -52,7 +53,7 @@ def unmarked(views: Mapping[str, View]) -> Clip:
     for index, video in enumerate(others):
         if views[video.view].offset is None:
             at = np.arange(0, len(signals()) - 1, first.fps / video.fps)
-            own = np.column_stack([np.interp(at, np.arange(len(signal)), signal) for signal in signals().T])
+            own = interpolated(at, np.arange(len(signals())), signals())
             offset = _estimate(video, own, str(first.path)) + first.offset * video.fps / first.fps
             others[index] = video._replace(offset=offset)
     name = Path(str(first.path)).stem

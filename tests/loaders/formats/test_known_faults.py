@@ -241,7 +241,7 @@ def test_uneven_times_are_resampled_and_pauses_left_empty():
     clip = mediapipe_clip(landmarks, "video", times=times)
     same(clip.values[:, 0, 0, 2], [0, 0.1, 0.2, 0.3, 0.4, 0.5, *[np.nan] * 4, 1, 1.1])
     assert (clip.fps, clip.joints, clip.unit, clip.anchor) == (10, MEDIAPIPE, "m", "body")
-    assert mediapipe_clip(landmarks, "video", fps=10, size=(640, 480)).values[0, 0, 0].tolist() == [640, 0]
+    assert mediapipe_clip(landmarks, "video", times, size=(640, 480)).values[0, 0, 0].tolist() == [640, 0]
 
 
 def test_rounded_times_give_the_exact_rate(load):
