@@ -14,7 +14,8 @@ from kinehub.cards.contents import Contents
 from kinehub.core.clips import Clips
 from kinehub.core.progress import progress
 from kinehub.hub.video_files import without_paths
-from kinehub.loaders.load import dataset_manifest, load_dataset, splits_of
+from kinehub.loaders.load import dataset_manifest, load_dataset
+from kinehub.loaders.splits import splits_of
 from kinehub.zoo.catalogue import load, model_folder
 from kinehub.zoo.encoding import stored_settings
 from kinehub.zoo.files import WEIGHTS

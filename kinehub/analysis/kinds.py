@@ -7,7 +7,8 @@ from kinehub.core.errors import require_known, unknown
 from kinehub.hub.dataset_files import MANIFEST
 from kinehub.hub.remote import NotOnHub, is_repo_id
 from kinehub.hub.store import DATASETS, MODELS, name_and_revision
-from kinehub.loaders.load import dataset_manifest, is_reserved, list_datasets
+from kinehub.loaders.catalogue import is_reserved
+from kinehub.loaders.load import dataset_manifest, list_datasets
 from kinehub.zoo.catalogue import list_models
 from kinehub.zoo.files import CONFIG
 

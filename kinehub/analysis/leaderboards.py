@@ -11,7 +11,8 @@ from kinehub.analysis.inventory import model_table, pinned
 from kinehub.analysis.result import Result
 from kinehub.analysis.validation import cross_validate_few, evaluate, split_protocol
 from kinehub.hub.store import name_and_revision
-from kinehub.loaders.load import dataset_manifest, load_dataset, splits_of
+from kinehub.loaders.load import dataset_manifest, load_dataset
+from kinehub.loaders.splits import splits_of
 from kinehub.zoo.classifier import require_classifier
 from kinehub.zoo.files import WEIGHTS, model_files
 

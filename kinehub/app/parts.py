@@ -147,5 +147,4 @@ def python(*lines: str) -> None:
     with st.expander("The same in Python", expanded=True, icon=":material/code:"):
         code = "\n".join(filter(None, lines))
         used = [name for name in dir(kinehub) if re.search(rf"(?<![\w.]){name}[.(]", code)]
-        code = "from kinehub.plots.profiles import profiles\n" * bool(re.search(r"\bprofiles\(", code)) + code
         st.code(f"from kinehub import {', '.join(used)}\n" * bool(used) + code, wrap_lines=True)

@@ -13,7 +13,8 @@ from kinehub.core.clips import Clips
 from kinehub.core.folds import some_rows
 from kinehub.hub.store import DATASETS
 from kinehub.loaders.catalogue import builtin
-from kinehub.loaders.load import dataset_manifest, describe_dataset, is_fetched, load_dataset, splits_of
+from kinehub.loaders.load import dataset_manifest, describe_dataset, is_fetched, load_dataset
+from kinehub.loaders.splits import splits_of
 
 _MOST_CHOICES = 2000
 

@@ -17,7 +17,9 @@ from kinehub.core.errors import listed, require_known, unknown
 from kinehub.hub.remote import NotOnHub, is_repo_id
 from kinehub.hub.revision import revision_of
 from kinehub.hub.store import name_and_revision
-from kinehub.loaders.load import is_reserved, list_datasets, load_dataset, splits_of
+from kinehub.loaders.catalogue import is_reserved
+from kinehub.loaders.load import list_datasets, load_dataset
+from kinehub.loaders.splits import splits_of
 from kinehub.zoo.files import CONFIG, model_files, revision_of_model
 from kinehub.zoo.generator import require_generator
 from kinehub.zoo.model import Model

@@ -10,10 +10,9 @@ from .feature_space import feature_map as feature_map
 from .gallery import postures as postures
 from .primitives import primitive_curves as primitive_curves
 from .primitives import primitive_search as primitive_search
-from .profiles import attention as attention
-from .profiles import envelopes as envelopes
-from .profiles import neighbours as neighbours
-from .reconstruction import joint_traces as joint_traces
+from .realism import class_envelopes as class_envelopes
+from .realism import envelopes as envelopes
+from .realism import neighbours as neighbours
 from .reconstruction import reconstruction_errors as reconstruction_errors
 from .representations import accuracy_by_degree as accuracy_by_degree
 from .representations import feature_ranking as feature_ranking
@@ -22,9 +21,11 @@ from .representations import l1_sweep as l1_sweep
 from .representations import weight_deviations as weight_deviations
 from .saliency_by_joint import joint_saliency as joint_saliency
 from .saliency_by_joint import motion_overlay as motion_overlay
-from .speeds import class_envelopes as class_envelopes
-from .speeds import segments as segments
+from .signals import attention as attention
+from .signals import profiles as profiles
+from .signals import segments as segments
 from .timelines import timeline as timeline
 from .traces import coordinates as coordinates
+from .traces import joint_traces as joint_traces
 from .viewers import pair_accuracy as pair_accuracy
 from .viewers import viewer_accuracy as viewer_accuracy

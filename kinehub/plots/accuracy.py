@@ -4,7 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from kinehub.analysis.result import Result
-from kinehub.plots.style import styled, text
+from kinehub.plots.style import BLUES, styled, text
 
 
 def confusion(result: Result, title: str = "") -> go.Figure:
@@ -13,7 +13,7 @@ def confusion(result: Result, title: str = "") -> go.Figure:
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     heatmap = go.Heatmap(
         z=np.where(counts, shares, np.nan), x=names, y=names, zmin=0, zmax=1, xgap=1, ygap=1, hoverongaps=False,
-        colorscale=[[0, "#DCEBF7"], [1, "#08457E"]], colorbar={"title": "share of<br>true class", "tickformat": ".0%"},
+        colorscale=BLUES, colorbar={"title": "share of<br>true class", "tickformat": ".0%"},
         text=np.where(counts, counts.astype(str), ""), texttemplate="%{text}" if len(names) <= 30 else None,
         hovertemplate="%{y}<br>called %{x}<br>%{text} clips<extra></extra>",
     )  # fmt: skip

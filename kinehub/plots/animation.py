@@ -5,7 +5,6 @@ draws on a plain canvas whichever frame the clock asks for.
 """
 
 import json
-import os
 import webbrowser
 from base64 import b64encode
 from collections.abc import Sequence
@@ -19,6 +18,7 @@ from typing import Any
 import numpy as np
 
 from kinehub.core.clip import Clip
+from kinehub.core.files import PathLike
 from kinehub.core.joints import bones, sides
 from kinehub.plots.style import COLOURS, SIDE_COLOURS, text
 
@@ -42,7 +42,7 @@ class Animation:
             + f"<div><script>{script}</script></div>"
         )
 
-    def write_html(self, path: str | os.PathLike[str]) -> None:
+    def write_html(self, path: PathLike) -> None:
         Path(path).expanduser().write_text(self.to_html(), "utf-8")
 
     def show(self) -> None:
@@ -93,7 +93,7 @@ def _panel(clip: Clip, name: str | None, circles: np.ndarray | None) -> dict[str
         "name": "" if name is None else str(name), "fps": clip.fps / step, "duration": clip.duration,
         "shape": points.shape, "points": _packed(points - centre),
         "circles": None if circles is None else _packed(circles),
-        "joints": clip.joints, "sides": sides(clip.joints), "bones": _sided_bones(clip), "flat": is_flat,
+        "joints": clip.joints, "sides": sides(clip.joints), "bones": sided_bones(clip), "flat": is_flat,
         "unit": "body heights" if clip.unit == "body" else clip.unit or "(no unit)",
         "reach": float(reach), "rise": float(high[2] - centre[2]),
         "turn": 0 if is_flat else _facing(clip, points) + _TURN,
@@ -114,21 +114,8 @@ def _facing(clip: Clip, points: np.ndarray) -> float:
     return -float(np.arctan2(y, x))
 
 
-def _sided_bones(clip: Clip) -> list[tuple[int, int, str]]:
+def sided_bones(clip: Clip) -> list[tuple[int, int, str]]:
+    """Both joints of each bone, and the side whose colour it takes."""
     side_of = sides(clip.joints)
     pairs = bones(clip.joints, clip.bones)
     return [(a, b, side_of[b] if side_of[a] in (side_of[b], "centre") else "centre") for a, b in pairs]
-
-
-def strokes_of(clip: Clip, points: np.ndarray) -> list[tuple[str, np.ndarray, list[str]]]:
-    """For each side: frames × pen positions × coordinates, with NaN where the pen lifts, and their names."""
-    lines = _sided_bones(clip)
-    joined = {joint for line in lines for joint in line[:2]}
-    lines += [(joint, joint, side) for joint, side in enumerate(sides(clip.joints)) if joint not in joined]
-    padded = np.concatenate([points, np.full_like(points[:, :, :1], np.nan)], axis=2)
-    names, strokes = [*map(text, clip.joints), ""], []
-    for side in SIDE_COLOURS:
-        order = np.array([(a, b, -1) for a, b, own in lines if own == side], int).ravel()
-        path = padded[:, :, order].reshape(len(points), points.shape[1] * len(order), points.shape[-1])
-        strokes.append((side, path, [names[joint] for joint in order] * points.shape[1]))
-    return strokes

@@ -11,7 +11,7 @@ from kinehub.analysis.landmarks import Landmarks, first_shown
 from kinehub.core.clip import Clip
 from kinehub.core.videos import times_of
 from kinehub.core.vocabulary import SIDES
-from kinehub.plots.panels import panels, with_legend_on_top
+from kinehub.plots.panels import panels, place, with_legend_on_top
 from kinehub.plots.style import COLOURS, SIDE_COLOURS
 
 _MOST_POINTS = 3000  # of a scatter
@@ -25,7 +25,7 @@ def cycle_curves(
     figure = panels([name.replace("_", " ") for name in columns], across, horizontal_spacing=0.06)
     for index, column in enumerate(columns):
         for trace in _lines(cycles, reference, "percent", column):
-            figure.add_trace(trace, index // across + 1, index % across + 1)
+            figure.add_trace(trace, **place(index, across))
     rows = -(-len(columns) // across)
     figure.update_xaxes(title="% of the repetition", row=rows).update_yaxes(title=unit, col=1)
     return with_legend_on_top(figure, "", 110 + 250 * rows)
@@ -49,16 +49,13 @@ def bland_altman(found: pl.DataFrame, reference: pl.DataFrame, columns: Sequence
     figure = panels([name.replace("_", " ") for name in columns], len(columns), shared_yaxes=True)
     a, b, step = found[list(columns)].to_numpy(), reference[list(columns)].to_numpy(), -(-len(found) // _MOST_POINTS)
     for index, row in enumerate(pair_statistics(a, b).iter_rows(named=True)):
-        x, y = (a + b)[::step, index] / 2, (a - b)[::step, index]
-        marker = {"size": 3, "color": COLOURS[0], "opacity": 0.5}
-        figure.add_scatter(x=x, y=y, mode="markers", marker=marker, name="frame", row=1, col=index + 1)
+        means, differences = (a + b)[:, index] / 2, (a - b)[:, index]
+        marker, panel = {"size": 3, "color": COLOURS[0], "opacity": 0.5}, place(index, len(columns))
+        figure.add_scatter(x=means[::step], y=differences[::step], mode="markers", marker=marker, name="frame", **panel)
         for name in ("bias", "lower", "upper") if row["pairs"] > 1 else ():
             label, dash = ("bias", "solid") if name == "bias" else ("95 % limits", "dash")
-            line, ends = (
-                {"color": COLOURS[3], "dash": dash, "width": 1.5},
-                [np.nanmin((a + b)[:, index]) / 2, np.nanmax((a + b)[:, index]) / 2],
-            )
-            figure.add_scatter(x=ends, y=[row[name]] * 2, mode="lines", line=line, name=label, row=1, col=index + 1)
+            line, ends = {"color": COLOURS[3], "dash": dash, "width": 1.5}, [np.nanmin(means), np.nanmax(means)]
+            figure.add_scatter(x=ends, y=[row[name]] * 2, mode="lines", line=line, name=label, **panel)
     figure.update_xaxes(title="mean of both (degrees)").update_yaxes(title="recording less reference (degrees)", col=1)
     return with_legend_on_top(figure, "", 380)
 
@@ -69,16 +66,10 @@ def flight_phases(clip: Clip, flights: pl.DataFrame, title: str = "") -> go.Figu
     for side in SIDES:
         height = first_shown(points[f"{side}_foot"], points[f"{side}_ankle"])[:, 2] * 1000
         figure.add_scatter(x=times_of(clip), y=height, name=f"{side} foot", line_color=SIDE_COLOURS[side])
-    shade = {
-        "type": "rect",
-        "yref": "paper",
-        "y0": 0,
-        "y1": 1,
-        "fillcolor": COLOURS[2],
-        "opacity": 0.2,
-        "line_width": 0,
-    }
-    figure.update_layout(shapes=[shade | {"x0": start, "x1": end} for start, end, _ in flights.iter_rows()])
+    shade = {"yref": "paper", "y0": 0, "y1": 1, "fillcolor": COLOURS[2], "opacity": 0.2, "line_width": 0}
+    figure.update_layout(
+        shapes=[shade | {"type": "rect", "x0": start, "x1": end} for start, end, _ in flights.iter_rows()]
+    )
     figure.update_xaxes(title="time (s)").update_yaxes(title="height (mm)")
     return with_legend_on_top(figure, title, 340)
 

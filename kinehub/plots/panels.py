@@ -17,6 +17,11 @@ def panels(titles: Sequence[str], columns: int, **options: Any) -> go.Figure:
     return figure.update_annotations(font_size=13)
 
 
+def place(index: int, columns: int) -> dict[str, int]:
+    """The `row` and `col` of a grid's panel, from its index."""
+    return {"row": index // columns + 1, "col": index % columns + 1}
+
+
 def series(table: pl.DataFrame, column: str) -> Iterator[tuple[str, str, pl.DataFrame]]:
     """The name, colour and rows of each value of a column, in order of appearance. Without the column: all rows."""
     groups = table.group_by(column, maintain_order=True) if column in table.columns else [((column,), table)]

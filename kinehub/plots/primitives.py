@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 import polars as pl
 
-from kinehub.plots.style import COLOURS, styled
+from kinehub.plots.style import BLUES, COLOURS, styled
 
 
 def primitive_curves(transform: Any, title: str = "") -> go.Figure:
@@ -29,7 +29,7 @@ def primitive_search(search: pl.DataFrame, value: str = "log_evidence", title: s
     grid[np.searchsorted(rows, search["primitives"]), np.searchsorted(columns, search["points"])] = search[value]
     heatmap = go.Heatmap(
         z=grid, x=list(map(str, columns)), y=list(map(str, rows)), xgap=1, ygap=1, showscale=False, hoverongaps=False,
-        colorscale=[[0, "#DCEBF7"], [1, "#08457E"]], texttemplate="%{z:.3f}" if value == "vaf" else "%{z:.3s}",
+        colorscale=BLUES, texttemplate="%{z:.3f}" if value == "vaf" else "%{z:.3s}",
         zmin=np.nanpercentile(grid, 20), zmax=np.nanmax(grid),  # the smallest models would use up the scale
         hovertemplate="%{y} primitives, %{x} points: %{z:,.3f}<extra></extra>",
     )  # fmt: skip

@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#8C8C8C", "#B8A800")
 SIDE_COLOURS = {"left": COLOURS[0], "right": COLOURS[3], "centre": COLOURS[6]}
+BLUES = ((0, "#DCEBF7"), (1, "#08457E"))  # the scale of heat maps
 _GRID = "rgba(128,128,128,0.25)"
 
 

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import polars as pl
 
+from kinehub import plots
 from kinehub.analysis.manner_study import MannerFindings
 from kinehub.analysis.transfer import Assessment
 from kinehub.analysis.validation import SYNTHETIC_NOTE
 from kinehub.cards.contents import Contents
 from kinehub.core.clips import Clips
 from kinehub.core.files import PathLike
-from kinehub.plots import profiles
 from kinehub.reports.page import Page
 
 
@@ -35,7 +35,7 @@ def manner_report(findings: MannerFindings, name: str, path: PathLike) -> Path:
         best = findings.grid_table.sort("accuracy").row(-1, named=True)
         headlines[f"best of the paper's: {best['classifier']}, {best['signal']}"] = f"{best['accuracy']:.1%}"
     page.headlines(headlines | {"always the commonest label": f"{commonest:.1%}"})
-    page.figures(profiles.profiles(clips))
+    page.figures(plots.profiles(clips))
     _classification(page, findings)
     page.section(
         "What the network attends to",
@@ -43,7 +43,7 @@ def manner_report(findings: MannerFindings, name: str, path: PathLike) -> Path:
         "marks the moments that speak for the predicted label; a panel without any was decided by what it lacks "
         "(paper: Figure 4).",
     )
-    page.figures(profiles.attention(findings.attention, clips.unit))
+    page.figures(plots.attention(findings.attention, clips.unit))
     if findings.assessment:
         _generation(page, findings.assessment, clips)
     return page.write(path)
@@ -91,10 +91,10 @@ def _generation(page: Page, assessment: Assessment, clips: Clips) -> None:
         "held-out real profiles; copies give 0."
     )
     page.section("Mean and spread", "The mean speed ± one standard deviation, real and synthetic (paper: Figure 5).")
-    page.figures(profiles.envelopes(clips, assessment.samples))
+    page.figures(plots.envelopes(clips, assessment.samples))
     page.section(
         "Nearest neighbours",
         "Held-out real profiles of the first fold, and each generator's sample with the highest cosine similarity "
         "(paper: Figure 6).",
     )
-    page.figures(profiles.neighbours(assessment.real[0], {name: own[0] for name, own in assessment.samples.items()}))
+    page.figures(plots.neighbours(assessment.real[0], {name: own[0] for name, own in assessment.samples.items()}))

@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import f1_score, log_loss
 from sklearn.pipeline import make_pipeline
 
-from kinehub import Clips, analysis
+from kinehub import Clips, analysis, plots
 from kinehub.analysis.feature_folds import FeatureFolds
 from kinehub.transforms import TMP, Legendre
 from kinehub.zoo.classifiers.feature_heads import make_head
@@ -138,3 +138,11 @@ def test_a_squats_posture_is_its_lowest(train):
     squat = analysis.class_postures(train)[0]
     heights = analysis.typical_clips(train)[0].positions[:, 0, 0, 2]
     assert squat.label == "deep squat" and squat.positions[0, 0, 0, 2] == pytest.approx(heights.min(), abs=0.03)
+
+
+def test_a_gap_does_not_pass_for_motion_in_the_traces():
+    values = np.ones((20, 4, 3))
+    values[:, 1:, 0] += np.linspace(0, 0.1, 20)[:, None] * [3, 2, 1]
+    values[5:10, 0] = np.nan
+    clip = Clips.from_arrays([values], joints=JOINTS, fps=30)[0]
+    assert [title.text for title in plots.joint_traces(clip, {}).layout.annotations] == ["b", "c", "d"]

@@ -1,7 +1,5 @@
 """The catalogue, and the clips of one dataset."""
 
-from typing import Any
-
 import polars as pl
 import streamlit as st
 
@@ -24,12 +22,6 @@ def show() -> None:
     return views(shown, pick_clip(dataset))
 
 
-def _signal(*arguments: Any, **options: Any) -> Any:
-    from kinehub.plots.profiles import profiles  # it loads scikit-learn, which the first page can do without
-
-    return profiles(*arguments, **options)
-
-
 def _facts(clip: Clip) -> str:
     facts = [f"subject {clip.subject}" if clip.subject else "", f"{len(clip.values):,} frames at {clip.fps:.4g} fps"]
     events = ", ".join(f"{event.label} at {event.start / clip.fps:.1f} s" for event in clip.events[:12])
@@ -47,8 +39,8 @@ def _clip(chosen: Selection) -> None:
     with right:
         if clip.is_profile:
             signal = st.selectbox("Signal", SIGNALS, **shared("signal"))
-            chart(_signal(clip, signal), "profile")
-            code = f"figure = profiles(clip, {signal!r})"
+            chart(plots.profiles(clip, signal), "profile")
+            code = f"figure = plots.profiles(clip, {signal!r})"
         else:
             hint = "Those that move most"
             joints = st.multiselect("Joints", clip.joints, max_selections=8, placeholder=hint, **shared("joints"))
@@ -65,8 +57,8 @@ def _pair(chosen: Selection) -> None:
     for column, clip in zip(st.columns(2), pair, strict=True):
         column.caption(_facts(clip), text_alignment="center")
     if chosen.clips.is_profile:
-        chart(_signal(pair), "profiles")
-    call = "figure = profiles" if chosen.clips.is_profile else "animation = plots.skeleton"
+        chart(plots.profiles(pair), "profiles")
+    call = "figure = plots.profiles" if chosen.clips.is_profile else "animation = plots.skeleton"
     python(chosen.code, f"{call}([clip, clips[{row}]])")
 
 
@@ -87,7 +79,7 @@ def _profiles(chosen: Selection) -> None:
         code += '\nsome = some.with_columns(label=[label or "no label" for label in some.labels])'
     left, right = st.columns([1, 2], gap="medium")
     with left:
-        chart(_signal(clip, title=f"Clip {clip.id}"), "profile")
+        chart(plots.profiles(clip, title=f"Clip {clip.id}"), "profile")
     with right:
         envelopes = analysis.envelopes(some)
         labels = envelopes["label"].unique(maintain_order=True)
@@ -96,7 +88,7 @@ def _profiles(chosen: Selection) -> None:
         if len(labels) > _MOST_ENVELOPES:
             st.caption(f"The first {_MOST_ENVELOPES} of {len(labels)} classes. Choose others in the sidebar.")
     python(
-        chosen.code, code, "figure = profiles(clip)",
+        chosen.code, code, "figure = plots.profiles(clip)",
         "envelopes = plots.class_envelopes(analysis.envelopes(some), some.unit)",
     )  # fmt: skip
 

@@ -15,7 +15,6 @@ from kinehub.core.clips import Clips
 from kinehub.core.folds import some_rows
 from kinehub.hub.store import name_and_revision
 from kinehub.loaders.load import dataset_manifest, is_fetched
-from kinehub.plots.profiles import profiles
 from kinehub.zoo.catalogue import pinned_name
 
 _COUNT, _MOST_SEARCHED = 24, 3000
@@ -98,8 +97,8 @@ def _samples(drawn: _Drawn) -> None:
     else:
         for column, (name, clips) in zip(st.columns(len(drawn.samples)), drawn.samples.items(), strict=True):
             with column:
-                chart(profiles(clips, title=f"Synthetic: {name}"), f"profiles {name}")
-        code += "\nfigures = [profiles(clips) for clips in samples.values()]"
+                chart(plots.profiles(clips, title=f"Synthetic: {name}"), f"profiles {name}")
+        code += "\nfigures = [plots.profiles(clips) for clips in samples.values()]"
     _offer_real(drawn)
     python(drawn.code, code)
 
@@ -118,7 +117,7 @@ def _neighbours(drawn: _Drawn) -> None:
     play(pair, [f"synthetic: {name}", f"nearest {kind} clip: {caption_of(pair[1])}"], 400)
     if among.is_profile:
         named = [replace(pair[0], label="sample"), replace(pair[1], label="nearest", extra={})]
-        chart(profiles(named), "profiles")
+        chart(plots.profiles(named), "profiles")
     summary = pl.concat(rows.with_columns(generator=pl.lit(name)) for name, rows in found.items())
     agreeing = (pl.col("label") == drawn.label).sum()
     table(

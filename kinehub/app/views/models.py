@@ -15,7 +15,6 @@ from kinehub.app.parts import caption_of, card, chart, nth, plain, plainly, play
 from kinehub.app.picking import loading, offer_fetch, open_splits, pick_dataset
 from kinehub.core.clip import Clip
 from kinehub.loaders.load import dataset_manifest
-from kinehub.plots.profiles import profiles
 from kinehub.zoo.catalogue import pinned_name
 
 # Architectures that train in seconds; the first two are trained unasked on a small dataset.
@@ -163,7 +162,7 @@ def _explain(clip: Clip, key: str, entry: Entry, dataset: str) -> str:
             chart(plots.attention(analysis.grad_cam(model, clip), clip.unit), "attention")
             code = making + "figure = plots.attention(analysis.grad_cam(model, clip))"
         elif clip.is_profile:
-            chart(profiles(clip), "profile")
+            chart(plots.profiles(clip), "profile")
             st.caption("Grad-CAM needs a cnn that was trained on the split train.")
         elif model is None:
             st.info("This result keeps no model, so there is no saliency to show.")
