@@ -9,8 +9,8 @@ from .core.workers import parallel as parallel
 from .loaders.importing import import_recordings as import_recordings
 from .loaders.load import list_datasets as list_datasets
 from .loaders.load import load_dataset as load_dataset
-from .loaders.load import save_dataset as save_dataset
 from .loaders.pose.estimate import estimate_pose as estimate_pose
 from .loaders.push import push_dataset as push_dataset
 from .loaders.recordings import read as read
 from .loaders.recordings import write as write
+from .loaders.save import save_dataset as save_dataset

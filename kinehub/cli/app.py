@@ -52,7 +52,8 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")
 
 
 def open_splits(name: str, source: Path | None = None) -> dict[str, "Clips"]:
-    from kinehub.loaders.load import load_dataset, splits_of
+    from kinehub.loaders.load import load_dataset
+    from kinehub.loaders.splits import splits_of
 
     return splits_of(load_dataset(name, source=source))
 

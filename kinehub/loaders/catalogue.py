@@ -1,8 +1,10 @@
-"""The table of datasets that kinehub knows by name."""
+"""The datasets that kinehub knows by name."""
 
 from pathlib import Path
 from pkgutil import resolve_name
 
+from kinehub.core.errors import require_known
+from kinehub.core.files import PathLike
 from kinehub.loaders.builtin import Builtin
 
 EMBEDDED = Path(__file__).parent / "embedded"
@@ -31,3 +33,23 @@ def builtin(name: str) -> Builtin:
 
 def embedded_names() -> list[str]:
     return sorted(folder.name for folder in EMBEDDED.glob("*"))
+
+
+def is_builtin(name: PathLike) -> bool:
+    return isinstance(name, str) and name.partition(".")[0] in BUILTINS and "/" not in name
+
+
+def is_reserved(name: str) -> bool:
+    """Whether the name is that of a dataset that kinehub brings."""
+    return is_builtin(name) or name in embedded_names()
+
+
+def with_config(name: str, config: str | None) -> tuple[str, str, str]:
+    """A built-in's name, its config, and the name that the two have in the store."""
+    name, _, suffix = name.partition(".")
+    configs = list(builtin(name).configs)
+    if config and suffix and config != suffix:
+        raise ValueError(f"Expected one config of {name}, but got {suffix!r} in the name and {config!r}. Give one.")
+    config = config or suffix or configs[0]
+    require_known(f"config of {name}", configs, config)
+    return name, config, name if config == configs[0] else f"{name}.{config}"

@@ -1,27 +1,22 @@
-"""Loads, lists and saves datasets by name."""
+"""Finds, loads and describes datasets by name."""
 
 import os
-import re
-import warnings
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from datasets import DatasetDict, IterableDatasetDict, NamedSplit
 
-from kinehub.cards.contents import Contents
-from kinehub.cards.dataset import About, dataset_card
-from kinehub.core.clips import Clips, Data
-from kinehub.core.errors import require_known, unknown
-from kinehub.core.files import PathLike, staged
-from kinehub.hub.dataset_files import MANIFEST, Manifest, open_split, write_dataset
+from kinehub.cards.dataset import dataset_card
+from kinehub.core.errors import unknown
+from kinehub.core.files import PathLike
+from kinehub.hub.dataset_files import MANIFEST, Manifest, open_split
 from kinehub.hub.remote import Repo, is_repo_id
-from kinehub.hub.revision import revision_of
-from kinehub.hub.store import DATASETS, check_name, name_and_revision, warn_of_namesake
+from kinehub.hub.store import DATASETS, name_and_revision, warn_of_namesake
 from kinehub.hub.video_files import FOLDER as VIDEOS
-from kinehub.loaders.catalogue import BUILTINS, EMBEDDED, builtin, embedded_names
+from kinehub.loaders.catalogue import BUILTINS, EMBEDDED, builtin, embedded_names, is_builtin, is_reserved, with_config
+from kinehub.loaders.save import publish
+from kinehub.loaders.splits import checked_splits
 
 
 def load_dataset(
@@ -62,49 +57,6 @@ def list_datasets() -> list[str]:
     return [*embedded_names(), *BUILTINS, *(name for name in DATASETS.names() if not is_reserved(name))]
 
 
-def save_dataset(data: Data, name: str, about: About | None = None) -> str:
-    """Store a new immutable version and return its revision. Data without splits becomes the split `train`."""
-    check_dataset_name(name)
-    stored = Manifest.read(_publish(name, splits_of(data), about or About()))
-    if about is not None and replace(stored, about=about).card() != stored.card():
-        warnings.warn(
-            f"{name}@{stored.revision} holds these rows already, and keeps its description. "
-            "To change that, remove the version first.",
-            stacklevel=2,
-        )
-    return stored.revision
-
-
-def check_dataset_name(name: str) -> None:
-    """Refuse a name that a dataset cannot be saved under."""
-    if is_reserved(check_name(name, "dataset")):
-        raise ValueError(f"{name!r} names a built-in dataset. Choose another name.")
-
-
-def export_dataset(data: Data, folder: PathLike, about: About | None = None) -> str:
-    """Write a dataset into a new folder outside the store, and return its revision."""
-    folder, splits = Path(folder).expanduser().resolve(), splits_of(data)
-    if folder.exists():
-        raise FileExistsError(f"{folder} exists already. Choose a new folder.")
-    manifest = Manifest(folder.name, revision_of(splits), about or About(), Contents.of(splits))
-    with staged(folder) as partial:
-        partial.mkdir()
-        write_dataset(partial, splits, manifest)
-    return manifest.revision
-
-
-def split_by_parity(data: Data) -> dict[str, Clips]:
-    """Every second subject, in order of appearance, as `test`. With fewer than two, all is `train`."""
-    clips = Clips(data)
-    held = np.isin(clips.subjects, list(dict.fromkeys(clips.subjects))[1::2])
-    return {"train": clips[~held], "test": clips[held]} if held.any() else {"train": clips}
-
-
-def splits_of(data: Data) -> dict[str, Clips]:
-    splits = data if isinstance(data, Mapping) else {"train": data}
-    return {str(split): Clips(splits[split]) for split in _checked_splits(list(splits))}
-
-
 def dataset_folder(
     name: PathLike, config: str | None = None, revision: str | None = None, source: PathLike | None = None
 ) -> Path:
@@ -126,8 +78,8 @@ def _locate(
     """A folder with the manifest, and the repository that has the rest, if it is on the Hub."""
     if revision is None and isinstance(name, str):
         name, revision = name_and_revision(name)
-    if _is_builtin(name):
-        return _builtin_folder(*_with_config(str(name), config), revision, source), None
+    if is_builtin(name):
+        return _builtin_folder(*with_config(str(name), config), revision, source), None
     is_named = isinstance(name, str) and (name in embedded_names() or DATASETS.versions(name))
     if not (is_named or is_repo_id(name) or Path(name).expanduser().is_dir()):
         raise unknown("dataset", os.fspath(name), list_datasets())
@@ -147,47 +99,20 @@ def _locate(
 
 
 def _splits_in(folder: Path) -> list[str]:
-    return _checked_splits(list(Manifest.read(folder).contents.splits))
-
-
-def _checked_splits(names: list[Any]) -> list[str]:
-    """A split's name becomes that of a file."""
-    if not names or not all(isinstance(split, str) and re.fullmatch(r"\w{1,64}", split, re.A) for split in names):
-        raise ValueError(f"Expected splits named with letters, digits and '_', but got {names}.")
-    return names
+    return checked_splits(list(Manifest.read(folder).contents.splits))
 
 
 def describe_dataset(name: str, config: str | None = None, revision: str | None = None) -> str:
     """The card of a dataset, without fetching it."""
     if revision is None and not is_fetched(name, config):
-        base, config, stored = _with_config(name, config)
+        base, config, stored = with_config(name, config)
         return dataset_card(stored, builtin(base).describe(config))
     return Manifest.read(_locate(name, config, revision, None)[0]).card()
 
 
 def is_fetched(name: str, config: str | None = None) -> bool:
     """False for a public dataset that has not been used yet."""
-    return not _is_builtin(name) or bool(DATASETS.versions(_with_config(name, config)[2]))
-
-
-def _is_builtin(name: PathLike) -> bool:
-    return isinstance(name, str) and name.partition(".")[0] in BUILTINS and "/" not in name
-
-
-def is_reserved(name: str) -> bool:
-    """Whether the name is that of a dataset that kinehub brings."""
-    return _is_builtin(name) or name in embedded_names()
-
-
-def _with_config(name: str, config: str | None) -> tuple[str, str, str]:
-    """A built-in's name, its config, and the name that the two have in the store."""
-    name, _, suffix = name.partition(".")
-    configs = list(builtin(name).configs)
-    if config and suffix and config != suffix:
-        raise ValueError(f"Expected one config of {name}, but got {suffix!r} in the name and {config!r}. Give one.")
-    config = config or suffix or configs[0]
-    require_known(f"config of {name}", configs, config)
-    return name, config, name if config == configs[0] else f"{name}.{config}"
+    return not is_builtin(name) or bool(DATASETS.versions(with_config(name, config)[2]))
 
 
 def _builtin_folder(name: str, config: str, stored: str, revision: str | None, source: PathLike | None) -> Path:
@@ -196,12 +121,7 @@ def _builtin_folder(name: str, config: str, stored: str, revision: str | None, s
         return DATASETS.folder(stored, revision)
     is_there = versions and DATASETS.folder(stored).exists()  # people delete folders to make room
     if source is not None or not is_there or Manifest.read(DATASETS.folder(stored)).edition != spec.edition:
-        folder = _publish(stored, spec.build(name, config, source), spec.describe(config), spec.edition)
+        folder = publish(stored, spec.build(name, config, source), spec.describe(config), spec.edition)
         if (manifest := Manifest.read(folder)).edition != spec.edition:  # a new edition, which left these rows alone
             replace(manifest, about=spec.describe(config), edition=spec.edition).write(folder)
     return DATASETS.folder(stored, revision)
-
-
-def _publish(name: str, splits: dict[str, Clips], about: About, edition: int = 0) -> Path:
-    manifest = Manifest(name, revision_of(splits), about, Contents.of(splits), edition)
-    return DATASETS.publish(name, manifest.revision, lambda folder: write_dataset(folder, splits, manifest))

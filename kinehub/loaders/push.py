@@ -21,7 +21,8 @@ from kinehub.hub.privacy import Scrubber, map_texts
 from kinehub.hub.remote import Push, Repo
 from kinehub.hub.revision import revision_of
 from kinehub.hub.video_files import without_paths
-from kinehub.loaders.load import dataset_folder, load_dataset, splits_of
+from kinehub.loaders.load import dataset_folder, load_dataset
+from kinehub.loaders.splits import splits_of
 
 _WORDS = {"label", "joints", "bones", "events", "unit", "up", "anchor", "license"}  # never searched for a user's name
 _CREDIT = ("makers", "citation", "homepage", "terms")  # where a name is there on purpose

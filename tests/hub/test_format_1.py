@@ -13,7 +13,7 @@ from kinehub.core.home import home
 from kinehub.core.videos import videos_of
 from kinehub.hub.revision import revision_of
 from kinehub.hub.store import DATASETS
-from kinehub.loaders.load import splits_of
+from kinehub.loaders.splits import splits_of
 
 FOLDER = Path(__file__).with_name("format_1")
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())

@@ -12,6 +12,7 @@ from kinehub import Clips, analysis, load_dataset, save_dataset, zoo
 from kinehub.cards.dataset import About
 from kinehub.loaders import load
 from kinehub.loaders.builtin import Builtin, Config
+from kinehub.loaders.save import export_dataset
 
 
 def test_a_folder_that_a_name_hides_is_told(models, few, tmp_path, monkeypatch):
@@ -21,7 +22,7 @@ def test_a_folder_that_a_name_hides_is_told(models, few, tmp_path, monkeypatch):
     with pytest.warns(UserWarning, match=r"Write \./mine"):
         assert (zoo.load("mine").mixtures, zoo.load("./mine").mixtures) == (8, 9)
     save_dataset(few[:1], "lab")
-    load.export_dataset(few[:2], "lab")
+    export_dataset(few[:2], "lab")
     with pytest.warns(UserWarning, match=r"Write \./lab"):
         assert [len(load_dataset(name, split="train")) for name in ("lab", "./lab")] == [1, 2]
 

@@ -11,7 +11,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import make_pipeline
 
 from kinehub import load_dataset, zoo
-from kinehub.loaders.load import export_dataset
+from kinehub.loaders.save import export_dataset
 from kinehub.transforms import Legendre, Resample
 from kinehub.zoo import trial
 

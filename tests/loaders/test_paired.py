@@ -11,8 +11,8 @@ from kinehub import Clips, load_dataset, save_dataset, write
 from kinehub.core.files import digest_of
 from kinehub.core.videos import videos_of
 from kinehub.hub.video_files import file_of
-from kinehub.loaders.load import export_dataset
 from kinehub.loaders.paired import View, import_paired, pair
+from kinehub.loaders.save import export_dataset
 
 
 @pytest.fixture(scope="module")

@@ -20,7 +20,8 @@ def generate(
 ) -> None:
     """Sample a synthetic dataset from a generator."""
     from kinehub.cards.dataset import About
-    from kinehub.loaders.load import export_dataset, save_dataset, split_by_parity
+    from kinehub.loaders.save import export_dataset, save_dataset
+    from kinehub.loaders.splits import split_by_parity
     from kinehub.zoo.generator import require_generator
 
     if (name is None) == (out is None):

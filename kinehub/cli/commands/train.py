@@ -37,7 +37,8 @@ def train(
     from kinehub.analysis.training import fit_and_test
     from kinehub.hub.remote import is_repo_id
     from kinehub.hub.store import MODELS, name_and_revision
-    from kinehub.loaders.load import dataset_manifest, is_reserved, list_datasets
+    from kinehub.loaders.catalogue import is_reserved
+    from kinehub.loaders.load import dataset_manifest, list_datasets
     from kinehub.zoo.catalogue import SHIPPED, check_model_name, save
     from kinehub.zoo.encoding import LOCAL_SETTINGS
     from kinehub.zoo.files import check_target

@@ -15,10 +15,10 @@ from kinehub.loaders.importing.one_file import FileImport, Outcome
 from kinehub.loaders.importing.plan import Plan, plan_import
 from kinehub.loaders.importing.summary import Summary, causes
 from kinehub.loaders.importing.union import joined
-from kinehub.loaders.load import check_dataset_name, save_dataset
 from kinehub.loaders.paired import import_paired
 from kinehub.loaders.pose.environment import environment
 from kinehub.loaders.pose.estimate import is_video
+from kinehub.loaders.save import check_dataset_name, save_dataset
 from kinehub.transforms.segment import METHODS, Segment, as_segment
 
 

@@ -1,0 +1,51 @@
+"""Stores a dataset as a new version, or in a folder."""
+
+import warnings
+from dataclasses import replace
+from pathlib import Path
+
+from kinehub.cards.contents import Contents
+from kinehub.cards.dataset import About
+from kinehub.core.clips import Clips, Data
+from kinehub.core.files import PathLike, staged
+from kinehub.hub.dataset_files import Manifest, write_dataset
+from kinehub.hub.revision import revision_of
+from kinehub.hub.store import DATASETS, check_name
+from kinehub.loaders.catalogue import is_reserved
+from kinehub.loaders.splits import splits_of
+
+
+def save_dataset(data: Data, name: str, about: About | None = None) -> str:
+    """Store a new immutable version and return its revision. Data without splits becomes the split `train`."""
+    check_dataset_name(name)
+    stored = Manifest.read(publish(name, splits_of(data), about or About()))
+    if about is not None and replace(stored, about=about).card() != stored.card():
+        warnings.warn(
+            f"{name}@{stored.revision} holds these rows already, and keeps its description. "
+            "To change that, remove the version first.",
+            stacklevel=2,
+        )
+    return stored.revision
+
+
+def check_dataset_name(name: str) -> None:
+    """Refuse a name that a dataset cannot be saved under."""
+    if is_reserved(check_name(name, "dataset")):
+        raise ValueError(f"{name!r} names a built-in dataset. Choose another name.")
+
+
+def export_dataset(data: Data, folder: PathLike, about: About | None = None) -> str:
+    """Write a dataset into a new folder outside the store, and return its revision."""
+    folder, splits = Path(folder).expanduser().resolve(), splits_of(data)
+    if folder.exists():
+        raise FileExistsError(f"{folder} exists already. Choose a new folder.")
+    manifest = Manifest(folder.name, revision_of(splits), about or About(), Contents.of(splits))
+    with staged(folder) as partial:
+        partial.mkdir()
+        write_dataset(partial, splits, manifest)
+    return manifest.revision
+
+
+def publish(name: str, splits: dict[str, Clips], about: About, edition: int = 0) -> Path:
+    manifest = Manifest(name, revision_of(splits), about, Contents.of(splits), edition)
+    return DATASETS.publish(name, manifest.revision, lambda folder: write_dataset(folder, splits, manifest))
