@@ -1,7 +1,5 @@
 """The options that say how to read a user's recordings."""
 
-from collections.abc import Iterable
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -36,9 +34,3 @@ def parse_rename(entries: list[str] | None) -> dict[str, str] | None:
         if waiting:
             raise ValueError(f"Expected --rename as OLD=NEW or OLD1,OLD2=NEW, but got {entry!r}.")
     return names or None
-
-
-def require_new(paths: Iterable[Path], overwrite: bool) -> None:
-    """Refuse before the work is done, not after."""
-    if not overwrite and (taken := [str(path) for path in paths if path.exists()]):
-        raise FileExistsError(f"Would replace {' and '.join(taken)}. Choose another --out, or give --overwrite.")

@@ -4,22 +4,10 @@ from typing import Annotated, Any
 
 import typer
 
-from kinehub.cli.app import (
-    AsJson,
-    By,
-    Folds,
-    Jobs,
-    Seed,
-    Source,
-    Split,
-    app,
-    choose_split,
-    open_model,
-    open_splits,
-    parse_settings,
-    print_json,
-    print_table,
-)
+from kinehub.cli.app import app
+from kinehub.cli.opening import choose_split, open_model, open_splits
+from kinehub.cli.options import AsJson, By, Folds, Jobs, Seed, Source, Split, parse_settings
+from kinehub.cli.printing import print_json, print_table
 
 Side = Annotated[str, typer.Argument(help="An architecture or a trained model; without a dataset, a saved result.")]
 SideSettings = Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="A setting of that architecture.")]

@@ -3,7 +3,8 @@ from typing import Annotated
 
 import typer
 
-from kinehub.cli.app import app, print_table
+from kinehub.cli.app import app
+from kinehub.cli.printing import print_table
 
 
 @app.command()

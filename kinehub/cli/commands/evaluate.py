@@ -4,7 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kinehub.cli.app import (
+from kinehub.cli.app import app
+from kinehub.cli.opening import choose_split, open_model, open_splits
+from kinehub.cli.options import (
     AsJson,
     By,
     Cluster,
@@ -15,14 +17,9 @@ from kinehub.cli.app import (
     Settings,
     Source,
     Split,
-    app,
-    choose_split,
-    open_model,
-    open_splits,
     parse_settings,
-    print_json,
-    print_table,
 )
+from kinehub.cli.printing import print_json, print_table
 
 if TYPE_CHECKING:
     from kinehub.cards.model import Evaluation

@@ -4,7 +4,10 @@ from typing import Annotated
 
 import typer
 
-from kinehub.cli.app import AsJson, ModelName, Seed, app, open_model, print_json
+from kinehub.cli.app import app
+from kinehub.cli.opening import open_model
+from kinehub.cli.options import AsJson, ModelName, Seed
+from kinehub.cli.printing import print_json
 
 
 @app.command()

@@ -4,7 +4,9 @@ from typing import Annotated
 
 import typer
 
-from kinehub.cli.app import AsJson, Cluster, app, print_json
+from kinehub.cli.app import app
+from kinehub.cli.options import AsJson, Cluster
+from kinehub.cli.printing import print_json
 from kinehub.cli.reading import Engine, Rename, SegmentMethod, Unit, Up, parse_rename
 
 

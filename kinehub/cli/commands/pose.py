@@ -3,8 +3,10 @@ from typing import Annotated
 
 import typer
 
-from kinehub.cli.app import AsJson, Overwrite, app, print_json
-from kinehub.cli.reading import Engine, require_new
+from kinehub.cli.app import app
+from kinehub.cli.options import AsJson, Overwrite, require_new
+from kinehub.cli.printing import print_json
+from kinehub.cli.reading import Engine
 
 
 @app.command()

@@ -3,7 +3,10 @@ from typing import Annotated
 
 import typer
 
-from kinehub.cli.app import AsJson, Kind, app, open_model, print_json, print_table
+from kinehub.cli.app import app
+from kinehub.cli.opening import open_model
+from kinehub.cli.options import AsJson, Kind
+from kinehub.cli.printing import print_json, print_table
 
 
 @app.command()

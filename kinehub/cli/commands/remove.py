@@ -2,7 +2,9 @@ from typing import Annotated
 
 import typer
 
-from kinehub.cli.app import AsJson, Kind, app, print_json
+from kinehub.cli.app import app
+from kinehub.cli.options import AsJson, Kind
+from kinehub.cli.printing import print_json
 
 
 @app.command()

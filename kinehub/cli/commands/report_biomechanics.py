@@ -4,7 +4,9 @@ from typing import Annotated, Any
 
 import typer
 
-from kinehub.cli.app import AsJson, print_json, print_table, report
+from kinehub.cli.app import report
+from kinehub.cli.options import AsJson
+from kinehub.cli.printing import print_json, print_table
 from kinehub.cli.reading import Fps, Rename, Unit, Up, parse_rename
 
 

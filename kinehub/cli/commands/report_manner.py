@@ -3,22 +3,10 @@ from typing import Annotated
 
 import typer
 
-from kinehub.cli.app import (
-    AsJson,
-    By,
-    DatasetName,
-    Folds,
-    Jobs,
-    Report,
-    Seed,
-    Source,
-    Split,
-    choose_split,
-    open_splits,
-    print_json,
-    print_table,
-    report,
-)
+from kinehub.cli.app import report
+from kinehub.cli.opening import choose_split, open_splits
+from kinehub.cli.options import AsJson, By, DatasetName, Folds, Jobs, Report, Seed, Source, Split
+from kinehub.cli.printing import print_json, print_table
 
 
 @report.command()

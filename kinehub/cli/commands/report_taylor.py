@@ -3,20 +3,10 @@ from typing import Annotated
 
 import typer
 
-from kinehub.cli.app import (
-    AsJson,
-    DatasetName,
-    Report,
-    Seed,
-    Settings,
-    Source,
-    choose_split,
-    open_splits,
-    parse_settings,
-    print_json,
-    print_table,
-    report,
-)
+from kinehub.cli.app import report
+from kinehub.cli.opening import choose_split, open_splits
+from kinehub.cli.options import AsJson, DatasetName, Report, Seed, Settings, Source, parse_settings
+from kinehub.cli.printing import print_json, print_table
 
 
 @report.command()
@@ -31,8 +21,9 @@ def taylor(
     as_json: AsJson = False,
 ) -> None:
     """Train ST-GCN and Hyperformer on joints and on Taylor skeletons, and compare the four."""
+    from kinehub.analysis.taylor_study import shipped_cells, untrained_cells
     from kinehub.core.folds import groups_of, make_folds
-    from kinehub.reports.taylor import shipped_cells, taylor_report, untrained_cells
+    from kinehub.reports.taylor import taylor_report
 
     if shipped and (settings or seed or size != "small"):
         raise ValueError("The shipped weights are already trained, so --set, --seed and --size cannot change them.")

@@ -4,7 +4,9 @@ from typing import Annotated, Any
 
 import typer
 
-from kinehub.cli.app import AsJson, app, print_json
+from kinehub.cli.app import app
+from kinehub.cli.options import AsJson
+from kinehub.cli.printing import print_json
 
 study = typer.Typer(help="Make, run and analyse a perception study.", no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(study, name="study")

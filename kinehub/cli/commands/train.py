@@ -5,19 +5,10 @@ from typing import Annotated
 
 import typer
 
-from kinehub.cli.app import (
-    AsJson,
-    Cluster,
-    DatasetName,
-    Settings,
-    Source,
-    Split,
-    app,
-    choose_split,
-    open_splits,
-    parse_settings,
-    print_json,
-)
+from kinehub.cli.app import app
+from kinehub.cli.opening import choose_split, open_splits
+from kinehub.cli.options import AsJson, Cluster, DatasetName, Settings, Source, Split, parse_settings
+from kinehub.cli.printing import print_json
 
 
 @app.command()

@@ -1,0 +1,51 @@
+"""The datasets, models and files that arguments name."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from kinehub.core.clips import Clips
+
+
+def open_splits(name: str, source: Path | None = None) -> dict[str, "Clips"]:
+    from kinehub.loaders.load import load_dataset
+    from kinehub.loaders.splits import splits_of
+
+    return splits_of(load_dataset(name, source=source))
+
+
+def choose_split(splits: dict[str, "Clips"], split: str | None, usual: str = "all") -> "Clips":
+    """The named split. Without a name: the `usual` one if there is one, else all."""
+    from kinehub.core.clips import Clips
+    from kinehub.core.errors import unknown
+
+    if split not in (None, "all", *splits):
+        raise unknown("split", split, [*splits, "all"])
+    chosen = [splits[name]] if (name := split or usual) in splits else list(splits.values())
+    return chosen[0] if len(chosen) == 1 else Clips(chosen)
+
+
+def open_model(name: str) -> Any:
+    from kinehub import zoo
+
+    return zoo.load(name)
+
+
+def recording_files(inputs: list[str]) -> dict[str, Path]:
+    """The recordings by the names to show; none if the input is a dataset."""
+    from kinehub.hub.dataset_files import MANIFEST
+    from kinehub.loaders.importing.plan import plan_import
+    from kinehub.loaders.load import list_datasets
+    from kinehub.loaders.pose.estimate import is_video
+    from kinehub.loaders.recordings import is_recording
+
+    first = Path(inputs[0]).expanduser()
+    is_ours = first.exists() or is_recording(first) or is_video(first)
+    if len(inputs) == 1 and (not is_ours or (first / MANIFEST).exists() or inputs[0] in list_datasets()):
+        return {}
+    files: dict[str, Path] = {}
+    for path in (Path(name).expanduser() for name in inputs):
+        is_folder = path.is_dir() and not is_recording(path)
+        found = [path / name for name in plan_import(path).entries] if is_folder else [path]
+        files |= {file.name if len(inputs) == 1 and not is_folder else file.as_posix(): file for file in found}
+    return files
