@@ -13,6 +13,8 @@ from plotly.offline import get_plotlyjs
 from kinehub.core.files import PathLike, staged
 from kinehub.core.tables import write_csv
 
+_MOMENTS = ("start", "end", "take_off", "landing")  # in seconds, for which three digits are too few
+
 
 class Page:
     """Add blocks in reading order, then `write`. All text is escaped."""
@@ -43,7 +45,10 @@ class Page:
 
     def table(self, table: pl.DataFrame, name: str | None = None) -> None:
         """A table. With a `name`, it is also written beside the page as `<page>-<name>.csv`."""
-        rows = [[(_cell(value), isinstance(value, int | float)) for value in row] for row in table.iter_rows()]
+        rows = [
+            [(_cell(column, value), isinstance(value, int | float)) for column, value in row.items()]
+            for row in table.iter_rows(named=True)
+        ]
         columns = [(column.replace("_", " "), kind.is_numeric()) for column, kind in table.schema.items()]
         self.blocks.append(("table", {"columns": columns, "rows": rows}))
         if name:
@@ -59,7 +64,11 @@ class Page:
         return path
 
 
-def _cell(value: object) -> str:
-    if isinstance(value, float):
-        return "–" if value != value else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:#.3g}".rstrip(".")
-    return "–" if value is None else str(value)
+def _cell(column: str, value: object) -> str:
+    if value is None or value != value:
+        return "–"
+    if not isinstance(value, float):
+        return str(value)
+    if column.endswith(_MOMENTS):
+        return f"{value:.2f}"
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:#.3g}".rstrip(".")

@@ -12,6 +12,5 @@ def predictions_page(rows: pl.DataFrame, model: str) -> Page:
     for (name,), own in rows.partition_by("id", as_dict=True).items() if "start" in rows else ():
         if len(own) > 1:
             page.figures(timeline(own, str(name)))
-    times = {name: [f"{time:.2f}" for time in rows[name]] for name in ("start", "end") if name in rows}
-    page.table(pl.DataFrame(rows.to_dict() | times))  # a page's three digits are too few for a long recording
+    page.table(rows)
     return page

@@ -185,6 +185,12 @@ def test_report_pairs_flights_from_the_first_frame_where_a_clock_is_missing(tmp_
         assert tables["flights"]["difference"].to_list() == pytest.approx([0] * 3, abs=1e-6)
 
 
+def test_a_page_gives_moments_to_a_hundredth_of_a_second(tmp_path):
+    clip = replace(hops(np.array([0.3]), 100, noise=0), start_time=100.0)
+    report = biomechanics_report(clip, tmp_path / "page.html")
+    assert f">{report.tables['flights']['take_off'][0]:.2f}<" in report.path.read_text()
+
+
 def test_report_says_on_the_page_that_a_gap_hides_a_flight(tmp_path):
     clip = moved(hops(np.array([0.3, 0.4, 0.3]), 100, noise=0), slice(150, 175), left_foot=np.nan)
     with pytest.warns(UserWarning, match="Gaps in the feet"):

@@ -9,10 +9,10 @@ from kinehub import Clips, zoo
 from kinehub.analysis.comparison import compare, mistakes
 from kinehub.analysis.result import Result
 from kinehub.analysis.saliency_by_joint import joint_saliency, motion_intensity
+from kinehub.analysis.taylor_study import untrained_cells
 from kinehub.core.vocabulary import SKELETONS
 from kinehub.plots.comparison import gains
 from kinehub.plots.saliency_by_joint import motion_overlay
-from kinehub.reports.taylor import untrained_cells
 
 LABELS = np.array(["<b>a"] * 12 + ["b"] * 8, object)
 SUBJECTS = np.array(list("pqrs" * 5), object)
