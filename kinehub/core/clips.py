@@ -8,13 +8,13 @@ from uuid import uuid4
 import numpy as np
 import pyarrow as pa
 from datasets import ClassLabel, Dataset, IterableDataset
-from datasets.table import list_table_cache_files
 from numpy.typing import ArrayLike
 
 from kinehub.core import schema
 from kinehub.core.batch import Batch, offsets_of
 from kinehub.core.clip import Clip
 from kinehub.core.errors import listed
+from kinehub.core.parcels import Parcel
 from kinehub.core.rows import Rows
 from kinehub.core.spool import Spool
 
@@ -120,11 +120,15 @@ class Clips:
         return map(self._table.clip, self._rows.tolist())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A memory-mapped table travels as its path, and one in memory as the selected rows alone."""
-        source = self._table._arguments[0]
-        if not list_table_cache_files(source) and 0 < len(self) < len(source):
-            return Clips.from_tables, ([part.to_table() for part in self.parts()],)
-        return Clips._of, (self._table, self._rows)
+        tables = (part.to_table() for part in self.parts()) if len(self) else ()
+        return Clips._unpacked, (Parcel.of(self._table, self._rows, tables),)
+
+    @classmethod
+    def _unpacked(cls, parcel: Parcel) -> "Clips":
+        return cls._of(*parcel.open())
+
+    def __deepcopy__(self, memo: Any) -> "Clips":
+        return self  # it is read-only
 
     def __repr__(self) -> str:
         kind = "profiles" if self.is_profile else f"clips of frames × {' × '.join(map(str, self.frame_shape))}"

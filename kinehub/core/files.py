@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
+from filelock import FileLock
+
 PathLike = str | os.PathLike[str]
 
 
@@ -39,3 +41,13 @@ def staged(target: Path) -> Iterator[Path]:
         flush(target.parent)
     finally:
         shutil.rmtree(holder, ignore_errors=True)
+
+
+@contextmanager
+def sole_writer(folder: Path, lock: Path) -> Iterator[None]:
+    """One writer in the folder at a time, who clears away what killed writers had staged."""
+    lock.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(lock):
+        for abandoned in folder.glob(".partial-*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        yield

@@ -4,26 +4,28 @@ from bisect import bisect_right
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from datasets.table import Table
+from datasets.table import Table, list_table_cache_files
 
 from kinehub.core import schema
 from kinehub.core.axes import UNITS, UPS
 from kinehub.core.clip import SIGNALS, Clip, Event
 from kinehub.core.errors import listed
 from kinehub.core.frames import FrameColumn
+from kinehub.core.shards import pickle_by_origin
 
 _DEFAULTS: dict[str, Any] = {"anchor": "world", "sources": [], "history": []}
 
 
 class Rows:
-    """The columns of `source`, with the layout that the `selected` rows share. It pickles as `source` does."""
+    """The columns of `source`, with the layout that the `selected` rows share."""
 
     def __init__(self, source: Table, selected: np.ndarray, class_names: list[str] | None = None) -> None:
-        self._arguments = source, selected, class_names
+        self.source, self._selected, self._class_names = source, selected, class_names
         table = source.table
         self.is_profile = "positions" not in table.column_names and "speed" in table.column_names
         needed = ("fps", *SIGNALS) if self.is_profile else ("positions", "joints", "fps")
@@ -45,8 +47,16 @@ class Rows:
         self.lengths, self.frame_shape = main.lengths, main.shape or (len(SIGNALS),)
         self._check(selected)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Rows, self._arguments
+    @property
+    def is_mapped(self) -> bool:
+        return bool(list_table_cache_files(self.source))
+
+    @cached_property
+    def pickled(self) -> bytes:
+        """A token and the arguments. The token tells this table from a later one at the same path."""
+        is_all = np.array_equal(self._selected, np.arange(len(self.source)))
+        selected = range(len(self.source)) if is_all else self._selected
+        return pickle_by_origin((uuid4(), self.source, selected, self._class_names))
 
     def values(self, rows: np.ndarray) -> np.ndarray:
         if self.is_profile:
@@ -58,7 +68,7 @@ class Rows:
         """Every bone that some selected row names."""
         if "bones" not in self.facts.column_names:
             return ()
-        pairs = pc.binary_join(pc.list_flatten(self.facts["bones"].take(self._arguments[1])), "\0").unique()
+        pairs = pc.binary_join(pc.list_flatten(self.facts["bones"].take(self._selected)), "\0").unique()
         return tuple(tuple(pair.split("\0")) for pair in pairs.to_pylist())
 
     def clip(self, row: int) -> Clip:

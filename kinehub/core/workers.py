@@ -1,10 +1,12 @@
 """Where independent jobs run: in this process, on several cores, or on a Dask cluster."""
 
+import pickle
 import sys
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, parallel_config
@@ -64,7 +66,7 @@ def _on_cluster(client: Any, function: Callable[[Any], T], items: Sequence[Any])
     ahead = _JOBS_PER_THREAD * sum(client.nthreads().values())
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")  # scattering it would not survive a worker's death
-        job = client.submit(_loaded, dumps(function), pure=False)
+        job = client.submit(bytes, dumps(function), pure=False)
     waiting: deque[Any] = deque()
     for item in items:
         waiting.append(client.submit(_call, job, dumps(item), pure=False))
@@ -74,11 +76,11 @@ def _on_cluster(client: Any, function: Callable[[Any], T], items: Sequence[Any])
         yield waiting.popleft().result()
 
 
-def _loaded(pickled: bytes) -> Any:
-    from distributed.protocol.pickle import loads
+def _call(job: bytes, item: bytes) -> Any:
+    """Both arrive as bytes, so that the datasets in them are opened by the task, and not while Dask delivers it."""
+    return _function(job)(pickle.loads(item))
 
-    return loads(pickled)
 
-
-def _call(function: Callable[[Any], T], item: bytes) -> T:
-    return function(_loaded(item))
+@lru_cache(1)
+def _function(job: bytes) -> Callable[[Any], Any]:
+    return pickle.loads(job)

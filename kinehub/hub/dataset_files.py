@@ -3,27 +3,24 @@
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from hashlib import sha256
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from datasets import Dataset, Features, NamedSplit
-from datasets.table import InMemoryTable, MemoryMappedTable, Table
 
 from kinehub.cards.contents import Contents
 from kinehub.cards.dataset import About, dataset_card
 from kinehub.core import schema
 from kinehub.core.clips import Clips
 from kinehub.core.files import staged
-from kinehub.core.home import home
 from kinehub.core.progress import progress
+from kinehub.core.shards import open_parquet, unpacked_path
 from kinehub.hub.store import check_format
 from kinehub.hub.video_files import store_videos, with_paths
 
 FORMAT_VERSION = 1
 MANIFEST = "kinehub.json"
-_IN_MEMORY_BYTES = 4 << 20  # a smaller file is read directly, and needs no writable cache
 
 
 @dataclass(frozen=True)
@@ -87,27 +84,8 @@ def _writer(path: Path, columns: pa.Schema) -> pq.ParquetWriter:
 def open_split(folder: Path, split: str) -> Dataset:
     """One split, memory-mapped unless it is small."""
     path = folder / "data" / f"{split}.parquet"
-    unpacked = unpacked_path(path)
     try:
-        table = _table(path, unpacked)
+        table = with_paths(open_parquet(path), folder)
     except pa.ArrowInvalid as error:
         raise ValueError(f"{path} is damaged ({error}). Restore it from a copy.") from error
-    return Dataset(with_paths(table, folder), split=NamedSplit(split), fingerprint=unpacked.stem)
-
-
-def unpacked_path(parquet: Path) -> Path:
-    """Where the memory-mappable copy of a large split is kept."""
-    status = parquet.stat()
-    key = sha256(f"{parquet.resolve()} {status.st_size} {status.st_mtime_ns}".encode()).hexdigest()[:24]
-    return home() / "cache" / "arrow" / f"{key}.arrow"
-
-
-def _table(path: Path, unpacked: Path) -> Table:
-    with pq.ParquetFile(path, page_checksum_verification=True) as file:
-        if path.stat().st_size < _IN_MEMORY_BYTES:
-            return InMemoryTable(file.read())
-        if not unpacked.exists():
-            with staged(unpacked) as partial, pa.ipc.new_stream(str(partial), file.schema_arrow) as writer:
-                for group in progress(range(file.num_row_groups), f"Unpacking {path.stem}"):
-                    writer.write_table(file.read_row_group(group))
-    return MemoryMappedTable.from_file(str(unpacked))
+    return Dataset(table, split=NamedSplit(split), fingerprint=unpacked_path(path).stem)

@@ -68,6 +68,9 @@ class Kernels:
             features[rows] = pooled.transpose(3, 0, 1, 2)
         return features.reshape(count, -1)
 
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_matrices"}  # 16 MB, and soon made again
+
     @cached_property
     def _matrices(self) -> np.ndarray:
         """Mixtures × (kernels · frames) × frames: the convolutions, with the first and last frame held beyond."""

@@ -1,27 +1,35 @@
 import os
 import pickle
+import shutil
 
 import numpy as np
 import pytest
+from datasets import concatenate_datasets
 from distributed import Client, get_task_stream
 
 from kinehub import Clips, analysis, load_dataset, parallel, save_dataset, zoo
+from kinehub.core.runner import map_rows
 from kinehub.core.workers import run_all
-from kinehub.hub import dataset_files
 from kinehub.transforms import TMP, Legendre, Smooth
 
 
 @pytest.fixture(scope="module")
-def address():
+def workers_store(tmp_path_factory):
+    return tmp_path_factory.mktemp("workers")
+
+
+@pytest.fixture(scope="module")
+def address(workers_store):
+    """Two workers with a store of their own, as on other machines."""
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "set_as_default": False}
-    with Client(n_workers=2, threads_per_worker=1, **options) as client:
+    with Client(n_workers=2, threads_per_worker=1, env={"KINEHUB_HOME": str(workers_store)}, **options) as client:
         yield client.scheduler.address
 
 
 @pytest.fixture
 def mapped(train, store, monkeypatch):
-    """Memory-mapped clips, in several parts."""
-    monkeypatch.setattr(dataset_files, "_IN_MEMORY_BYTES", 0)
+    """Memory-mapped clips, in several shards."""
+    monkeypatch.setattr("kinehub.core.shards._IN_MEMORY_BYTES", 0)
     monkeypatch.setattr(Clips.parts, "__defaults__", (600_000,))
     save_dataset(train, "mapped")
     return Clips(load_dataset("mapped", split="train"))
@@ -45,16 +53,63 @@ def test_cores_and_a_cluster_give_the_results_of_one_process(mapped, address):
                 np.testing.assert_allclose(spread, expected, atol=1e-4)
 
 
-def test_a_worker_that_dies_loses_nothing(address, tmp_path):
-    def square(number):
-        if number == 5 and not (tmp_path / "died").exists():
+def test_workers_read_the_shards_of_their_batches_and_unpack_for_anything_else(mapped, address, store, workers_store):
+    expected, unpacked = Legendre().transform(mapped), set(workers_store.rglob("*.arrow"))
+    shutil.rmtree(store / "cache")
+    with parallel(cluster=address):
+        np.testing.assert_array_equal(Legendre().transform(mapped), expected)
+        assert set(workers_store.rglob("*.arrow")) == unpacked
+        renamed = Clips(load_dataset("mapped", split="train").rename_column("subject", "label2").shuffle(seed=0))
+        assert list(run_all(lambda row: renamed[row].extra["label2"], range(3), "")) == [*renamed.column("label2")[:3]]
+    assert len(set(workers_store.rglob("*.arrow")) - unpacked) == 1
+
+
+@pytest.mark.parametrize(
+    "select",
+    [
+        lambda data: data,
+        lambda data: data.select(range(30, 120)).select(range(7, 60)),
+        lambda data: data.shuffle(seed=0),
+        lambda data: data.select(range(20, 100)).filter(lambda row: row["label"] > "h"),
+        lambda data: data.add_column("visit", list(range(len(data)))),
+        lambda data: concatenate_datasets([data.select(range(100, 120)), data]),
+    ],
+)
+def test_any_selection_arrives_under_another_store(mapped, select, monkeypatch, tmp_path):
+    clips = Clips(select(load_dataset("mapped", split="train")))[[5, 3, 3, 25, -1]]
+    parcel = pickle.dumps(clips)
+    monkeypatch.setenv("KINEHUB_HOME", str(tmp_path / "other"))
+    shutil.rmtree(tmp_path / "store" / "cache" / "arrow")
+    assert pickle.loads(parcel).to_table().to_pylist() == clips.to_table().to_pylist()
+
+
+def test_a_worker_refuses_a_file_that_has_changed_or_is_out_of_sight(mapped, store):
+    parcel, (file,) = pickle.dumps(mapped[:3]), store.rglob("*.parquet")
+    shutil.rmtree(store / "cache")
+    os.utime(file, (0, 0))
+    with pytest.raises(ValueError, match="has changed"):
+        pickle.loads(parcel)
+    file.unlink()
+    with pytest.raises(FileNotFoundError, match="shared file system"):
+        pickle.loads(parcel)
+
+
+def test_a_batch_keeps_what_the_whole_selection_has_in_common(train):
+    mixed = train[:4].with_columns(anchor=["body", "world", "world", "world"])
+    assert pickle.loads(pickle.dumps(mixed[2:])).anchor == "body"
+
+
+def test_a_worker_that_dies_loses_nothing(mapped, address, tmp_path):
+    def encode(batch):
+        if mapped.ids[len(mapped) // 2] in batch.ids and not (tmp_path / "died").exists():
             (tmp_path / "died").touch()
             os._exit(1)
-        return number**2
+        return Legendre().apply(batch)
 
     with parallel(cluster=address):
-        assert list(run_all(square, range(12), "")) == [number**2 for number in range(12)]
+        features = map_rows(encode, mapped, "")
     assert (tmp_path / "died").exists()
+    np.testing.assert_array_equal(features, Legendre().transform(mapped))
 
 
 def test_a_selection_travels_without_the_rest(train, mapped):

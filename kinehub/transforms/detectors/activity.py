@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.signal import find_peaks
 
-from kinehub.transforms.detectors.track import NO_SPANS, Track, between, norm, runs, valleys
+from kinehub.core.kinematics import norm
+from kinehub.transforms.detectors.track import NO_SPANS, Track, between, runs, valleys
 
 
 def activity(

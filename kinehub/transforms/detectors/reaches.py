@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.signal import find_peaks
 
-from kinehub.transforms.detectors.track import Track, between, norm, runs, valleys
+from kinehub.core.kinematics import norm
+from kinehub.transforms.detectors.track import Track, between, runs, valleys
 
 _SMOOTHING = 0.04  # seconds
 _PAUSE = 0.5  # a stroke ends where the speed falls below this share of its peak

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.signal import find_peaks
 
-from kinehub.transforms.detectors.track import Track, between, norm
+from kinehub.core.kinematics import norm
+from kinehub.transforms.detectors.track import Track, between
 
 LIMB_ENDS = ("left_wrist", "right_wrist", "left_ankle", "right_ankle")
 _FEWEST_FRAMES = 10
