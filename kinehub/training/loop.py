@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from kinehub.core.progress import progress
 from kinehub.training.checkpoint import Checkpoint, Standing
+from kinehub.training.processes import add_up, add_up_gradients, launched, own_part
 
 Fetch = Callable[[np.ndarray], Sequence[Any]]  # the arrays or tensors of some rows
 
@@ -34,20 +35,11 @@ def warm_cosine(epochs: int, warm_up: float = 0.1) -> Callable[[float], float]:
 
 def choose_device(device: str | None) -> torch.device:
     """The named device, else this process's GPU, else the CPU."""
-    usual = _processes().device  # first, so that a bare "cuda" means this process's own
+    usual = launched().device  # first, so that a bare "cuda" means this process's own
     try:
         return usual if device is None else torch.empty(0, device=device).device
     except (RuntimeError, AssertionError, TypeError) as error:
         raise ValueError(f"Expected a device that torch has here, such as {usual}, but got {device!r}.") from error
-
-
-def _processes() -> Any:
-    """This process among those launched with it. Accelerate joins processes on CPUs only when it is told to."""
-    from accelerate import PartialState
-    from accelerate.utils import parse_flag_from_env
-
-    launched_on_cpus = "LOCAL_RANK" in os.environ and not torch.cuda.is_available()
-    return PartialState(cpu=launched_on_cpus or parse_flag_from_env("ACCELERATE_USE_CPU"))
 
 
 def train(
@@ -72,11 +64,12 @@ def train(
     the best weights. `average` is the decay per step of a moving average of the weights, which is then what is kept.
     `halve_after` halves the rates whenever the loss has not fallen for more than that many epochs.
     A run whose `checkpoint` file exists resumes from it, and ends as an unbroken one would. Randomness inside `fetch`
-    and the losses must come from torch, which is reseeded every epoch.
+    and the losses must come from torch, which is reseeded every epoch. Several processes split each batch, and end with
+    the weights of one process: see `processes`.
     """
     if epochs < 1 or batch_size < 1:
         raise ValueError(f"Expected at least 1 epoch and 1 clip per batch, but got {epochs} and {batch_size}.")
-    processes, device = _processes(), next(module.parameters()).device
+    processes, device = launched(), next(module.parameters()).device
     shared = processes.num_processes > 1
     weights = module.state_dict()  # shares memory with the module
     standing = Standing([], _copy(weights) if average else {}, {})
@@ -87,13 +80,14 @@ def train(
         return [torch.as_tensor(array, device=device) for array in fetch(chosen)]
 
     def step(chosen: np.ndarray, number: int, factor: float) -> Tensor:
-        own = np.array_split(chosen, processes.num_processes)[processes.process_index]
-        batch, losses = tensors(own if len(own) else chosen), []
-        for objective, base in zip(objectives, rates, strict=True):
-            if number % objective.every == 0:
-                for group, rate in zip(objective.optimizer.param_groups, base, strict=True):
-                    group["lr"] = rate * factor * float(objective.rate(number / steps))
-                losses.append(_update(objective, batch, len(own) / len(chosen), shared))
+        losses = []
+        with own_part(chosen, processes.process_index, processes.num_processes) as (own, share):
+            batch = tensors(own)
+            for objective, base in zip(objectives, rates, strict=True):
+                if number % objective.every == 0:
+                    for group, rate in zip(objective.optimizer.param_groups, base, strict=True):
+                        group["lr"] = rate * factor * float(objective.rate(number / steps))
+                    losses.append(_update(objective, objective.loss(*batch) * share, shared))
         if average:
             _follow(standing.average, weights, min(average, (1 + number) / (10 + number)))
         return losses[0] if number % objectives[0].every == 0 else torch.tensor(np.nan, device=device)
@@ -113,19 +107,20 @@ def train(
                 break
             random = np.random.default_rng([seed, epoch])
             batches = np.array_split(random.permutation(rows), steps)
-            torch.manual_seed(int(random.integers(2**62)) + processes.process_index)
+            torch.manual_seed(int(random.integers(2**62)))
             module.train()
             factor = _plateau_factor(losses, halve_after)
             loss = torch.stack([step(chosen, n, factor) for n, chosen in enumerate(batches, epoch * steps)]).nanmean()
-            if shared:  # so that all keep the same running statistics, and halve their rates and stop together
-                _level([loss, *module.buffers(), *standing.average.values()], processes.num_processes)
+            if shared:  # so that all keep the same buffers, and halve their rates and stop together
+                loss *= processes.num_processes
+                add_up([loss, *module.buffers(), *standing.average.values()], processes.num_processes)
             if not torch.stack([weight.isfinite().all() for weight in module.parameters()]).all():
                 raise ValueError(f"Training diverged in epoch {epoch + 1}. Lower the learning rate, or check the data.")
             if held_out is not None:
                 torch.manual_seed(seed)
                 loss = _held_out_loss(module, standing.average, objectives[0], tensors, held_out, batch_size)
                 if shared:
-                    _level([loss], processes.num_processes)
+                    add_up([loss], processes.num_processes)
                 if loss <= min(losses, default=np.inf):
                     standing.best = _copy(standing.average or weights)
             losses.append(float(loss))
@@ -136,30 +131,18 @@ def train(
     return losses
 
 
-def _update(objective: Objective, batch: list[Tensor], share: float, shared: bool) -> Tensor:
-    """One step. `share` is this process's part of the batch."""
+def _update(objective: Objective, loss: Tensor, shared: bool) -> Tensor:
+    """One step, on this process's share of the loss."""
     trained = [weight for group in objective.optimizer.param_groups for weight in group["params"]]
     trained = [weight for weight in trained if weight.requires_grad]
     objective.optimizer.zero_grad()
-    loss = objective.loss(*batch)
-    (loss * share).backward(inputs=trained)
+    loss.backward(inputs=trained)
     if shared:
-        for weight in trained:  # another process's clips may reach weights that these do not
-            weight.grad = torch.zeros_like(weight) if weight.grad is None else weight.grad
-        _level([weight.grad for weight in trained])
+        add_up_gradients(trained)
     if objective.clip:
         nn.utils.clip_grad_norm_(trained, objective.clip)
     objective.optimizer.step()
     return loss.detach()
-
-
-def _level(tensors: Sequence[Tensor], divisor: int = 1) -> None:
-    """Replace each real tensor by its sum over all processes, divided."""
-    tensors = [tensor for tensor in tensors if tensor.is_floating_point()]
-    total = torch.cat([tensor.reshape(-1) for tensor in tensors]) / divisor
-    torch.distributed.all_reduce(total)
-    for tensor, part in zip(tensors, total.split([tensor.numel() for tensor in tensors]), strict=True):
-        tensor.copy_(part.view(tensor.shape))
 
 
 def _plateau_factor(losses: list[float], patience: int | None) -> float:

@@ -14,6 +14,7 @@ from kinehub.core.files import PathLike
 from kinehub.core.runner import map_rows
 from kinehub.training.loop import Objective, train
 from kinehub.training.network import Network, hold_out
+from kinehub.training.processes import whole_batch
 from kinehub.transforms.base import FeatureTransform
 
 _SLOPE, _DROPOUT = 0.2, 0.2
@@ -42,7 +43,7 @@ class _Layers(nn.Module):
     def loss(self, frames: Tensor, lengths: Tensor, means: Tensor, scatter: Tensor) -> Tensor:
         """Squared error per frame. For a constant output, that is the error of the mean plus the scatter about it."""
         errors = (self.decoder(self.encode(frames, lengths)) - means).square().sum(dim=1)
-        return ((errors * lengths).sum() + scatter) / len(frames)
+        return whole_batch(((errors * lengths).sum() + scatter)[None]).sum() / whole_batch(lengths).sum()
 
 
 class Autoencoder(Network, FeatureTransform):

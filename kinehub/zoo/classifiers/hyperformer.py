@@ -53,7 +53,7 @@ class Hyperformer(GraphNetwork):
     def _published_points(self, prepared: Batch, augment: bool) -> Tensor:
         lengths, frames, clips = prepared.lengths, self._setting("frames"), len(prepared)
         if augment:
-            share, place = torch.rand(2, clips).double().numpy()
+            share, place = (torch.rand(clips).double().numpy() for _ in range(2))
             window = np.minimum(np.maximum((lengths * (0.5 + share / 2)).astype(int), _LEAST_WINDOW), lengths)
             start = (place * (lengths - window + 1)).astype(int)
         else:

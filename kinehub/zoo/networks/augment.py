@@ -35,7 +35,7 @@ class Augmentation:
         clips, _, persons, joints, dims = points.shape
         even, waves = torch.linspace(0, 1, frames), torch.tensor([[pi], [2 * pi]])
         warped = even + self.warp * _uniform(clips, 2) @ (torch.sin(waves * even) / waves)
-        start, end = self.crop * torch.rand(2, clips, 1)
+        start, end = (self.crop * torch.rand(clips, 1) for _ in range(2))
         points = _read(points, (start + (1 - start - end) * warped))
 
         flipped, axes = torch.rand(clips) < self.mirror, self._axes(clips, dims)

@@ -5,6 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from kinehub.training.processes import whole_batch
 from kinehub.zoo.networks.graph import Graph
 from kinehub.zoo.networks.layers import (
     Normed,
@@ -94,7 +95,8 @@ class HyperformerModule(nn.Module):
     def forward(self, points: Tensor) -> Tensor:
         bodies, (clip_of, person_of) = bodies_of(points)
         for person, norm in enumerate(self.norms):
-            if len(own := bodies[person_of == person]):
+            if len(whole_batch(clip_of[person_of == person])):
+                own = bodies[person_of == person]
                 bodies[person_of == person] = norm(own.flatten(2).flatten(0, 1)).view(own.shape)
         return self.head(
             mean_per_clip(as_tokens(self.blocks(as_features(bodies))).mean(dim=(1, 2)), clip_of, len(points))

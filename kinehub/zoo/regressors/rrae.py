@@ -12,6 +12,7 @@ from torch import Tensor
 from kinehub.core.errors import require_whole
 from kinehub.training.loop import Objective, choose_device, train, warm_cosine
 from kinehub.training.network import Network
+from kinehub.training.processes import whole_batch
 from kinehub.zoo.regressor import Regressor
 from kinehub.zoo.regressors.camera import LEAST_GAIN, find_camera
 from kinehub.zoo.regressors.perceptual import WEIGHTS, PerceptualLoss, relative_error
@@ -99,10 +100,12 @@ class RRAE(Network, Regressor):
 
         def loss(by_batch: bool, rows: Tensor) -> Tensor:
             shown, wanted = examples(rows)
-            latents = [view.reduce(view.encoder(x), by_batch) for view, x in zip(module.views, shown, strict=True)]
-            total = masked_error(module.regress(latents), wanted)
+            encoded = [whole_batch(view.encoder(x)) for view, x in zip(module.views, shown, strict=True)]
+            latents = [view.reduce(codes, by_batch) for view, codes in zip(module.views, encoded, strict=True)]
+            total = masked_error(module.regress(latents), whole_batch(wanted))
             for view, x, latent in zip(module.views, shown, latents, strict=True):
-                total = total + self._picture_loss(view, x[:_DECODED], latent[:_DECODED], perceive) / len(shown)
+                first = whole_batch(x[:_DECODED])[:_DECODED]
+                total = total + self._picture_loss(view, first, latent[:_DECODED], perceive) / len(shown)
             return total
 
         batches = -(-len(targets) // self.batch_size)
