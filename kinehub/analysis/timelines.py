@@ -16,8 +16,9 @@ from kinehub.core.progress import progress
 from kinehub.core.vocabulary import sided
 from kinehub.transforms.detectors.track import Track, between, body_size
 from kinehub.transforms.fill_gaps import FillGaps
+from kinehub.transforms.pieces import cut_clip
 from kinehub.transforms.profile import Profile
-from kinehub.transforms.segment import Segment, as_segment, cut_clip
+from kinehub.transforms.segment import Segment, as_segment
 from kinehub.transforms.to_skeleton import with_joints
 
 STILL, UNSEEN = "still", "not seen"

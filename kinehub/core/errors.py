@@ -38,6 +38,12 @@ def require_whole(name: str, value: object, least: int) -> None:
         raise ValueError(f"Expected {name} to be a whole number of at least {least}, but got {value!r}.")
 
 
+def require_positive(name: str, value: object) -> None:
+    """Refuse a setting that is not a finite number above 0."""
+    if not (isinstance(value, int | float | np.integer | np.floating) and 0 < value < np.inf):
+        raise ValueError(f"Expected a {name} above 0, but got {value!r}.")
+
+
 @contextmanager
 def collected_warnings() -> Iterator[list[str]]:
     """A list that holds, once the block has ended, what was warned of in it."""

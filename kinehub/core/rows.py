@@ -108,7 +108,9 @@ class Rows:
         return found[0]
 
     def _shared_joints(self, selected: np.ndarray) -> tuple[str, ...]:
-        layouts = pc.binary_join(self.facts["joints"], "\0").take(selected).unique().to_pylist()
+        joints = self.facts["joints"]
+        is_uniform = joints[1:].equals(joints[:-1])  # as is usual, and far quicker to tell
+        layouts = pc.binary_join(joints[:1] if is_uniform else joints.take(selected), "\0").unique().to_pylist()
         if len(layouts) > 1 and not self.is_profile:
             raise ValueError(
                 f"Expected all clips to have the same joints in the same order, but got {len(layouts)} layouts. "

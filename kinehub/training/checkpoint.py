@@ -1,6 +1,8 @@
 """The state of a training run between epochs, in one safetensors file."""
 
+import glob
 import json
+import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
@@ -40,8 +42,11 @@ class Checkpoint:
         for number, optimizer in enumerate(self.optimizers):
             groups |= {f"{number}.{index}": state for index, state in optimizer.state_dict()["state"].items()}
         tensors = {f"{group}/{name}": _plain(t) for group, named in groups.items() for name, t in named.items()}
+        for abandoned in self.path.parent.glob(f".partial-*/{glob.escape(self.path.name)}"):  # by a killed run
+            shutil.rmtree(abandoned.parent)
         with staged(self.path) as partial:
-            safetensors.torch.save_file(tensors, partial, {"run": self.run, "losses": json.dumps(standing.losses)})
+            facts = {"run": self.run, "losses": json.dumps(standing.losses)}
+            partial.write_bytes(safetensors.torch.save(tensors, facts))
 
     def resume(self) -> Standing | None:
         """Restore the module and the optimisers, if the file exists."""

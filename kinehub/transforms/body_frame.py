@@ -5,6 +5,7 @@ import numpy as np
 from kinehub.core.batch import Batch
 from kinehub.core.errors import require_known
 from kinehub.core.joints import combine, identify, recipe
+from kinehub.core.kinematics import norm
 from kinehub.core.vocabulary import SIDED, SIDES
 from kinehub.transforms.base import ClipTransform
 
@@ -125,8 +126,7 @@ def _height(batch: Batch, person: np.ndarray) -> np.ndarray:
     height = np.full(len(batch), np.nan, np.float32)
     if segments:
         starts, ends, shares = map(list, zip(*segments, strict=True))
-        vectors = person[:, 0, starts] - person[:, 0, ends]
-        lengths = batch.mean(np.sqrt(np.einsum("fsd,fsd->fs", vectors, vectors)))
+        lengths = batch.mean(norm(person[:, 0, starts] - person[:, 0, ends]))
         height = _mean(lengths, axis=1) / _mean(np.where(np.isnan(lengths), np.nan, shares), axis=1)
     if not (height > 0).all():
         points = person[:, 0]

@@ -6,6 +6,7 @@ from kinehub.core.batch import Batch, counting
 from kinehub.core.clip import SIGNALS
 from kinehub.core.errors import require_whole
 from kinehub.core.joints import either_side, locate
+from kinehub.core.kinematics import norm
 from kinehub.transforms.base import ClipTransform
 from kinehub.transforms.signals import derivative, splined
 
@@ -38,7 +39,7 @@ class Profile(ClipTransform):
         vectors, norms = batch.values.astype(float), np.empty((len(batch.values), len(SIGNALS)))
         for order in range(len(SIGNALS)):
             vectors = derivative(batch, vectors)
-            norms[:, order] = np.sqrt(np.einsum("fd,fd->f", vectors, vectors))
+            norms[:, order] = norm(vectors)
         batch = batch.replace(values=_moving_average(batch, norms, self.window).astype(np.float32))
         if self.frames is None:
             return batch

@@ -1,4 +1,4 @@
-"""Cuts recordings into pieces."""
+"""Finds the pieces of recordings."""
 
 import warnings
 from collections.abc import Sequence
@@ -7,12 +7,11 @@ from itertools import chain, repeat
 import numpy as np
 import pyarrow as pa
 
-from kinehub.core import schema
-from kinehub.core.batch import Batch, counting, offsets_of
+from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed, require_known
 from kinehub.core.joints import either_side, locate
-from kinehub.core.runner import map_parts, rows_of
+from kinehub.core.runner import map_parts
 from kinehub.core.spool import Spool
 from kinehub.transforms.base import Transform
 from kinehub.transforms.detectors.activity import activity
@@ -21,6 +20,7 @@ from kinehub.transforms.detectors.repetitions import repetitions
 from kinehub.transforms.detectors.speed_minima import LIMB_ENDS, speed_minima
 from kinehub.transforms.detectors.track import NO_SPANS, Track, body_size
 from kinehub.transforms.fill_gaps import FillGaps
+from kinehub.transforms.pieces import cut, events_of
 
 METHODS = ("activity", "repetitions", "reaches", "speed-minima", "events")
 _DETECTORS = {"activity": activity, "repetitions": repetitions, "reaches": reaches}
@@ -84,7 +84,7 @@ class Segment(Transform, auto_wrap_output_keys=None):  # type: ignore[call-arg]
             return [found[found[:, 1] - found[:, 0] >= least] for found, least in zip(spans, fewest, strict=True)], None
         events = [
             [event for event in found or () if event["end"] - event["start"] >= least]
-            for found, least in zip(_events(part.facts()), fewest, strict=True)
+            for found, least in zip(events_of(part.facts()), fewest, strict=True)
         ]
         own = [np.array([(event["start"], event["end"]) for event in found], int).reshape(-1, 2) for found in events]
         return own, [event["label"] for event in chain.from_iterable(events)]
@@ -126,50 +126,3 @@ def _well_seen(batch: Batch) -> list[np.ndarray]:
     usable = (seen > 0) & (seen >= _LEAST_SEEN * seen.max(axis=1, keepdims=True))
     clips = np.split(FillGaps().apply(batch).values.reshape(shape), batch.offsets[1:-1])
     return [points if keep.all() else points[:, keep] for points, keep in zip(clips, usable, strict=True)]
-
-
-def _events(facts: pa.Table) -> list[list[dict] | None]:
-    return facts["events"].to_pylist() if "events" in facts.column_names else [None] * len(facts)
-
-
-def cut(clips: Clips, spans: Sequence[np.ndarray], step: str, labels: Sequence[str] | None = None) -> pa.Table:
-    """Rows for the given spans of each clip. `labels`, one per piece, replace those of the clips."""
-    batch, counts = clips.batch(), np.array([len(found) for found in spans])
-    rows, (starts, ends) = np.repeat(np.arange(len(clips)), counts), np.concatenate(spans).T
-    outside = np.isin(np.arange(len(clips)), rows[(starts < 0) | (ends > batch.lengths[rows]) | (ends <= starts)])
-    batch.refuse(outside, "Expected pieces that lie inside their clip, but these have others", "Mend their events")
-    frames = np.repeat(batch.offsets[rows] + starts, ends - starts) + counting(ends - starts)
-    confidence = None if batch.confidence is None else batch.confidence[frames]
-    pieces = batch.replace(
-        values=batch.values[frames], offsets=offsets_of(ends - starts), fps=batch.fps[rows], confidence=confidence
-    )
-
-    facts, sources = clips.facts().take(rows), clips[rows]
-    earlier = 0  # a piece of a piece counts from the start of the recording too
-    if {"start", "end", "recording"} <= set(facts.column_names) and pa.types.is_integer(facts["start"].type):
-        earlier = facts["start"].fill_null(0).to_numpy()
-    columns = {
-        "id": [f"{name}_{number:02}" for name, number in zip(sources.ids, counting(counts) + 1, strict=True)],
-        "recording": sources.recordings,
-        "start_time": np.nan_to_num(sources.column("start_time").astype(float)) + starts / pieces.fps,
-        "start": earlier + starts,
-        "end": earlier + ends,
-    }
-    if labels is not None:
-        columns["label"] = pa.array(labels, pa.string())
-    if "events" in facts.column_names:
-        columns["events"] = pa.array(list(map(_inside, _events(facts), starts, ends)), schema.OPTIONAL["events"])
-    return rows_of(pieces, schema.with_columns(facts, columns), step)
-
-
-def cut_clip(clip: Data, spans: np.ndarray, step: str, labels: Sequence[str] | None = None) -> Clips:
-    """The given spans of one clip."""
-    return Clips.from_tables([cut(Clips(clip), [spans], step, labels)])
-
-
-def _inside(events: list[dict] | None, start: int, end: int) -> list[tuple[str, int, int]]:
-    """The parts of the events that fall in a piece, counted from its start."""
-    overlapping = (event for event in events or () if event["start"] < end and event["end"] > start)
-    return [
-        (event["label"], max(event["start"], start) - start, min(event["end"], end) - start) for event in overlapping
-    ]

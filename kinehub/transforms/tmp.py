@@ -9,7 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from kinehub.core.clips import Clips
-from kinehub.core.errors import require_whole
+from kinehub.core.errors import require_positive, require_whole
 from kinehub.transforms.temporal_basis import TemporalBasis
 from kinehub.transforms.tmp_solver import JITTER, Kernel, Problem, Solution
 from kinehub.transforms.tmp_sums import Sums
@@ -65,8 +65,7 @@ class TMP(TemporalBasis):
             )
         if self.width not in ("paper", "evidence") and not (isinstance(self.width, Real) and 1 <= self.width < np.inf):
             raise ValueError(f"Expected width to be 'paper', 'evidence' or at least 1 step, but got {self.width!r}.")
-        if not (isinstance(self.noise, Real) and 0 < self.noise < np.inf):
-            raise ValueError(f"Expected a noise above 0, but got {self.noise!r}.")
+        require_positive("noise", self.noise)
 
     def solutions(self, sums: Sums, primitives: Sequence[int]) -> Iterator[Solution]:
         """The fit to the sums for each number of primitives, under the other settings of this transform."""

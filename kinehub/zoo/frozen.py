@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, softmax
 
-from kinehub.zoo.registry import name_of, part
+from kinehub.zoo.registry import part, require_storable
 
 _ACTIVATIONS = {"identity": lambda x: x, "relu": lambda x: np.maximum(x, 0), "tanh": np.tanh, "logistic": expit}
 
@@ -100,7 +100,7 @@ class Forest:
 
 def freeze_transformer(step: Any) -> Affine:
     """A fitted scaler or linear projection, read off its response to zero and to unit inputs."""
-    name_of(type(step))
+    require_storable(step)
     if getattr(step, "clip", False):
         raise ValueError(f"A {type(step).__name__} with clip=True cannot be stored. Turn clipping off.")
     width = step.n_features_in_
@@ -113,7 +113,7 @@ def freeze_transformer(step: Any) -> Affine:
 
 def freeze_classifier(head: Any) -> list[Any]:
     """The steps from features to probabilities. Scores of an SVM or a ridge go through a softmax, uncalibrated."""
-    name_of(type(head))
+    require_storable(head)
     if hasattr(head, "coefs_"):
         activations = [head.activation] * (len(head.coefs_) - 1) + ["identity"]
         return [*map(Affine, head.coefs_, head.intercepts_, activations), Softmax()]

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from kinehub.core.clips import Clips, Data
-from kinehub.core.errors import require_whole
+from kinehub.core.errors import require_positive, require_whole
 from kinehub.core.files import PathLike
 from kinehub.training.loop import Objective, train, warm_cosine
 from kinehub.training.network import Network
@@ -64,8 +64,7 @@ class ProfileNetwork(Network, Model):
         require_whole("epochs", 1 if self.epochs is None else self.epochs, 1)
         require_whole("batch_size", self.batch_size, 1)
         require_whole("random_state", self.random_state, 0)
-        if not (isinstance(self.learning_rate, int | float | np.floating) and self.learning_rate > 0):
-            raise ValueError(f"Expected a learning_rate above 0, such as 0.002, but got {self.learning_rate!r}.")
+        require_positive("learning_rate", self.learning_rate)
         return super()._begin_fit(data)
 
     def _objectives(self, module: nn.Module, epochs: int) -> Sequence[Objective]:

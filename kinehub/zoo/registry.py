@@ -11,7 +11,7 @@ T = TypeVar("T", bound=type)
 # Each architecture's module in this package and its class there, imported on first use.
 ARCHITECTURES: dict[str, str | type] = {
     "quick": "classifiers.quick:Quick",
-    "posture-forest": "classifiers.posture_forest:PostureForest",
+    "posture-forest": "classifiers.feature_heads:PostureForest",
     "legendre-forest": "classifiers.feature_heads:LegendreForest",
     "tmp-forest": "classifiers.feature_heads:TMPForest",
     "autoencoder-forest": "classifiers.feature_heads:AutoencoderForest",
@@ -72,6 +72,10 @@ def class_named(name: str) -> Any:
     if name in dir(transforms):
         return getattr(transforms, name)
     return resolve_name(SKLEARN[name]) if name in SKLEARN else architecture(name)
+
+
+def require_storable(estimator: object) -> None:
+    name_of(type(estimator))
 
 
 def name_of(cls: type) -> str:

@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips, Data
-from kinehub.core.errors import require_whole
+from kinehub.core.errors import require_positive, require_whole
 from kinehub.core.files import PathLike
 from kinehub.core.runner import map_clips
 from kinehub.training.loop import Objective, train, warm_cosine
@@ -73,8 +73,7 @@ class SkeletonNetwork(Network, Classifier):
     def _check_settings(self) -> None:
         for name, least in {"frames": 8, "epochs": 1, "batch_size": 1}.items():
             require_whole(name, self._setting(name), least)
-        if not (isinstance(rate := self._setting("learning_rate"), int | float) and rate > 0):
-            raise ValueError(f"Expected a learning_rate above 0, but got {rate!r}.")
+        require_positive("learning_rate", self._setting("learning_rate"))
         if self.augment not in (True, False):
             raise ValueError(f"Expected augment to be True or False, but got {self.augment!r}.")
 

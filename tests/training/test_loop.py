@@ -46,6 +46,14 @@ def test_refuses_the_checkpoint_of_data_that_differs_in_one_row(tmp_path, correc
         fitted(targets=TARGETS + (np.arange(64) == corrected), **options)
 
 
+def test_what_a_killed_run_had_half_written_is_cleared_away(tmp_path):
+    for holder, name in ((".partial-1", "run"), (".partial-2", "another")):
+        (tmp_path / holder).mkdir()
+        (tmp_path / holder / name).touch()
+    fitted(checkpoint=tmp_path / "run", epochs=1)
+    assert sorted(path.name for path in tmp_path.iterdir()) == [".partial-2", "run"]
+
+
 def test_a_folder_is_no_checkpoint(tmp_path):
     with pytest.raises(ValueError, match="is a folder"):
         fitted(checkpoint=tmp_path)

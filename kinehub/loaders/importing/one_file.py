@@ -14,8 +14,9 @@ from kinehub.loaders.formats.recording import MissingRate
 from kinehub.loaders.importing.manifest import Entry
 from kinehub.loaders.pose.estimate import read_any
 from kinehub.transforms.fill_gaps import FillGaps
+from kinehub.transforms.pieces import cut_clip
 from kinehub.transforms.profile import Profile
-from kinehub.transforms.segment import Segment, cut_clip
+from kinehub.transforms.segment import Segment
 
 _KEPT_RATE = "kept the rate that the file holds. To replace it, give fps in a manifest."
 _LONGEST_BRIDGE = 0.25  # seconds: a longer gap would leave a made-up speed in a profile

@@ -17,7 +17,7 @@ from kinehub.hub.video_files import file_of
 from kinehub.loaders import sync
 from kinehub.loaders.formats.timing import interpolated
 from kinehub.loaders.video import probe
-from kinehub.transforms.segment import cut_clip
+from kinehub.transforms.pieces import cut_clip
 
 
 class View(NamedTuple):

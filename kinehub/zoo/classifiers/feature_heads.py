@@ -49,6 +49,20 @@ class FeatureHead(PipelineBased):
         )  # fmt: skip
 
 
+class PostureForest(FeatureHead):
+    """A random forest on the mean posture (Legendre degree 0), after Farahmandi and Blohm, "Classifying daily
+    activities needs posture, reconstructing them needs motion". Postures are taken in the body's own frame.
+    """
+
+    def __init__(self, trees: int = 200, joints: str | Sequence[str] | None = None, random_state: int = 0) -> None:
+        self.trees = trees
+        self.joints = joints
+        self.random_state = random_state
+
+    def _representation(self) -> Any:
+        return transforms.Legendre(0)
+
+
 class LegendreForest(FeatureHead):
     """A random forest on the Legendre coefficients of each coordinate over time, after Farahmandi and Blohm,
     "Classifying daily activities needs posture, reconstructing them needs motion".

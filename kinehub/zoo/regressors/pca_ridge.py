@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kinehub.core.errors import require_whole
+from kinehub.core.errors import require_positive, require_whole
 from kinehub.zoo.regressor import Regressor
 from kinehub.zoo.regressors.subspace import Subspace
 
@@ -22,22 +22,18 @@ class PCARidge(Regressor):
     def _check_settings(self) -> None:
         super()._check_settings()
         require_whole("components", self.components, 1)
-        if not self.penalty > 0:
-            raise ValueError(f"Expected a penalty above 0, but got {self.penalty!r}.")
+        require_positive("penalty", self.penalty)
 
     def _fit(self, pictures: list[np.ndarray], markers: np.ndarray) -> None:
         self.subspace_ = Subspace.of(_rows(pictures), self.components)
         features = self._features(pictures)
         ridge = np.diag([self.penalty * features.var(axis=0).sum() + 1e-9] * (features.shape[1] - 1) + [1e-9])
-        self.coefficients_ = np.stack(
-            [
-                np.linalg.solve(features[seen].T @ features[seen] + ridge, features[seen].T @ track[seen])
-                for track, seen in zip(
-                    (markers - self.pose_).swapaxes(0, 1), np.isfinite(markers[..., 0]).T, strict=True
-                )
-            ],
-            axis=1,
-        ).reshape(features.shape[1], -1)
+
+        def solve(track: np.ndarray) -> np.ndarray:
+            seen = np.isfinite(track[:, 0])
+            return np.linalg.solve(features[seen].T @ features[seen] + ridge, features[seen].T @ track[seen])
+
+        self.coefficients_ = np.hstack([solve(track) for track in (markers - self.pose_).swapaxes(0, 1)])
 
     def _markers(self, pictures: list[np.ndarray]) -> np.ndarray:
         return self._features(pictures) @ self.coefficients_

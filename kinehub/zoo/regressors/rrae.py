@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kinehub.core.errors import require_whole
+from kinehub.core.errors import require_positive, require_whole
 from kinehub.training.loop import Objective, choose_device, train, warm_cosine
 from kinehub.training.network import Network
 from kinehub.training.processes import whole_batch
@@ -68,8 +68,9 @@ class RRAE(Network, Regressor):
             )
         if np.ndim(self.widths) != 1 or not 1 <= len(self.widths) <= 3 or min(self.widths) < 1:
             raise ValueError(f"Expected 1 to 3 positive widths, such as (16, 32, 32), but got {self.widths!r}.")
-        if not (min(self.image, self.perceptual, self.warp) >= 0 and self.learning_rate > 0):
-            raise ValueError("Expected image, perceptual and warp to be 0 or more, and a learning_rate above 0.")
+        require_positive("learning_rate", self.learning_rate)
+        if not min(amounts := (self.image, self.perceptual, self.warp)) >= 0:
+            raise ValueError(f"Expected image, perceptual and warp to be 0 or more, but got {amounts}.")
 
     def _build(self) -> VideoNetwork:
         shapes = [(6 if self.background else 3, scene.size[1], scene.size[0]) for scene in self.scenes_]
