@@ -38,6 +38,7 @@ bench: .venv/bench/installed
 	$(BENCH)/hub_speed.py
 	$(BENCH)/app.py
 	KINEHUB_HOME=.venv/bench/store $(BENCH)/scale.py
+	KINEHUB_HOME=.venv/bench/store $(BENCH)/workers.py
 
 .venv/bench/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv/bench

@@ -18,8 +18,14 @@ SETS = (
 
 def measure(model, name):
     train, test = (Clips(load_dataset(name, split=split)) for split in ("train", "test"))
-    scores = [100 * model.set_params(random_state=seed).fit(train).score(test) for seed in range(3)]
-    print(name, model, f"mean {np.mean(scores):.1f} of", np.round(scores, 1), flush=True)
+    scores, alone = [], []
+    for seed in range(3):
+        scores.append(100 * model.set_params(random_state=seed).fit(train).score(test))
+        if hasattr(model, "quick_"):
+            model.quick_ = None
+            alone.append(100 * model.score(test))
+    line = f"{name} {model}: mean {np.mean(scores):.1f} of {np.round(scores, 1)}"
+    print(line + (f"; without the partner {np.mean(alone):.1f}" if alone else ""), flush=True)
 
 
 def overfit(source):
@@ -37,5 +43,6 @@ if __name__ == "__main__":
         sys.exit(overfit(sys.argv[2]))
     for name in SETS:
         measure(zoo.create("hybrid"), name)
+        measure(zoo.create("quick"), name)
     for cell in untrained_cells().values():
         measure(cell, "utd-mhad")

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kinehub import Clips, list_datasets, load_dataset, parallel, save_dataset, zoo
+from kinehub import Clips, list_datasets, load_dataset, save_dataset, zoo
 from kinehub.core.home import cache_folder
 from kinehub.core.vocabulary import KINECT_V2
 from kinehub.transforms import TMP, Legendre, ToSkeleton
@@ -44,6 +44,12 @@ def synthetic(count):
 def limbs():
     parts = ["upper_arm", "forearm", "hand", "collar"], ["upper_leg", "lower_leg", "foot", "toes"]
     return [f"{side}_{part}" for limb in parts for side in ("left", "right") for part in limb]
+
+
+def stored(size):
+    if f"scale-{size}" not in list_datasets():
+        save_dataset(Clips.from_tables(synthetic(size)), f"scale-{size}")
+    return load_dataset(f"scale-{size}", split="train")  # unpacks it, once
 
 
 def prepare(job, name):
@@ -88,29 +94,11 @@ def run(job, name):
     print(f"{job:12} {name:14} {seconds:10.3g} s {max([*peaks, private_megabytes()]):6.0f} MB", flush=True)
 
 
-def two_workers(name):
-    from distributed import LocalCluster
-
-    clips, seconds = Clips(load_dataset(name, split="train")), []
-    model = zoo.create("quick").fit(clips[:1000])
-    for workers in (1, 2):
-        options = {"n_workers": workers, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-        with LocalCluster(**options) as cluster, parallel(cluster=cluster.scheduler_address):
-            model.predict(clips[:2000])  # the workers import what they need
-            start = time.perf_counter()
-            model.predict(clips)
-            seconds.append(time.perf_counter() - start)
-    print(f"predict on 1 and 2 Dask workers: {seconds[0]:.1f} s, {seconds[1]:.1f} s, {seconds[0] / seconds[1]:.2f}×")
-
-
 if __name__ == "__main__" and len(sys.argv) == 3:
     run(*sys.argv[1:])
 elif __name__ == "__main__":
     for size in SIZES:
-        if f"scale-{size}" not in list_datasets():
-            save_dataset(Clips.from_tables(synthetic(size)), f"scale-{size}")
-        load_dataset(f"scale-{size}")  # unpacks it, once
+        stored(size)
     for job in ("open", "open pickle", "random clip", "Legendre", "TMP", "predict", "fit quick"):
         for size in SIZES:
             subprocess.run([sys.executable, __file__, job, f"scale-{size}"], check=False)
-    two_workers(f"scale-{SIZES[0]}")
