@@ -59,6 +59,17 @@ def joint_angles(clip: Data, planes: str = "body", forward: str = "x", person: i
     return pl.DataFrame({"time": times_of(points.clip)} | shown, nan_to_null=True)
 
 
+def main_angles(names: list[str]) -> list[str]:
+    """The flexions among the names of some angles, or all of them if there is none."""
+    return [name for name in names if name.endswith("flexion")] or names
+
+
+def angle_ranges(angles: pl.DataFrame) -> pl.DataFrame:
+    """The `least` and the `most` of each column."""
+    by_angle = angles.unpivot(variable_name="angle").group_by("angle", maintain_order=True)
+    return by_angle.agg(least=pl.min("value"), most=pl.max("value"))
+
+
 def _turn(start: np.ndarray, end: np.ndarray, normal: np.ndarray) -> np.ndarray:
     """The degrees from one vector to another, anticlockwise in the plane with this unit normal."""
     sine, cosine = dot(np.cross(start, end), normal), dot(start, end) - dot(start, normal) * dot(end, normal)

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,6 +11,8 @@ from unicodedata import normalize
 import numpy as np
 import polars as pl
 
+from kinehub.analysis.labelling import label
+from kinehub.analysis.timelines import timeline
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
 from kinehub.core.errors import collected_warnings
@@ -18,7 +20,8 @@ from kinehub.loaders.formats.recording import MissingRate
 from kinehub.loaders.importing import Summary, import_recordings
 from kinehub.loaders.pattern import Pattern
 from kinehub.loaders.pose.estimate import read_any
-from kinehub.transforms.segment import Segment, cut_clip
+from kinehub.transforms.pieces import cut_clip
+from kinehub.transforms.segment import Segment
 
 _MANIFEST = {
     "file": pl.String, "start_frame": pl.Int64, "end_frame": pl.Int64, "label": pl.String, "subject": pl.String,
@@ -96,6 +99,11 @@ class Draft:
     def warnings(self, file: str) -> list[str]:
         return self._outcome(file)[1]
 
+    def reading_of(self, file: str) -> Reading:
+        """What the file was read with: no rate if it states another."""
+        has_own_rate = not self.fault(file) and self.clip(file).fps != self.reading.fps
+        return replace(self.reading, fps=None) if has_own_rate else self.reading
+
     def _outcome(self, file: str) -> tuple[Clip | str, list[str]]:
         if file not in self._read or self._read[file][0] != self.reading:
             path, reading = self.folder / file, self.reading
@@ -129,11 +137,17 @@ class Draft:
         if (key := (file, self.method, self.reading)) not in self._found:
             clip = self.clip(file)
             if self.method == "events":
-                self._found[key] = [Piece(start, end, label) for label, start, end in clip.events]
+                self._found[key] = [Piece(event.start, event.end, event.label) for event in clip.events]
             else:
                 spans = Segment(self.method).spans(clip)[0].tolist() if self.method else [(0, len(clip.values))]
                 self._found[key] = [Piece(start, end) for start, end in spans]
         return self._found[key]
+
+    def spans(self, file: str) -> list[tuple[int, int]]:
+        return [(piece.start, piece.end) for piece in self.pieces(file)]
+
+    def is_cut(self, file: str) -> bool:
+        return self.pieces(file) != [Piece(0, len(self.clip(file).values))]
 
     def correct(self, file: str, index: int, *pieces: Piece) -> None:
         """Put none, one or several pieces in the place of the one at `index`."""
@@ -149,9 +163,16 @@ class Draft:
     def cut(self, file: str) -> Clips:
         if not (pieces := self.pieces(file)):
             raise ValueError(f"{file} has no segments. Add one, or choose another way to cut.")
-        spans = np.array([(piece.start, piece.end) for piece in pieces])
         labels = [piece.label or self.facts(file)["label"] for piece in pieces]
-        return cut_clip(self.clip(file), spans, "cut into segments", labels)
+        return cut_clip(self.clip(file), np.array(self.spans(file)), "cut into segments", labels)
+
+    def classify(self, file: str, model: Any) -> pl.DataFrame:
+        """The model's label for each piece, with its `start` and `end` in seconds; or an uncut recording's timeline."""
+        if not self.is_cut(file):
+            return timeline(model, self.clip(file))
+        rows = label(model, self.cut(file))
+        start, end = np.transpose(self.spans(file)) / self.clip(file).fps
+        return rows.with_columns(start=start, end=end)
 
     def overview(self) -> pl.DataFrame:
         """A row per file."""

@@ -56,6 +56,13 @@ def _dataset_row(name: str) -> dict[str, Any]:
     }  # fmt: skip
 
 
+def datasets_with(label: str, kind: str) -> list[str]:
+    """The datasets on this machine that hold clips of that label and that kind of data."""
+    ready = dataset_table().filter(pl.col("clips").is_not_null())["dataset"]
+    contents = {name: dataset_manifest(name).contents for name in ready}
+    return [name for name, held in contents.items() if held.kind == kind and label in held.labels]
+
+
 def clip_table(clips: Clips) -> pl.DataFrame:
     """`row`, `id`, `label`, `subject` and `seconds` of each clip."""
     table = pl.DataFrame(clips.facts().select(["id", "label", "subject"])).with_row_index("row")

@@ -29,3 +29,8 @@ def class_postures(data: Data) -> list[Clip]:
         return replace(clip, values=clip.values[frame : frame + 1], confidence=None, events=())
 
     return [telling(clip) for clip in typical_clips(data)]
+
+
+def greatest_height(clip: Clip) -> float:
+    """The first person's extent along the last axis, in the frame where it is greatest."""
+    return float(np.ma.masked_invalid(clip.positions[:, 0, :, -1]).ptp(axis=1).max())

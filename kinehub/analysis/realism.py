@@ -43,7 +43,7 @@ def forest_test(real: Data, samples: Data, random_state: int = 0) -> float:
 
     It sees the speed at 100 points, the duration and the amplitudes. The larger set is cut to the size of the other.
     """
-    sets, random = _comparable(real, samples), np.random.default_rng(random_state)
+    sets, random = in_one_unit(real, samples), np.random.default_rng(random_state)
     if (count := min(map(len, sets))) < FEWEST:
         raise ValueError(f"A forest needs {FEWEST} real and {FEWEST} synthetic profiles, but got {count} of one kind.")
     features = [
@@ -59,9 +59,8 @@ def nearest_distances(train: Data, data: Data | None = None) -> np.ndarray:
     A distance joins the root-mean-square difference of shapes and the logarithms of the ratios of durations and of
     mean speeds, so 0.1 is about 10 % in any of them.
     """
-    known, *others = (
-        map_rows(_places, clips, "Reading profiles") for clips in _comparable(train, *[data] * (data is not None))
-    )
+    sets = [Clips(train)] if data is None else in_one_unit(train, data)
+    known, *others = (map_rows(_places, clips, "Reading profiles") for clips in sets)
     return NearestNeighbors(n_neighbors=1).fit(known).kneighbors(*others)[0][:, 0]
 
 
@@ -70,7 +69,7 @@ def distance_ratio(train: Data, held_out: Data, samples: Data) -> float:
     return float(np.median(nearest_distances(train, samples)) / np.median(nearest_distances(train, held_out)))
 
 
-def _comparable(*sets: Data) -> list[Clips]:
+def in_one_unit(*sets: Data) -> list[Clips]:
     found = [Clips(data) for data in sets]
     if len(units := {clips.unit for clips in found}) > 1:
         raise ValueError(f"Expected profiles in one unit, but got {sorted(map(str, units))}. Compare like with like.")

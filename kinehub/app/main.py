@@ -6,7 +6,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from kinehub.app.parts import plainly
+from kinehub.app.messages import plainly
 
 PAGES = ("Datasets", "Transforms", "Models", "Generators", "Perception", "Biomechanics", "Your data")
 

@@ -1,9 +1,7 @@
-"""The pieces that every page is made of. Users' text reaches Markdown only through `plain`."""
+"""The pieces that every page is made of."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from time import monotonic
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import plotly.graph_objects as go
@@ -11,10 +9,9 @@ import polars as pl
 import streamlit as st
 
 import kinehub
-from kinehub.cards.text import body, literal
+from kinehub.app.messages import plain, plainly
+from kinehub.cards.text import body
 from kinehub.core.clip import Clip
-from kinehub.core.errors import collected_warnings
-from kinehub.core.progress import reported_to
 from kinehub.plots.animation import PLAYER, skeleton
 
 # The view outlives a scene, so the next clip is seen from the same side, and a rerun does not restart the same one.
@@ -31,49 +28,6 @@ _HEADINGS = {"size_mb": "size (MB)", "ms_per_clip": "ms per clip"}
 def shared(key: str) -> dict[str, str]:
     """The arguments that keep a widget's value in the address, and from page to page."""
     return {"key": key, "bind": "query-params", "persist_state": "session"}
-
-
-def plain(message: object) -> str:
-    return "  \n".join(map(literal, str(message).splitlines()))
-
-
-@contextmanager
-def plainly() -> Iterator[None]:
-    """Shows why the input was refused, and goes on below the block."""
-    try:
-        yield
-    except (ValueError, OSError) as error:
-        st.error(plain(error))
-
-
-@contextmanager
-def warned() -> Iterator[None]:
-    """Shows what the block warns of."""
-    with collected_warnings() as notes:
-        yield
-    for note in notes:
-        st.warning(plain(note))
-
-
-@contextmanager
-def working(title: str) -> Iterator[None]:
-    """A spinner, and a bar for the outermost loop that reports its progress."""
-    place, began, outermost = st.empty(), monotonic(), list[str]()
-
-    def report(description: str, done: int, total: int | None) -> None:
-        if not outermost and total and total > 1:
-            outermost.append(description)
-        if total and description in outermost:
-            if monotonic() - began > 0.2:
-                place.progress(done / total, plain(f"{description}: {done + 1} of {total}"))
-            if done + 1 == total:
-                outermost.clear()
-
-    try:
-        with st.spinner(plain(title), show_time=True), reported_to(report):
-            yield
-    finally:
-        place.empty()
 
 
 def views(shown: Mapping[str, Any], *arguments: Any) -> None:
@@ -120,16 +74,20 @@ def chart(figure: go.Figure, key: str, height: int | None = None, **options: Any
 
 def table(rows: pl.DataFrame, most_rows: int = 12, **options: Any) -> Any:
     def column(name: str, kind: pl.DataType) -> Any:
-        heading = _HEADINGS.get(name, name.replace("_", " "))
+        title = _HEADINGS.get(name, name.replace("_", " "))
         if not kind.is_float():
-            return heading
+            return title
         if name in ("accuracy", "confidence"):
-            return st.column_config.NumberColumn(heading, format="percent", step=0.001)
-        return st.column_config.NumberColumn(heading, format="%.4g" if name == "fps" or "distance" in name else "%.2f")
+            return st.column_config.NumberColumn(title, format="percent", step=0.001)
+        return st.column_config.NumberColumn(title, format="%.4g" if name == "fps" or "distance" in name else "%.2f")
 
     columns = {name: column(name, kind) for name, kind in rows.schema.items()}
     height = "content" if len(rows) <= most_rows else 33 * (most_rows + 1) - 16  # half a row shows that it scrolls
     return st.dataframe(rows, hide_index=True, column_config=columns, height=height, placeholder="–", **options)
+
+
+def heading(title: str) -> None:
+    st.markdown(f"##### {plain(title)}", anchors=False)
 
 
 def metrics(figures: Mapping[str, str]) -> None:

@@ -7,7 +7,8 @@ import polars as pl
 import streamlit as st
 
 from kinehub.analysis.inventory import clip_table, dataset_names, matching, pinned
-from kinehub.app.parts import card, nth, plain, plainly, python, shared, working
+from kinehub.app.messages import plain, plainly, warn, working
+from kinehub.app.parts import card, nth, python, shared
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
 from kinehub.core.folds import some_rows
@@ -68,7 +69,7 @@ def pick_dataset() -> tuple[str, str | None]:
         st.session_state["stand-in"] = name, wanted
     stand_in, absent = st.session_state.get("stand-in", (None, None))
     if name == stand_in:
-        st.warning(plain(f"The address names the dataset {absent}, which is not on this machine."))
+        warn(f"The address names the dataset {absent}, which is not on this machine.")
     if not is_fetched(name):
         return name, None
     if len(versions := DATASETS.versions(name)) < 2:

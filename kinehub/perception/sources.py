@@ -105,6 +105,13 @@ def draw_singly(source: Model | Clips, labels: tuple[str, ...], pairs: int, pool
     return source[rows[:pool]]
 
 
+def example_rows(clips: Clips, labels: tuple[str, ...], count: int, first: int) -> list[int]:
+    """`count` rows of each label, from its `first` clip on and with the labels taking turns. Few clips are repeated."""
+    require_known("label in this split", sorted(set(map(str, clips.labels))), *labels)
+    found = [np.flatnonzero(clips.labels == label) for label in labels]
+    return [int(own[(first + step) % len(own)]) for step in range(count) for own in found]
+
+
 def _matched(rows: list[np.ndarray], subjects: np.ndarray) -> list[tuple[int, int]]:
     """Pairs of one person come first, with the people taking turns, so that only the label differs within a pair."""
     own: dict[str | None, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))

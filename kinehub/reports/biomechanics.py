@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from kinehub.analysis.agreements import agreement, aligned, angle_agreement, marker_errors, on_clock_of, paired_angles
-from kinehub.analysis.angles import PLANES, joint_angles
+from kinehub.analysis.angles import PLANES, joint_angles, main_angles
 from kinehub.analysis.cycles import angle_cycles, cyclogram_agreement, marker_cycles, repetition_spans
 from kinehub.analysis.jumps import check_flight_settings, flights, paired_flights
 from kinehub.core.clip import Clip
@@ -21,7 +21,7 @@ from kinehub.loaders.sync import best_match, marker_signals
 from kinehub.plots.animation import skeleton
 from kinehub.plots.biomechanics import bland_altman, cycle_curves, cyclogram, flight_phases
 from kinehub.reports.page import Page
-from kinehub.transforms.segment import cut_clip
+from kinehub.transforms.pieces import cut_clip
 
 _CUT = "cut into repetitions"
 _LEAST_LAG = 0.015  # seconds
@@ -149,7 +149,7 @@ def _agreement(page: Page, clip: Clip, reference: Clip, options: dict[str, Any])
     )
     page.table(angle_agreement(clip, reference, **options), "angle agreement")
     found, wanted = paired_angles(clip, reference, **options)
-    page.figures(bland_altman(found, wanted, [n for n in found.columns if n.endswith("flexion")] or found.columns))
+    page.figures(bland_altman(found, wanted, main_angles(found.columns)))
     try:
         page.table(agreement(clip, reference), "marker agreement")
     except ValueError as error:

@@ -52,6 +52,7 @@ def test_corrections_outlast_a_change_of_settings_and_labels_are_saved_as_typed(
     draft.state(file, "label", 'a, "b"')
     draft.method, draft.reading = "activity", Reading(fps=999)
     assert len(draft.pieces(file)) == 1
+    assert draft.reading_of(file) == Reading()  # so that the code on the page does not replace the file's own rate
     draft.method = ""
     draft.save("drafted")
     saved = load_dataset("drafted", split="train")
@@ -90,6 +91,12 @@ def test_a_copy_is_its_own_nearest_clip_wherever_it_stands(train):
     moved = replace(train[17], values=train[17].values + np.float32([3, -2, 0]))
     found = analysis.nearest_clips([moved], train).row(0, named=True)
     assert (found["row"], found["distance"]) == (17, pytest.approx(0, abs=1e-5))
+
+
+def test_profiles_in_different_units_have_no_nearest_clip(train):
+    profiles = Profile("wrist").transform(train[:3])
+    with pytest.raises(ValueError, match="in one unit"):
+        analysis.nearest_clips(profiles.with_columns(unit="px"), profiles)
 
 
 def test_the_lowest_envelope_of_each_column_names_its_axis(train):

@@ -8,22 +8,11 @@ from streamlit.delta_generator import DeltaGenerator
 
 from kinehub import analysis, plots, transforms, zoo
 from kinehub.analysis.agreements import paired_angles
+from kinehub.analysis.angles import angle_ranges, main_angles
 from kinehub.analysis.drafts import Draft
 from kinehub.analysis.inventory import model_table
-from kinehub.app.parts import (
-    caption_of,
-    chart,
-    metrics,
-    plain,
-    plainly,
-    play,
-    python,
-    shared,
-    table,
-    views,
-    warned,
-    working,
-)
+from kinehub.app.messages import plainly, warn, warned, working
+from kinehub.app.parts import caption_of, chart, metrics, play, python, shared, table, views
 from kinehub.app.picking import Selection, open_splits, pick
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
@@ -65,10 +54,9 @@ def _angles(chosen: Selection) -> None:
         repetitions, code = _repetitions(clip)
         cycles = analysis.angle_cycles(repetitions)
         names = cycles.drop("repetition", "percent").columns
-        usual = [name for name in names if name.endswith("flexion")] or names[:3]
+        usual = main_angles(names)
         columns = st.multiselect("Angles", names, usual, wrap=True, **shared("angles")) or usual
-        angles = analysis.joint_angles(clip).select("time", *columns).unpivot(index="time", variable_name="angle")
-        table(angles.group_by("angle", maintain_order=True).agg(least=pl.min("value"), most=pl.max("value")))
+        table(angle_ranges(analysis.joint_angles(clip).select(columns)))
         st.caption("Degrees between segments, in planes that turn with the pelvis. Flexion and valgus are positive.")
     chart(plots.cycle_curves(cycles, columns), "angles chart")
     python(
@@ -125,8 +113,7 @@ def _measured(chosen: Selection) -> tuple[Clip | None, str]:
         with working("Predicting markers from video"):
             predicted, notes = _predict(pinned_name(by), chosen.dataset, chosen.split, chosen.row)
         code = f"predicted = zoo.load({by!r}).predict(clip)[0]"
-    for note in notes:
-        st.warning(plain(note))
+    warn(*notes)
     return predicted, code
 
 
@@ -138,7 +125,7 @@ def _agreement(chosen: Selection) -> None:
     with plainly():
         metrics({name: f"{value:.1f}" for name, value in analysis.marker_errors(predicted, clip).items()})
     found, wanted = paired_angles(predicted, clip)
-    columns = [name for name in found.columns if name.endswith("flexion")] or found.columns
+    columns = main_angles(found.columns)
     cycles = [analysis.time_normalise(angles).with_columns(repetition=1) for angles in (found, wanted)]
     chart(plots.cycle_curves(cycles[0], columns, cycles[1]).update_layout(showlegend=False), "curves")
     st.caption("Above, the reference is solid and the prediction dashed. Below are their differences.")

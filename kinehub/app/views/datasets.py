@@ -5,7 +5,8 @@ import streamlit as st
 
 from kinehub import analysis, plots, transforms
 from kinehub.analysis.inventory import dataset_table
-from kinehub.app.parts import caption_of, card, chart, nth, plain, play, python, shared, table, views, working
+from kinehub.app.messages import plain, working
+from kinehub.app.parts import caption_of, card, chart, heading, nth, play, python, shared, table, views
 from kinehub.app.picking import Selection, offer_fetch, pick_clip, pick_dataset
 from kinehub.core.clip import SIGNALS, Clip
 from kinehub.hub.store import DATASETS, name_and_revision
@@ -96,7 +97,7 @@ def _profiles(chosen: Selection) -> None:
 def _card(chosen: Selection) -> None:
     card(dataset_manifest(chosen.dataset).card())
     if versions := DATASETS.versions(name_and_revision(chosen.dataset)[0]):
-        st.markdown("##### Versions")
+        heading("Versions")
         table(pl.DataFrame(versions[::-1]))
     python(f"data = load_dataset({chosen.dataset!r})")
 

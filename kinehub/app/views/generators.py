@@ -8,8 +8,10 @@ import polars as pl
 import streamlit as st
 
 from kinehub import analysis, plots, zoo
-from kinehub.analysis.inventory import dataset_names, model_table, pinned
-from kinehub.app.parts import caption_of, card, chart, nth, plain, play, python, shared, table, views, working
+from kinehub.analysis.inventory import dataset_names, datasets_with, model_table, pinned
+from kinehub.analysis.neighbours import neighbour_summary
+from kinehub.app.messages import plain, working
+from kinehub.app.parts import caption_of, card, chart, heading, nth, play, python, shared, table, views
 from kinehub.app.picking import loading, offer_fetch, open_splits
 from kinehub.core.clips import Clips
 from kinehub.core.folds import some_rows
@@ -53,7 +55,7 @@ def show() -> None:
         seed = st.number_input("Seed", 0, 2**31, **shared("seed"))
         index = nth("Sample", _COUNT, "sample")
         source = name_and_revision(facts["trained_on"])[0]
-        fitting = sorted(_datasets_with(label, facts["data"]), key=source.__ne__)
+        fitting = sorted(datasets_with(label, facts["data"]), key=source.__ne__)
         against = st.selectbox("Held against", fitting, placeholder="No dataset fits", **shared("against"))
     with working("Sampling"):
         samples = {each: _sample(each, pinned_name(each), label, seed) for each in names}
@@ -67,15 +69,9 @@ def show() -> None:
     views({"Samples": _samples, "Nearest neighbours": _neighbours, "Card": _card}, drawn)
 
 
-def _datasets_with(label: str, kind: str) -> list[str]:
-    ready = analysis.dataset_table().filter(pl.col("status").str.starts_with("ready"))["dataset"]
-    contents = {name: dataset_manifest(name).contents for name in ready}
-    return [name for name, held in contents.items() if held.kind == kind and label in held.labels]
-
-
 def _offer_real(drawn: _Drawn) -> None:
     if not drawn.is_real and drawn.source in dataset_names() and not is_fetched(drawn.source):
-        st.markdown("##### Real clips to compare with", anchors=False)
+        heading("Real clips to compare with")
         offer_fetch(drawn.source)
 
 
@@ -118,14 +114,7 @@ def _neighbours(drawn: _Drawn) -> None:
     if among.is_profile:
         named = [replace(pair[0], label="sample"), replace(pair[1], label="nearest", extra={})]
         chart(plots.profiles(named), "profiles")
-    summary = pl.concat(rows.with_columns(generator=pl.lit(name)) for name, rows in found.items())
-    agreeing = (pl.col("label") == drawn.label).sum()
-    table(
-        summary.group_by("generator", maintain_order=True).agg(
-            samples=pl.len(), nearest_has_the_label=agreeing, distinct_neighbours=pl.col("row").n_unique(),
-            least_distance=pl.min("distance"), median_distance=pl.median("distance"),
-        )
-    )  # fmt: skip
+    table(neighbour_summary(found, drawn.label))
     measure = f"speeds, in {among.unit}/s" if among.is_profile else "coordinates, in body heights"
     st.caption(plain(f"Root mean square of {measure}, to the nearest of {len(among):,} clips. A copy would give 0."))
     _offer_real(drawn)

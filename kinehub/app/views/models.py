@@ -11,7 +11,8 @@ from kinehub import analysis, plots, zoo
 from kinehub.analysis.inventory import find_clip, fitting_models, model_table
 from kinehub.analysis.leaderboards import Entry
 from kinehub.analysis.saliency_by_joint import saliency_by_frame
-from kinehub.app.parts import caption_of, card, chart, nth, plain, plainly, play, python, shared, table, views, working
+from kinehub.app.messages import plain, plainly, warn, working
+from kinehub.app.parts import caption_of, card, chart, heading, nth, play, python, shared, table, views
 from kinehub.app.picking import loading, offer_fetch, open_splits, pick_dataset
 from kinehub.core.clip import Clip
 from kinehub.loaders.load import dataset_manifest
@@ -26,12 +27,8 @@ _SAVED = "result "
 def show() -> None:
     name, dataset = pick_dataset()
     wanted = _contenders(dataset) if dataset else []
-    views(
-        {"Leaderboard": _leaderboard, "Compare": _compare, "Mistakes": _mistakes, "All models": _all},
-        name,
-        dataset,
-        wanted,
-    )
+    shown = {"Leaderboard": _leaderboard, "Compare": _compare, "Mistakes": _mistakes, "All models": _all}
+    views(shown, name, dataset, wanted)
 
 
 def _contenders(dataset: str) -> list[str]:
@@ -64,7 +61,7 @@ def _entries(dataset: str | None, wanted: list[str]) -> dict[str, Entry]:
             try:
                 entries[name] = _score(name, dataset, pinned_name(name) if name in zoo.list_models() else "")
             except (ValueError, OSError) as error:
-                st.warning(plain(f"{name} cannot be scored on this dataset. {error}"))
+                warn(f"{name} cannot be scored on this dataset. {error}")
     saved = analysis.results_on(dataset, analysis.saved_results()[0])
     return entries | {_SAVED + name: entry for name, entry in saved.items()}
 
@@ -79,7 +76,7 @@ def _leaderboard(name: str, dataset: str | None, wanted: list[str]) -> None:
     entries = _entries(dataset, wanted)
     board, scored = analysis.leaderboard(dataset or name, entries), [each for each in wanted if each in entries]
     for (protocol,), rows in board.group_by("protocol", maintain_order=True):
-        st.markdown(f"##### {plain(name)}: {plain(protocol)}", anchors=False)
+        heading(f"{name}: {protocol}")
         table(rows.drop("protocol"))
     if board.is_empty():
         st.info("Nothing has been scored on this dataset. Choose models in the sidebar, or save a result.")
@@ -179,12 +176,11 @@ def _explain(clip: Clip, key: str, entry: Entry, dataset: str) -> str:
 
 def _all(*_: object) -> None:
     models, (results, faults) = model_table(), analysis.saved_results()
-    for fault in (*models["fault"].drop_nulls(), *faults):
-        st.warning(plain(fault))
+    warn(*models["fault"].drop_nulls(), *faults)
     models = models.filter(pl.col("fault").is_null())
     table(models.drop("labels", "joints", "figures", "fault"), 40)
     if results:
-        st.markdown("##### Saved results", anchors=False)
+        heading("Saved results")
         rows = [{"result": name} | result.summary() for name, result in results.items()]
         table(pl.DataFrame(rows).select("result", "model", "dataset", "protocol", "clips", "accuracy"))
     name = st.selectbox("Card", models["model"].to_list(), width=360, **shared("model"))

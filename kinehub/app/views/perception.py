@@ -11,12 +11,14 @@ import streamlit as st
 from kinehub import perception, zoo
 from kinehub.analysis.drafts import Draft
 from kinehub.analysis.inventory import dataset_table, model_table, pinned
-from kinehub.app.parts import chart, plain, plainly, python, shared, table, views, working
+from kinehub.app.messages import plain, plainly, working
+from kinehub.app.parts import chart, heading, python, shared, table, views
 from kinehub.app.picking import loading, open_splits
 from kinehub.core.clips import Clips
 from kinehub.loaders.load import dataset_manifest
 from kinehub.perception import CONTROLS, Design, Lights
 from kinehub.perception.design import DEFAULT_SOURCE, MOST_PAIRS
+from kinehub.perception.sources import example_rows
 from kinehub.reports.study import study_figures
 from kinehub.zoo.catalogue import pinned_name
 
@@ -77,10 +79,7 @@ def _videos(source: _Source) -> tuple[list[bytes], str]:
         )
     else:
         split, whole = next(iter(open_splits(source.name).items()))
-        found = [(whole.labels == label).nonzero()[0] for label in design.labels]
-        if not all(map(len, found)):
-            raise ValueError(f"The split {split} does not hold both labels. Choose others.")
-        rows = [int(own[(design.seed + step) % len(own)]) for step in range(_SHOWN) for own in found]
+        rows = example_rows(whole, design.labels, _SHOWN, design.seed)
         clips, code = whole[rows], f"{loading(source.name, split)}[{rows}]"
     if design.lights is None:
         displays = perception.moving_dots(clips, design.curvature or 0, design.duration)
@@ -118,7 +117,7 @@ def _study(source: _Source) -> None:
         st.success(plain("\n".join(lines)))
         st.download_button("Download the study", archive, "study.zip", on_click="ignore", icon=":material/download:")
         st.caption("Unpack it, edit `consent.txt`, and run `kinehub study run` on the folder.")
-    st.markdown("##### How many participants?", anchors=False)
+    heading("How many participants?")
     with st.container(horizontal=True, gap="large"):
         accuracy = st.slider("Expected accuracy", 0.52, 0.95, 0.65, **shared("accuracy"))
         spread = st.slider("Its standard deviation between people", 0.05, 0.4, 0.2, **shared("spread"))
@@ -151,9 +150,9 @@ def _results(_: _Source) -> None:
         with column:
             chart(figure, figure.layout.title.text)
     tables = {"Participants": result.by_participant, "Pairs": result.by_pair, "Unfinished": result.unfinished}
-    for heading, rows in tables.items():
+    for title, rows in tables.items():
         if len(rows):
-            st.markdown(f"##### {heading}", anchors=False)
+            heading(title)
             table(rows, 8)
     return python(
         f"result = perception.analyze({files or folder!r}{f', study={folder!r}' * bool(files and folder)})",

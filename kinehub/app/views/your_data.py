@@ -4,15 +4,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import polars as pl
 import streamlit as st
 
-from kinehub import analysis, plots, zoo
+from kinehub import plots, zoo
 from kinehub.analysis.drafts import Draft, Piece, Reading
 from kinehub.analysis.inventory import classifiers_for
+from kinehub.analysis.postures import greatest_height
 from kinehub.analysis.training import train_and_save
-from kinehub.app.parts import chart, metrics, plain, plainly, play, python, shared, table, views, warned, working
+from kinehub.app.messages import plain, plainly, warn, warned, working
+from kinehub.app.parts import chart, metrics, play, python, shared, table, views
 from kinehub.core.axes import METRES_PER
 from kinehub.core.tables import write_csv
 from kinehub.loaders.pose.environment import environment
@@ -93,12 +93,14 @@ def _has_pose_engine() -> bool:
     return engine.is_built
 
 
-def _given(draft: Draft) -> str:
-    return "".join(f", {name}={value!r}" for name, value in vars(draft.reading).items() if value)
+def _given(reading: Reading) -> str:
+    return "".join(f", {name}={value!r}" for name, value in vars(reading).items() if value)
 
 
 def _reading(draft: Draft, file: str) -> str:
-    return f"clip = estimate_pose({file!r}).lifted" if is_video(Path(file)) else f"clip = read({file!r}{_given(draft)})"
+    if is_video(Path(file)):
+        return f"clip = estimate_pose({file!r}).lifted"
+    return f"clip = read({file!r}{_given(draft.reading_of(file))})"
 
 
 def _check(draft: Draft, file: str) -> None:
@@ -107,16 +109,13 @@ def _check(draft: Draft, file: str) -> None:
         with left:
             play([clip], [file], 420)
         with right:
-            tallest = np.ma.masked_invalid(clip.positions[:, 0, :, -1]).ptp(axis=1).max()
-            metrics(
-                {"Tallest posture": f"{tallest:.3g} {clip.unit or '(no unit)'}", "Duration": f"{clip.duration:.1f} s"}
-            )
+            tallest = f"{greatest_height(clip):.3g} {clip.unit or '(no unit)'}"
+            metrics({"Tallest posture": tallest, "Duration": f"{clip.duration:.1f} s"})
             st.markdown(
                 "The person should stand upright on the grid, at a likely height, and move at a natural speed. "
                 "If not, state the unit, the vertical or the rate in the sidebar."
             )
-            for note in draft.warnings(file):
-                st.warning(plain(note))
+            warn(*draft.warnings(file))
             st.caption(plain("\n".join(clip.history)))
     table(draft.overview(), 8)
     python(_reading(draft, file), "animation = plots.skeleton(clip)")
@@ -141,22 +140,15 @@ def _segments(draft: Draft, file: str) -> None:
         with right:
             index = _correct(draft, file, pieces)
         with left:
-            play(
-                [draft.cut(file)[index]],
-                [f"segment {index + 1}: {pieces[index].label or facts['label'] or 'no label'}"],
-                330,
-            )
+            shown = draft.cut(file)[index]
+            play([shown], [f"segment {index + 1}: {shown.label or 'no label'}"], 330)
     else:
         left.info("This recording has no segment, so it would be left out.")
         right.button("Add the whole as one", on_click=draft.correct, args=[file, 0, Piece(0, len(clip.values))])
-    chart(plots.segments(clip, [(piece.start, piece.end) for piece in pieces], index), "segments")
+    chart(plots.segments(clip, draft.spans(file), index), "segments")
     table(draft.manifest(), 8)
-    cutting = f"spans = transforms.Segment({draft.method!r}).spans(clip)[0]  # before any correction" * bool(
-        draft.method
-    )
-    return python(
-        _reading(draft, file), cutting, f"figure = plots.segments(clip, {[(p.start, p.end) for p in pieces]})"
-    )
+    cutting = draft.method and f"spans = transforms.Segment({draft.method!r}).spans(clip)[0]  # before any correction"
+    return python(_reading(draft, file), cutting, f"figure = plots.segments(clip, {draft.spans(file)})")
 
 
 def _correct(draft: Draft, file: str, pieces: list[Piece]) -> int:
@@ -187,18 +179,11 @@ def _classify(draft: Draft, file: str) -> None:
         return
     name = st.selectbox("Model", classifiers_for(draft.clip(file)), width=360, **shared("classifier"))
     with warned(), working("Classifying"):
-        model, pieces = zoo.load(name), draft.pieces(file)
-        if is_cut := pieces != [Piece(0, len((clip := draft.clip(file)).values))]:
-            times = pl.DataFrame(
-                [(p.start / clip.fps, p.end / clip.fps) for p in pieces], ["start", "end"], orient="row"
-            )
-            rows = analysis.label(model, draft.cut(file)).hstack(times)
-        else:
-            rows = analysis.timeline(model, clip)
+        rows = draft.classify(file, zoo.load(name))
     chart(plots.timeline(rows), "timeline")
     table(rows.select("start", "end", "predicted", "confidence"), 8)
     st.caption("The prediction *unfamiliar* means a movement unlike everything that the model was trained on.")
-    spans = [(piece.start, piece.end) for piece in pieces]
+    is_cut, spans = draft.is_cut(file), draft.spans(file)
     python(
         "from dataclasses import replace" * is_cut, _reading(draft, file), f"model = zoo.load({name!r})",
         f"pieces = [replace(clip, values=clip.values[a:b], confidence=None) for a, b in {spans}]" * is_cut,
@@ -239,7 +224,7 @@ def _save(draft: Draft, _: str) -> None:
         if result:
             chart(plots.confusion(result), "confusion")
     python(
-        f'import_recordings("recordings", {name!r}, manifest="manifest.csv"{_given(draft)})',
+        f'import_recordings("recordings", {name!r}, manifest="manifest.csv"{_given(draft.reading)})',
         f'clips = load_dataset({name!r}, split="train")',
         'result = analysis.cross_validate_few(zoo.create("quick"), clips)',
         f'zoo.save(zoo.create("quick").fit(clips), {model!r})',
