@@ -4,17 +4,15 @@ import json
 import re
 import shutil
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from uuid import uuid4
 
-from filelock import FileLock
-
 from kinehub.core.errors import unknown
-from kinehub.core.files import staged
+from kinehub.core.files import sole_writer, staged
 from kinehub.core.home import home
 
 _NAME = re.compile(r"[a-z0-9]([a-z0-9._-]{0,94}[a-z0-9])?")
@@ -127,14 +125,8 @@ class Shelf:
                 named.parent.rmdir()
         return gone
 
-    @contextmanager
-    def _locked(self, name: str) -> Iterator[None]:
-        """One writer per name, who clears away what killed writers left."""
-        (self.root / ".locks").mkdir(parents=True, exist_ok=True)
-        with FileLock(self.root / ".locks" / name):
-            for abandoned in (self.root / name).glob(".partial-*"):
-                shutil.rmtree(abandoned, ignore_errors=True)
-            yield
+    def _locked(self, name: str) -> AbstractContextManager[None]:
+        return sole_writer(self.root / name, self.root / ".locks" / name)
 
     def _write_log(self, name: str, versions: list[dict[str, str]]) -> None:
         if not versions:

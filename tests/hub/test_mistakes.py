@@ -40,7 +40,7 @@ def test_a_public_set_is_built_once_after_a_new_edition_or_a_deleted_folder(few,
     monkeypatch.setattr(Builtin, "build", lambda spec, *_: builds.append(spec.edition) or {"train": few[:1]})
     first = Builtin(About(), "", {"all": Config("", list)})
     for spec in (first, first, replace(first, edition=2), replace(first, edition=2)):
-        monkeypatch.setattr(load, "builtin", lambda name, spec=spec: spec)
+        monkeypatch.setattr("kinehub.loaders.datasets.utd_mhad.UTD_MHAD", spec)
         folder = load.dataset_folder("utd-mhad")
     assert builds == [1, 2]
     shutil.rmtree(folder)
