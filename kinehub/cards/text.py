@@ -45,6 +45,10 @@ def body(card: str) -> str:
     return card.split("\n---\n", 1)[-1].strip()
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
 def printable(line: str) -> str:
     """The line without anything that would steer a terminal."""
     return "".join(letter if letter.isprintable() else " " for letter in line)

@@ -25,6 +25,20 @@ def choose_split(splits: dict[str, "Clips"], split: str | None, usual: str = "al
     return chosen[0] if len(chosen) == 1 else Clips(chosen)
 
 
+def scored_split(splits: dict[str, "Clips"], split: str | None) -> str:
+    """The name of the split that a trained model is scored on."""
+    return split or ("test" if "test" in splits else "all")
+
+
+def trained_protocol(model: Any, dataset: str, splits: dict[str, "Clips"], split: str) -> str:
+    """Names the split, and says if the model may have seen it."""
+    from kinehub.loaders.load import dataset_manifest
+
+    is_held_out = split == "test" and "train" in splits and model.training_.clips == len(splits["train"])
+    is_seen = not is_held_out and model.dataset_.endswith(f"@{dataset_manifest(dataset).revision}")
+    return f"the split {split}" + " of the dataset that it learned from" * is_seen
+
+
 def open_model(name: str) -> Any:
     from kinehub import zoo
 

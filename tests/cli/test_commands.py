@@ -19,6 +19,19 @@ def test_evaluate_cross_validates_an_architecture(cli):
     assert "300 clips (2 folds by subject; synthetic clips)" in cli("evaluate", "quick", "demo-exercises", "--folds", 2)
 
 
+def test_a_model_that_learned_from_the_test_split_is_not_scored_as_if_it_had_not(cli, store):
+    for split in ("train", "all"):
+        cli("train", "quick", "demo-exercises", "--set", "mixtures=5", "--split", split, "--name", split)
+        assert ("that it learned from" in cli("evaluate", split, "demo-exercises")) == (split == "all")
+
+
+def test_a_file_below_the_home_folder_is_not_replaced_unasked(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "kept.csv").write_text("mine")
+    assert "Would replace" in cli("predict", "quick.ui-prmd", "demo-exercises", "--out=~/kept.csv", fails=True)
+    assert (tmp_path / "kept.csv").read_text() == "mine"
+
+
 def test_generated_data_is_listed_and_called_synthetic(cli, store):
     cli("generate", "gaussian.ui-prmd", "-n", 4, "--name", "made")
     assert "made" in cli("list")

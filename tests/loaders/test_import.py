@@ -215,7 +215,9 @@ def test_mistakes_are_told_before_reading(lab, cli):
     assert "built-in" in cli("import", lab, "--name", "ui-prmd", fails=True)
     assert "Did you mean 'repetitions'" in cli("import", lab, "--name", "lab", "--segment", "repetition", fails=True)
     assert "4 files are not named as" in cli("import", lab, "--name", "lab", "--pattern", "{label}.c3d", fails=True)
-    assert "Leave out --segment" in cli("import", "--paired", "x.csv", "--name", "x", "--segment", "events", fails=True)
+    assert "--segment does not apply to --paired" in cli(
+        "import", "--paired", "x.csv", "--name", "x", "--segment", "events", fails=True
+    )
 
 
 def test_a_cluster_gives_the_same_dataset_and_timelines(test, tmp_path, cli):

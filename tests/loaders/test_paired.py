@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from filmed import drawn, figure, film, squats, write_video
 
-from kinehub import Clips, load_dataset, save_dataset, write
+from kinehub import Clips, load_dataset, save_dataset, write, zoo
 from kinehub.core.files import digest_of
 from kinehub.core.videos import videos_of
 from kinehub.hub.video_files import file_of
@@ -112,3 +112,9 @@ def test_public_sets_and_their_measured_offsets(sources, name, lengths, offsets)
     with pytest.warns(UserWarning, match="Estimated"):
         found = pair(whole, {view: View(video.path) for view, video in videos_of(whole).items()})
     assert {view: video.offset for view, video in videos_of(found).items()} == pytest.approx(offsets, abs=2)
+
+
+def test_a_rate_that_a_model_of_markers_would_ignore_is_refused(lab, cli, tmp_path):
+    clips = imported(lab, "markers,video,offset\ntrial.trc,front.mp4,12")["train"]
+    model = zoo.create("pca-ridge").fit(clips).save(tmp_path / "model")
+    assert "--fps does not apply" in cli("predict", model, lab / "front.mp4", "--fps", 240, fails=True)

@@ -16,6 +16,7 @@ from kinehub.cli.printing import print_json, print_table
 def list_all(as_json: AsJson = False) -> None:
     """List the datasets, trained models and architectures, with the versions in the store."""
     from kinehub import list_datasets, zoo
+    from kinehub.cards.text import counted
     from kinehub.hub.store import DATASETS, MODELS
 
     names = {"datasets": list_datasets(), "models": zoo.list_models(), "architectures": zoo.list_architectures()}
@@ -27,7 +28,7 @@ def list_all(as_json: AsJson = False) -> None:
     def line(kind: str, name: str) -> str:
         if not (saved := versions.get(kind, {}).get(name)):
             return name
-        count = f"{len(saved)} version{'s' * (len(saved) > 1)}"
+        count = counted(len(saved), "version")
         return f"{name:{max(map(len, names[kind]))}}  {saved[-1]['revision']}  {saved[-1]['saved'][:10]}  {count}"
 
     lists = ("\n  ".join([kind.capitalize(), *(line(kind, name) for name in found)]) for kind, found in names.items())

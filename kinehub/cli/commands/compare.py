@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from kinehub.cli.app import app
-from kinehub.cli.opening import choose_split, open_model, open_splits
+from kinehub.cli.opening import choose_split, open_model, open_splits, scored_split, trained_protocol
 from kinehub.cli.options import AsJson, By, Folds, Jobs, Seed, Source, Split, parse_settings
 from kinehub.cli.printing import print_json, print_table
 
@@ -49,8 +49,7 @@ def compare(
         elif asks_for_folds:
             raise ValueError("--by, --folds and --seed make folds, which need two architectures and no trained model.")
         else:
-            part = split or ("test" if "test" in splits else "all")
-            results = [_score(model, dataset, splits, part) for model in models]
+            results = [_score(model, dataset, splits, scored_split(splits, split)) for model in models]
     names = (" ".join([Path(name).name, *(settings or ())]) for name, settings in sides)
     comparison = compare(*(replace(result, model=name) for result, name in zip(results, names, strict=True)))
     if as_json:
@@ -69,12 +68,10 @@ def _is_trained(model: Any) -> bool:
 def _score(model: Any, dataset: str, splits: dict[str, Any], part: str) -> Any:
     """The result on one split, with a protocol that says if the model may have seen it."""
     from kinehub.analysis.validation import evaluate, split_protocol
-    from kinehub.loaders.load import dataset_manifest
 
     clips = choose_split(splits, part)
     if _is_trained(model):
-        is_seen = part != "test" and model.dataset_.endswith(f"@{dataset_manifest(dataset).revision}")
-        return evaluate(model, clips, protocol=f"the split {part}" + " of the dataset that it learned from" * is_seen)
+        return evaluate(model, clips, protocol=trained_protocol(model, dataset, splits, part))
     if "train" not in splits or part in ("train", "all"):
         raise ValueError("An architecture beside a trained model needs the split 'train' and another to score.")
     protocol = f"the split {part}, {split_protocol(splits['train'], clips)}"

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kinehub.cli.app import app
-from kinehub.cli.opening import choose_split, open_model, open_splits
+from kinehub.cli.opening import choose_split, open_model, open_splits, scored_split, trained_protocol
 from kinehub.cli.options import (
     AsJson,
     By,
@@ -47,7 +47,7 @@ def evaluate(
     from kinehub import analysis, zoo
     from kinehub.analysis.regression import cross_validate_regressor, evaluate_regressor, is_regressor
     from kinehub.analysis.result import result_path
-    from kinehub.loaders.load import dataset_manifest
+    from kinehub.cards.text import counted
     from kinehub.zoo.classifier import require_classifier
 
     if save:
@@ -64,11 +64,10 @@ def evaluate(
             f"To cross-validate, name an architecture, such as {chosen.architecture}."
         )
     splits = open_splits(dataset, source)
-    part = split or ("test" if is_trained and "test" in splits else "all")
+    part = scored_split(splits, split) if is_trained else split or "all"
     clips = choose_split(splits, part)
     if is_trained:
-        is_seen = part != "test" and chosen.dataset_.endswith(f"@{dataset_manifest(dataset).revision}")
-        protocol = f"as trained, on the split {part}" + " of the dataset that it learned from" * is_seen
+        protocol = f"as trained, on {trained_protocol(chosen, dataset, splits, part)}"
         if is_regressor(chosen):
             return _print_errors(evaluate_regressor(chosen, clips, protocol), as_json)
         result = replace(analysis.evaluate(chosen, clips, protocol=protocol), model=Path(model).name)
@@ -81,11 +80,13 @@ def evaluate(
     if as_json:
         return print_json(result.summary() | {"by_class": result.by_class.to_dicts()})
     print_table(result.by_class.to_dicts())
-    return typer.echo(f"\nAccuracy {result.accuracy:.1%} on {len(result.ids)} clips ({result.protocol})")
+    return typer.echo(f"\nAccuracy {result.accuracy:.1%} on {counted(len(result.ids), 'clip')} ({result.protocol})")
 
 
 def _print_errors(figures: list["Evaluation"], as_json: bool) -> None:
+    from kinehub.cards.text import counted
+
     if as_json:
         return print_json({"evaluations": [asdict(figure) for figure in figures]})
     print_table([{"metric": figure.metric, "value": figure.value} for figure in figures])
-    return typer.echo(f"\nOn {figures[0].clips} clips ({figures[0].protocol})")
+    return typer.echo(f"\nOn {counted(figures[0].clips, 'clip')} ({figures[0].protocol})")

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from kinehub.cli.app import app
-from kinehub.cli.options import AsJson, Cluster
+from kinehub.cli.options import AsJson, Cluster, refuse_given
 from kinehub.cli.printing import print_json
 from kinehub.cli.reading import Engine, Rename, SegmentMethod, Unit, Up, parse_rename
 
@@ -37,8 +37,7 @@ def import_files(
     reading = {"fps": fps, "unit": unit, "up": up, "rename": parse_rename(rename), "license": license}
     choices = {"pattern": pattern, "manifest": manifest, "segment": segment, "expect": expect, "profile": profile}
     if paired:
-        if given := [f"--{option}" for option, value in (choices | {"skip-bad": skip_bad}).items() if value]:
-            raise ValueError(f"--paired takes everything from its manifest. Leave out {', '.join(given)}.")
+        refuse_given("--paired, whose manifest says everything", skip_bad=skip_bad or None, **choices)
         summary = import_pairs(folder / paired if folder and not paired.exists() else paired, name, **reading)  # type: ignore[arg-type]
     elif folder or manifest:
         source = folder or (manifest or Path()).parent

@@ -6,7 +6,7 @@ import typer
 
 from kinehub.cli.app import app
 from kinehub.cli.opening import choose_split, open_model, open_splits, recording_files
-from kinehub.cli.options import AsJson, Cluster, ModelName, Overwrite, Source, Split, require_new
+from kinehub.cli.options import AsJson, Cluster, ModelName, Overwrite, Source, Split, refuse_given, require_new
 from kinehub.cli.printing import print_json, print_table
 from kinehub.cli.reading import Engine, Fps, Rename, SegmentMethod, Unit, Up, parse_rename
 
@@ -47,9 +47,12 @@ def predict(
 
     loaded, files = open_model(model), recording_files(inputs)
     reading: dict[str, Any] = {"fps": fps, "unit": unit, "up": up, "rename": parse_rename(rename)}
-    unused = {"split": split, "source": source} if files else reading
-    if given := [f"--{name}" for name, value in unused.items() if value is not None]:
-        raise ValueError(f"{', '.join(given)} does not apply to {'files' if files else 'a dataset'}. Leave it out.")
+    if isinstance(loaded, Regressor):
+        refuse_given("a model from video to markers", segment=segment, profile=profile, **reading)
+    if files:
+        refuse_given("files", split=split, source=source)
+    else:
+        refuse_given("a dataset", **reading)
     clips = None if files else choose_split(open_splits(inputs[0], source), split)
     if isinstance(loaded, Regressor):
         markers = [loaded.predict_videos([*files.values()])] if clips is None else list(loaded.predict(clips))

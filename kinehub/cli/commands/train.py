@@ -26,6 +26,7 @@ def train(
     """Train a model on the split 'train', score it on any other split, and save it."""
     from kinehub import zoo
     from kinehub.analysis.training import fit_and_test
+    from kinehub.cards.text import counted
     from kinehub.hub.remote import is_repo_id
     from kinehub.hub.store import MODELS, name_and_revision
     from kinehub.loaders.catalogue import is_reserved
@@ -63,9 +64,9 @@ def train(
         where = {"folder": str(folder or MODELS.folder(str(name), saved)), "name": name, "revision": saved}
         return print_json(where | {"evaluations": [asdict(figure) for figure in model.evaluations_]})
     for figure in model.evaluations_:
-        typer.echo(f"{figure.metric} {figure.value:.3f} on {figure.clips} clips ({figure.protocol})")
+        typer.echo(f"{figure.metric} {figure.value:.3f} on {counted(figure.clips, 'clip')} ({figure.protocol})")
     places = [f"as {name}@{saved}"] * bool(name) + [f"in {folder}"] * bool(out)
-    return typer.echo(f"Trained {architecture} on {len(clips)} clips, and saved it {' and '.join(places)}")
+    return typer.echo(f"Trained {architecture} on {counted(len(clips), 'clip')}, and saved it {' and '.join(places)}")
 
 
 def _portable(value: object) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from kinehub.cards.text import counted
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
 from kinehub.core.errors import listed
@@ -56,13 +57,13 @@ class Summary:
         gaps = listed((f"{name} ({share:.2%})" for name, share in self.gaps.items()), 3)
         parts = listed(f"{count} {split}" for split, count in self.splits.items())
         rows = {
-            "clips": f"{self.clips} from {_counted(self.recordings, 'recording')}"
+            "clips": f"{self.clips} from {counted(self.recordings, 'recording')}"
             + f": {parts}" * (len(self.splits) > 1),
             "people": f"{len(self.people)}: {listed(self.people)}" if self.people else "not stated",
             "classes": f"{len(self.classes)}: {listed((f'{k} ({n})' for k, n in self.classes.items()), 20)}"
             if self.classes
             else "not stated",
-            "gaps": f"in {_counted(len(self.gaps), 'clip')}, most in {gaps}" if self.gaps else "none",
+            "gaps": f"in {counted(len(self.gaps), 'clip')}, most in {gaps}" if self.gaps else "none",
             "duplicates": listed(" = ".join(names) for names in self.duplicates) or "none",
         }
         lines = [f"Saved {self.name}@{self.revision}", *(f"  {name:<11}{text}" for name, text in rows.items())]
@@ -70,19 +71,15 @@ class Summary:
             lines += ["Recordings with an unexpected number of clips:"]
             lines += [f"  {name}: {count}" for name, count in self.unexpected.items()]
         if self.skipped:
-            lines += [f"Skipped {_counted(len(self.skipped), 'bad file')}:", causes(self.skipped)]
+            lines += [f"Skipped {counted(len(self.skipped), 'bad file')}:", causes(self.skipped)]
         for reason, paths in self.left_out.items():
-            lines += [f"Left out {_counted(len(paths), 'file')} {reason}: {listed(paths)}"]
+            lines += [f"Left out {counted(len(paths), 'file')} {reason}: {listed(paths)}"]
         return "\n".join([*lines, *self.notes])
 
 
 def causes(bad: Mapping[str, str]) -> str:
     """A line for each file. Most causes begin with its name already."""
     return "\n".join(f"  {cause}" if cause.startswith(path) else f"  {path}: {cause}" for path, cause in bad.items())
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def _missing(batch: Batch) -> np.ndarray:
