@@ -21,8 +21,9 @@ from kinehub.core.progress import progress
 from kinehub.core.tables import write_csv
 from kinehub.perception.answers import PRACTICE, schedule
 from kinehub.perception.design import DEFAULT_SOURCE, Design
+from kinehub.perception.separation import separation
 from kinehub.perception.sources import open_source, origin_of
-from kinehub.perception.stimuli import Stimuli, make_stimuli, separation
+from kinehub.perception.stimuli import Stimuli, make_stimuli
 from kinehub.perception.study import (
     ANSWERS,
     MANIFEST,
@@ -32,7 +33,7 @@ from kinehub.perception.study import (
     Stimulus,
     Study,
     load_study,
-    occupy,
+    occupied,
 )
 from kinehub.perception.video import encode, pad_alike
 
@@ -78,8 +79,7 @@ def _make(target: PathLike, source: Any, design: Design, replace: bool, earlier:
     study = Study(folder, asdict(made.design), asdict(origin), figures, stimuli)
 
     folder.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as stack:
-        stack.callback(occupy(folder).release)
+    with occupied(folder), ExitStack() as stack:
         _require_free(folder, replace)
         names = (MANIFEST, *VIDEO_FOLDERS, *TABLES, *(name for name in TEXTS if not (folder / name).exists()))
         paths = {name: stack.enter_context(staged(folder / name)) for name in names}  # the manifest arrives last

@@ -20,7 +20,7 @@ from kinehub.core.errors import listed
 from kinehub.core.files import PathLike
 from kinehub.loaders.formats.dialect import utf8
 from kinehub.perception.answers import SIDES
-from kinehub.perception.study import TEXTS, Study, load_study, occupy
+from kinehub.perception.study import TEXTS, Study, load_study, occupied
 
 MOST_COMMENT = 2000  # characters
 _MOST_BODY = 32_000  # bytes
@@ -32,8 +32,7 @@ _POLICY = "default-src 'self'; media-src blob:; img-src data:; style-src 'unsafe
 def serve(folder: PathLike, host: str = "127.0.0.1", port: int = 8600, ready: Callable[[str], Any] = print) -> None:
     """Run a study until interrupted. `ready` gets its address; port 0 takes any free one."""
     study = load_study(folder)
-    with ExitStack() as stack:
-        stack.callback(occupy(study.folder).release)
+    with occupied(study.folder), ExitStack() as stack:
         app, is_six = participant_app(study), ":" in host
         try:
             listener = socket.create_server((host, port), family=socket.AF_INET6 if is_six else socket.AF_INET)

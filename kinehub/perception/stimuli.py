@@ -1,17 +1,13 @@
-"""From a design to its displays, and how much of the label those still carry."""
+"""From a design to its displays."""
 
 import re
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.stats import mannwhitneyu
 
-from kinehub import zoo
-from kinehub.analysis.validation import cross_validate_few
 from kinehub.core.batch import Batch, offsets_of
 from kinehub.core.clips import Clips
 from kinehub.core.errors import listed
-from kinehub.core.folds import groups_of, twins
 from kinehub.core.runner import map_clips
 from kinehub.perception.design import Design
 from kinehub.perception.lights import Lights, figures, on_screen
@@ -24,18 +20,7 @@ from kinehub.transforms.signals import from_speed
 from kinehub.zoo.model import Model
 
 _POOL = {True: 150, False: 60}  # clips of each label that the classifier judges, for profiles and for skeletons
-_FEWEST_JUDGED = 20  # different clips
 MOST_POSITIONS = 20_000_000  # of dots, in all frames of a study: about a gigabyte of coordinates.csv
-
-
-@dataclass(frozen=True)
-class Separation:
-    """How well the `quick` classifier tells the labels apart: clip by clip, and given one clip of each."""
-
-    accuracy: float
-    in_pairs: float
-    clips: int
-    protocol: str
 
 
 @dataclass(frozen=True)
@@ -113,18 +98,6 @@ def _seconds(pool: Clips, design: Design) -> float | None:
             "Use fewer pairs or dots, a shorter duration or a lower rate."
         )
     return seconds
-
-
-def separation(clips: Clips, seed: int = 0) -> Separation | None:
-    """Cross-validated on people held out, if there are several. None if there are too few clips to tell."""
-    if len(set(twins(clips))) < _FEWEST_JUDGED:
-        return None
-    result = cross_validate_few(zoo.create("quick", mixtures=100), clips, random_state=seed)
-    first, second = (result.probabilities[result.labels == label, 0] for label in result.classes)
-    in_pairs = mannwhitneyu(first, second).statistic / (len(first) * len(second))
-    is_nameless = None in clips.subjects and groups_of(clips)[1] == "clip"  # so nothing is known of shared people
-    protocol = result.protocol.partition(";")[0] if is_nameless else result.protocol
-    return Separation(result.accuracy, float(in_pairs), len(clips), protocol)
 
 
 def _dot_speed(batch: Batch, screen: Screen, seconds: float | None) -> Batch:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import AcquireReturnProxy, FileLock, Timeout
 
 from kinehub.core.files import PathLike
 from kinehub.hub.store import check_format
@@ -116,11 +116,9 @@ def load_study(folder: PathLike) -> Study:
     return study
 
 
-def occupy(folder: Path) -> BaseFileLock:
-    """The folder's lock, acquired, which keeps a study from being made again while it runs. Release it afterwards."""
-    lock = FileLock(folder / LOCK, thread_local=False)
+def occupied(folder: Path) -> AcquireReturnProxy:
+    """Holds the folder's lock for a block, which keeps a study from being made again while it runs."""
     try:
-        lock.acquire(timeout=0)
+        return FileLock(folder / LOCK).acquire(timeout=0)
     except Timeout:
         raise OSError(f"The study in {folder} is being run or made. Stop that first.") from None
-    return lock

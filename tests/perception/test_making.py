@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 from kinehub import perception, save_dataset
-from kinehub.perception.study import occupy
+from kinehub.perception.study import occupied
 
 
 def contents(folder):
@@ -120,10 +120,8 @@ def test_replacing_is_asked_for_and_keeps_the_researchers_files(study, reaches, 
     study.answers.prepare()
     with pytest.raises(FileExistsError, match="--replace"):
         perception.make_study(study.folder, reaches, design)
-    lock = occupy(study.folder)
-    with pytest.raises(OSError, match="being run"):
+    with occupied(study.folder), pytest.raises(OSError, match="being run"):
         perception.make_study(study.folder, reaches, design, replace=True)
-    lock.release()
     again = perception.make_study(study.folder, reaches, replace(design, pairs=2, seed=1), replace=True)
     again.answers.prepare()
     assert len(list(study.folder.glob("videos/*"))) == 4 and (study.folder / "consent.txt").read_text() == "Ours"
