@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from kinehub.analysis.landmarks import OUTWARDS, Landmarks, dot, first_shown, is_shown, one_clip, unit
+from kinehub.analysis.landmarks import OUTWARDS, Landmarks, direction, dot, first_shown, is_shown, one_clip
 from kinehub.core.clips import Data
 from kinehub.core.errors import listed, require_known
 from kinehub.core.kinematics import norm
@@ -31,9 +31,9 @@ def joint_angles(clip: Data, planes: str = "body", forward: str = "x", person: i
     require_known("forward axis", _ACROSS, forward)
     points = Landmarks(one_clip(clip), person)
     hips, (pelvis_right, _, pelvis_up) = points.hips(), points.pelvis_axes()
-    across = unit(first_shown(pelvis_right, hips["right"] - hips["left"]))
+    across = direction(first_shown(pelvis_right, hips["right"] - hips["left"]))
     trunk = points["neck"] - (hips["left"] + hips["right"]) / 2
-    right = unit(across * [1, 1, 0]) if planes == "body" else _ACROSS[forward]
+    right = direction(across * [1, 1, 0]) if planes == "body" else _ACROSS[forward]
     ahead = np.cross(_UP, right)
 
     flexions, projected = {}, {}

@@ -44,8 +44,8 @@ class Landmarks:
 
     def pelvis_axes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Right, ahead and up in the pelvis, from its markers."""
-        right = unit(self["right_asis"] - self["left_asis"])
-        up = unit(np.cross(right, self._front() - self._back()))
+        right = direction(self["right_asis"] - self["left_asis"])
+        up = direction(np.cross(right, self._front() - self._back()))
         return right, np.cross(up, right), up
 
     def hips(self) -> dict[str, np.ndarray]:
@@ -80,6 +80,6 @@ def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.einsum("...d,...d->...", a, b)
 
 
-def unit(vectors: np.ndarray) -> np.ndarray:
+def direction(vectors: np.ndarray) -> np.ndarray:
     size = norm(vectors)[..., None]
     return vectors / np.where(size > 0, size, np.nan)

@@ -36,7 +36,7 @@ class Scores:
 
 
 @dataclass(frozen=True)
-class Findings:
+class PostureFindings:
     clips: Clips  # centred, and without gaps
     filled: int  # the number of clips that had gaps
     fitted: dict[str, Any]  # each representation, fitted on all clips
@@ -49,7 +49,7 @@ class Findings:
 def posture_study(
     data: Data, representations: dict[str, Any], by: str | None = None, folds: int = 5, *, trees: int = 200,
     random_state: int = 0, n_jobs: int | None = None,
-) -> Findings:  # fmt: skip
+) -> PostureFindings:  # fmt: skip
     """Score the representations, one of which is named `TMP`, on held-out people and under the paper's random split.
 
     `by` defaults to the largest unit that the data can hold out: subject, else recording. Under the paper's protocol,
@@ -82,7 +82,7 @@ def posture_study(
         joints = select_joints(clips, used["TMP"], trees=trees, **options) if is_body else None
         name = "random split" if kind == "clip" else "within person" if "within" in protocols[kind] else f"by {kind}"
         scores.append(Scores(name, protocols[kind], compared, degrees, reference.table["accuracy"].item(), joints))
-    return Findings(clips, filled, fitted, seconds, scores, trees, sweep_trees)
+    return PostureFindings(clips, filled, fitted, seconds, scores, trees, sweep_trees)
 
 
 def _has_gaps(batch: Batch) -> np.ndarray:

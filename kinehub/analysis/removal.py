@@ -2,7 +2,7 @@
 
 from kinehub.analysis.kinds import SHELVES, kind_of
 from kinehub.core.errors import listed, unknown
-from kinehub.hub.dataset_files import unpacked_path
+from kinehub.core.shards import unpacked_path
 from kinehub.hub.store import DATASETS, MODELS
 
 

@@ -11,7 +11,7 @@ from kinehub.analysis.labelling import verdicts
 from kinehub.analysis.landmarks import Landmarks
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed
-from kinehub.core.joints import identify, recipe
+from kinehub.core.joints import either_side, identify
 from kinehub.core.progress import progress
 from kinehub.core.vocabulary import sided
 from kinehub.transforms.detectors.track import Track, between, body_size
@@ -68,7 +68,7 @@ class _Recording:
         self.model, self.clip, self.point, self.rests = model, clip, point, rests
         self.frames, self.fps, batch = int(clip.lengths[0]), float(clip.fps[0]), clip.batch()
         if point:
-            joints = tuple(name for name in sided(point) if recipe(batch.joints, name)) or (point,)
+            joints = tuple(either_side(batch.joints, point))
             required: tuple[str, ...] = ()
         else:
             model.layout_.conform(batch, model.any_unit, any_rate=True)  # says what the whole recording lacks

@@ -1,6 +1,6 @@
 """The page that `kinehub report posture` writes: a counterpart to each result of Farahmandi and Blohm."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,9 +11,10 @@ from sklearn.base import clone
 
 from kinehub import analysis, plots
 from kinehub.analysis.feature_space import MAPS, MOST_MAPPED
-from kinehub.analysis.posture_study import Findings, Scores
+from kinehub.analysis.posture_study import PostureFindings
 from kinehub.analysis.reconstruction import ERRORS
 from kinehub.analysis.representations import METRICS
+from kinehub.analysis.result import Result
 from kinehub.cards.contents import Contents
 from kinehub.core.errors import listed
 from kinehub.core.files import PathLike
@@ -23,7 +24,7 @@ from kinehub.reports.page import Page
 _MOST_POSTURES = 120
 
 
-def posture_report(findings: Findings, name: str, path: PathLike) -> Path:
+def posture_report(findings: PostureFindings, name: str, path: PathLike) -> Path:
     """Write the page for the dataset `name`, with its tables as CSV files beside it."""
     clips = findings.clips
     synthetic, people = Contents.of({"": clips}).synthetic, len(people_of(clips))
@@ -53,7 +54,7 @@ def posture_report(findings: Findings, name: str, path: PathLike) -> Path:
     return page.write(path)
 
 
-def _protocols(findings: Findings) -> str:
+def _protocols(findings: PostureFindings) -> str:
     """What each protocol is, and whether any of them tells of new people."""
     *strict, random = findings.scores
     sentences = [f"{s.name.capitalize()}: {s.protocol}, with everything fitted inside the fold." for s in strict]
@@ -67,25 +68,26 @@ def _protocols(findings: Findings) -> str:
     return " ".join(sentences)
 
 
-def _both(findings: Findings, table: Callable[[Scores], pl.DataFrame]) -> pl.DataFrame:
-    """A table under every protocol, each by its short name."""
-    return pl.concat(table(scores).with_columns(protocol=pl.lit(scores.name)) for scores in findings.scores)
+def _stacked(tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+    """One table of a table for each protocol, which goes by its short name."""
+    return pl.concat(table.with_columns(protocol=pl.lit(name)) for name, table in tables.items())
 
 
-def _postures(page: Page, findings: Findings) -> None:
+def _postures(page: Page, findings: PostureFindings) -> None:
     postures = analysis.class_postures(findings.clips)
     cut = f" Only the first {_MOST_POSTURES} labels are drawn." * (len(postures) > _MOST_POSTURES)
     page.section("Postures", f"One frame of each label's most typical clip. Left is blue (paper: Figure 4).{cut}")
     page.figures(plots.postures(postures[:_MOST_POSTURES]))
 
 
-def _classification(page: Page, findings: Findings) -> None:
+def _classification(page: Page, findings: PostureFindings) -> None:
     page.section(
         "Classification",
         "Legendre is the mean posture alone, TMP the weights of movement primitives, and Autoencoder a learned code "
         "that ignores the order of frames. Each dot is a fold (paper: Figure 5).",
     )
-    table, by_fold = _both(findings, lambda s: s.compared.table), _both(findings, lambda s: s.compared.by_fold)
+    table = _stacked({scores.name: scores.compared.table for scores in findings.scores})
+    by_fold = _stacked({scores.name: scores.compared.by_fold for scores in findings.scores})
     page.figures(plots.fold_scores(by_fold.filter(head="forest")))
     page.text(
         "The paper's AIC is twice the number of features less twice the held-out log likelihood, so it favours few "
@@ -100,11 +102,10 @@ def _classification(page: Page, findings: Findings) -> None:
     page.figures(plots.fold_scores(by_fold, ["accuracy"]))
     page.tables |= {"heads": table, "folds": by_fold}
     for name in findings.fitted:
-        _confusions(page, findings, name, lambda scores, name=name: scores.compared.results[name, "forest"])  # type: ignore[misc]
+        _confusions(page, name, {scores.name: scores.compared.results[name, "forest"] for scores in findings.scores})
 
 
-def _confusions(page: Page, findings: Findings, name: str, result_of: Callable[[Scores], Any]) -> None:
-    results = {scores.name: result_of(scores) for scores in findings.scores}
+def _confusions(page: Page, name: str, results: Mapping[str, Result]) -> None:
     figures = [plots.confusion(result, f"{name}, {how}: {result.accuracy:.1%}") for how, result in results.items()]
     for figure, result in zip(figures, results.values(), strict=True):
         size = len(result.classes)
@@ -112,10 +113,11 @@ def _confusions(page: Page, findings: Findings, name: str, result_of: Callable[[
         figure.update_layout(height=min(240 + 11 * size, 1000), font_size=10 if size > 12 else 12, title_font_size=15)
         figure.update_xaxes(tickangle=-60)
     page.figures(*figures)
-    page.tables[f"predictions-{name.lower().replace(' ', '-')}"] = _both(findings, lambda s: result_of(s).predictions)
+    predictions = {how: result.predictions for how, result in results.items()}
+    page.tables[f"predictions-{name.lower().replace(' ', '-')}"] = _stacked(predictions)
 
 
-def _degrees(page: Page, findings: Findings) -> None:
+def _degrees(page: Page, findings: PostureFindings) -> None:
     strictest = findings.scores[0]
     full, motion = (strictest.degrees.filter(posture=kept) for kept in (True, False))
     best, alone = (
@@ -132,10 +134,10 @@ def _degrees(page: Page, findings: Findings) -> None:
     page.figures(*(
         plots.accuracy_by_degree(s.degrees, {"TMP": s.reference, "chance": commonest}, s.name) for s in findings.scores
     ))  # fmt: skip
-    page.tables["degrees"] = _both(findings, lambda scores: scores.degrees)
+    page.tables["degrees"] = _stacked({scores.name: scores.degrees for scores in findings.scores})
 
 
-def _primitives(page: Page, findings: Findings) -> None:
+def _primitives(page: Page, findings: PostureFindings) -> None:
     used = findings.fitted["TMP"]
     search = analysis.search_primitives(findings.clips, width=used.width, noise=used.noise)
     best = search.row(0, named=True)
@@ -153,7 +155,7 @@ def _primitives(page: Page, findings: Findings) -> None:
     page.tables["primitives"] = search
 
 
-def _spaces(page: Page, findings: Findings) -> None:
+def _spaces(page: Page, findings: PostureFindings) -> None:
     clips = findings.clips
     features = {name: transform.transform(clips) for name, transform in findings.fitted.items()}
     explained = pl.concat(
@@ -184,38 +186,35 @@ def _spaces(page: Page, findings: Findings) -> None:
     )}  # fmt: skip
 
 
-def _joints(page: Page, findings: Findings) -> None:
+def _joints(page: Page, findings: PostureFindings) -> None:
     if (selection := findings.scores[0].joints) is None:
         return
+    selections = {scores.name: scores.joints for scores in findings.scores if scores.joints}
     count = round(selection.joints["chosen_in_folds"].sum())
     page.section(
         "Joints",
         f"An L1 linear SVM on the TMP weights, at the paper's C of 0.5, ranks these {count} joints highest: "
         f"{', '.join(selection.joints['joint'][:count])} (paper: Figure 9).",
     )
-    sweep = _both(findings, lambda scores: scores.joints.sweep)  # type: ignore[union-attr]
+    sweep = _stacked({how: own.sweep for how, own in selections.items()})
     page.figures(plots.l1_sweep(sweep), plots.feature_ranking(selection.features))
     page.text(
         f"Each fold chooses its own {count} joints from its training clips. A forest then gets only the first "
         "primitive of those joints, or every primitive of the others."
     )
-    _confusions(page, findings, "Chosen joints", lambda scores: scores.joints.included)  # type: ignore[union-attr]
-    _confusions(page, findings, "Other joints", lambda scores: scores.joints.excluded)  # type: ignore[union-attr]
+    _confusions(page, "Chosen joints", {how: own.included for how, own in selections.items()})
+    _confusions(page, "Other joints", {how: own.excluded for how, own in selections.items()})
     page.text(
         "The best weights of the first primitive: each label's deviation from the mean, ± s.d. (paper: Figure 10)."
     )
     firsts = selection.features.filter(pl.col("feature").str.ends_with(".TMP1"))["feature"][:7].to_list()
     deviations = analysis.weight_deviations(findings.clips, findings.fitted["TMP"], firsts)
     page.figures(plots.weight_deviations(deviations.with_columns(pl.col("feature").str.strip_suffix(".TMP1"))))
-    page.tables |= {
-        "l1-sweep": sweep,
-        "features": selection.features,
-        "joints": selection.joints,
-        "deviations": deviations,
-    }
+    page.tables |= {"l1-sweep": sweep, "deviations": deviations}
+    page.tables |= {"features": selection.features, "joints": selection.joints}
 
 
-def _reconstruction(page: Page, findings: Findings, errors: pl.DataFrame) -> None:
+def _reconstruction(page: Page, findings: PostureFindings, errors: pl.DataFrame) -> None:
     page.section(
         "Reconstruction",
         "Each clip is rebuilt from its own features. As in the paper, the representations are fitted on all clips, so "
