@@ -1,4 +1,4 @@
-"""Follows the guide from top to bottom: its Python, and its commands fenced as `sh`."""
+"""Follows the guide up to its section on video: its Python, and its commands fenced as `sh`."""
 
 import re
 import shlex
@@ -10,7 +10,8 @@ GUIDE = Path(__file__).parents[2] / "docs" / "your-recordings.md"
 def test_the_guide_leads_from_a_folder_to_a_model(cli, store, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names, printed = {}, ""
-    for kind, block in re.findall(r"^```(python|sh|text)\n(.*?)^```", GUIDE.read_text("utf-8"), re.S | re.M):
+    practice = GUIDE.read_text("utf-8").partition("\n## Video\n")[0]  # the rest needs the reader's own video
+    for kind, block in re.findall(r"^```(python|sh|text)\n(.*?)^```", practice, re.S | re.M):
         if kind == "python":
             exec(block, names)
         elif kind == "sh":
