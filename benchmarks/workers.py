@@ -52,7 +52,7 @@ def predicting():
 def train(folder):
     """Run in each launched process."""
     clips = Clips(load_dataset("demo-exercises", split="train"))
-    zoo.create("st-gcn", width=4, frames=8, epochs=1).fit(clips[::10])  # imports, and joins the processes
+    zoo.create("st-gcn", width=4, frames=8, epochs=1).fit(clips[:20])  # imports, and joins the processes
     start = time.perf_counter()
     model = zoo.create("st-gcn", width=32, epochs=5).fit(clips)
     if os.environ.get("RANK", "0") == "0":

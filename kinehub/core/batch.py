@@ -107,15 +107,18 @@ class Batch:
         """Clips × frames × …, for clips of one length."""
         return self.values.reshape(len(self), self.lengths[0], *self.values.shape[1:])
 
+    def gaps(self, missing: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each clip, whether all its values are `missing`, and whether some channel is in only some frames."""
+        counts, lengths = self.sum(missing).reshape(len(self), -1), self.lengths[:, None]
+        return np.all(counts == lengths, axis=1), np.any((counts > 0) & (counts < lengths), axis=1)
+
     def without_gaps(self, step: str) -> np.ndarray:
         """The values with zero for points that a clip never shows. Any other gap is refused in the name of `step`."""
         if np.isfinite(np.vdot(self.values, self.values)):  # the fastest test for any gap
             return self.values
         missing = ~np.isfinite(self.values)
-        counts = self.sum(missing).reshape(len(self), -1)
-        lengths = self.lengths[:, None]
-        self.refuse((counts == lengths).all(axis=1), f"{step} needs values, but these clips are all NaN", "Drop them")
-        partial = ((counts > 0) & (counts < lengths)).any(axis=1)
+        never, partial = self.gaps(missing)
+        self.refuse(never, f"{step} needs values, but these clips are all NaN", "Drop them")
         self.refuse(partial, f"{step} needs clips without gaps, but these have some", "Apply FillGaps() first")
         return np.where(missing, 0, self.values)
 

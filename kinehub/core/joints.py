@@ -83,7 +83,8 @@ def recipes(joints: Joints, wanted: Joints) -> tuple[Recipe, ...]:
         namesakes = "".join(f"Its {name} is the {meanings[name]}. " for name in missing if name in joints)
         raise ValueError(
             f"Expected the joints {listed(missing, 30)}, but the data has only {listed(joints, 30)}. {namesakes}"
-            "If they are there under other names, rename them; otherwise use fewer joints."
+            "If they are there under other names, rename them. Otherwise do without them: a model trained with "
+            "joints=limbs needs only shoulders, elbows, wrists, hips, knees and ankles."
         )
     return tuple(made for made in found if made)
 

@@ -16,6 +16,9 @@ from kinehub.core.progress import progress
 T = TypeVar("T")
 _JOBS_PER_THREAD = 3  # submitted ahead, which bounds the results that wait in memory
 
+# joblib takes a process that imports torch after its first job for one that leaks memory. No work is lost.
+warnings.filterwarnings("ignore", "A worker stopped while some jobs were given to the executor")
+
 
 @contextmanager
 def parallel(n_jobs: int | None = None, cluster: str | None = None) -> Iterator[None]:
