@@ -50,7 +50,8 @@ def score(name: str, dataset: str) -> Entry:
     in_card = any(figure.dataset == version and figure.protocol.startswith(protocol) for figure in model.evaluations_)
     if origin == "stored weights" and not in_card:
         sources = ", ".join(name_and_revision(source)[0] for source in model.training_.sources)
-        protocol = f"test split, with weights from {sources or 'unnamed data'}"
+        imitating = "synthetic clips that imitate " if model.training_.synthetic else ""
+        protocol = f"test split, with weights from {imitating}{sources or 'unnamed data'}"
     result = replace(evaluate(model, splits["test"], protocol=protocol), model=name)
     return Entry(result, origin, model, len(model_files(model)[WEIGHTS]) / 1e6)
 

@@ -86,5 +86,4 @@ def posture_study(
 
 
 def _has_gaps(batch: Batch) -> np.ndarray:
-    missing = batch.sum(~np.isfinite(batch.values)).reshape(len(batch), -1)
-    return np.asarray(((missing > 0) & (missing < batch.lengths[:, None])).any(axis=1))
+    return batch.gaps(~np.isfinite(batch.values))[1]

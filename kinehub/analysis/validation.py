@@ -13,7 +13,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from kinehub.analysis.result import Result
-from kinehub.cards.contents import SYNTHETIC, Contents
+from kinehub.cards.contents import Contents
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed
 from kinehub.core.folds import groups_of, make_folds, people_of, twins
@@ -150,7 +150,7 @@ def _result(
     probabilities: np.ndarray, fit_seconds: float | None, predict_seconds: float,
 ) -> Result:  # fmt: skip
     contents = Contents.of({"": clips})
-    if contents.synthetic and SYNTHETIC not in protocol:  # their sources are the real clips that they imitate
+    if contents.synthetic and SYNTHETIC_NOTE not in f"; {protocol}":  # their sources name real clips
         protocol += SYNTHETIC_NOTE
     return Result(
         name, ", ".join(contents.sources), protocol, list(classes), clips.ids, clips.subjects, labels, folds,

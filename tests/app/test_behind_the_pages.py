@@ -87,6 +87,12 @@ def test_a_leaderboard_keeps_protocols_and_datasets_apart(store, train, test):
         analysis.score("quick.ui-prmd", "unsplit")
 
 
+def test_weights_that_learned_from_synthetic_clips_are_not_credited_to_real_ones(store, train):
+    zoo.save(zoo.create("quick", mixtures=5).fit(train), "mine")
+    protocol = analysis.score("mine", "demo-exercises").result.protocol
+    assert protocol == "test split, with weights from synthetic clips that imitate ui-prmd.correct; synthetic clips"
+
+
 def test_a_copy_is_its_own_nearest_clip_wherever_it_stands(train):
     moved = replace(train[17], values=train[17].values + np.float32([3, -2, 0]))
     found = analysis.nearest_clips([moved], train).row(0, named=True)
