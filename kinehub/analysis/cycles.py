@@ -17,14 +17,11 @@ from kinehub.transforms.segment import Segment
 POINTS = 101
 
 
-def repetition_spans(clip: Clip, segment: str | None = "repetitions") -> np.ndarray:
-    """The start and excluded end of each repetition of the legs' movement, or else of the whole clip as one."""
-    if segment is not None:
-        legs = [point for point in paired("hip", "knee", "ankle") if recipe(clip.joints, point)]
-        spans = Segment(segment, legs or None).spans(clip)[0]
-        if len(spans := spans[spans[:, 1] - spans[:, 0] > 1]):
-            return spans
-    return np.array([[0, len(clip.values)]])
+def repetition_spans(clip: Clip, method: str = "repetitions") -> np.ndarray:
+    """The start and excluded end of each repetition of the legs' movement; maybe no rows."""
+    legs = [point for point in paired("hip", "knee", "ankle") if recipe(clip.joints, point)]
+    spans = Segment(method, legs or None).spans(clip)[0]
+    return spans[spans[:, 1] - spans[:, 0] > 1]
 
 
 def time_normalise(table: pl.DataFrame, points: int = POINTS) -> pl.DataFrame:

@@ -49,7 +49,8 @@ def biomechanics_report(
     angles = joint_angles(clip, **options)
     measured = clip if reference is None else aligned(clip, reference)[0][0]
     covered = np.flatnonzero(np.isfinite(measured.values).any(axis=(1, 2, 3)))[None, [0, -1]] + np.array([0, 1])
-    spans = repetition_spans(cut_clip(reference or clip, covered, _CUT)[0], segment) + covered[0, 0]
+    found = repetition_spans(cut_clip(reference or clip, covered, _CUT)[0], segment) if segment else covered[:0]
+    spans = found + covered[0, 0] if len(found) else covered
     repetitions = cut_clip(measured, spans, _CUT)
     references = None if reference is None else cut_clip(reference, spans, _CUT)
     cycles, wanted = angle_cycles(repetitions, **options), angle_cycles(references, **options) if references else None
@@ -70,6 +71,11 @@ def biomechanics_report(
     shown = [cut_clip(each, covered, _CUT)[0] for each in (measured, reference) if each]
     page.figures(skeleton(shown, ["recording", "reference"] if reference else ()))
     page.section("Repetitions", "Each runs from 0 to 100 % below. Gaps in the markers stay gaps in every curve.")
+    if segment and not len(found):
+        whole = f"The method {segment} finds no span of two or more frames, so the whole recording is shown as one."
+        page.text(whole)
+        if segment != "repetitions":  # which is the default, and a single movement is usual
+            warnings.warn(whole, stacklevel=2)
     page.table(_summary(spans, joint_angles(measured, **options)), "repetitions")
     page.tables |= {"angles": angles, "cycles": cycles}
 

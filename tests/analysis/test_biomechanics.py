@@ -16,6 +16,7 @@ from kinehub.analysis import flights, joint_angles
 from kinehub.analysis.agreements import agreement, angle_agreement
 from kinehub.analysis.cycles import cyclogram_agreement, time_normalise
 from kinehub.analysis.jumps import paired_flights
+from kinehub.core.clip import Event
 from kinehub.loaders.formats import c3d
 from kinehub.loaders.recordings import parse
 from kinehub.loaders.sources import Files
@@ -189,6 +190,14 @@ def test_a_page_gives_moments_to_a_hundredth_of_a_second(tmp_path):
     clip = replace(hops(np.array([0.3]), 100, noise=0), start_time=100.0)
     report = biomechanics_report(clip, tmp_path / "page.html")
     assert f">{report.tables['flights']['take_off'][0]:.2f}<" in report.path.read_text()
+
+
+def test_report_says_when_events_are_instants_and_cut_nothing(tmp_path):
+    clip = replace(figure(squats(np.arange(300) / 100)), events=(Event("strike", 29, 30), Event("strike", 99, 100)))
+    with pytest.warns(UserWarning, match="events finds no span"):
+        report = biomechanics_report(clip, tmp_path / "page.html", segment="events")
+    assert "shown as one" in report.path.read_text()
+    assert report.tables["repetitions"]["start", "end"].rows() == [(0, 2.99)]
 
 
 def test_report_says_on_the_page_that_a_gap_hides_a_flight(tmp_path):
