@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from kinehub.core.errors import listed
 from kinehub.core.folds import make_folds
 from kinehub.core.workers import run_all
 from kinehub.zoo.generator import require_generator
-from kinehub.zoo.model import labels_of
+from kinehub.zoo.model import labels_of, self_contained
 
 REAL = "real"  # the row in which the training profiles stand in for samples
 _EXAMPLE = "{'flow': zoo.create('flow')}"
@@ -93,7 +94,7 @@ def assess_generators(
             leak = f"{name} starts from weights trained on {listed(seen)}, which may know the held-out people."
             warnings.warn(f"{leak} Its figures may be too good: choose an init from other data.", stacklevel=2)
     made = make_folds(clips, by, folds, random_state)
-    jobs = [(require_generator(model), split) for model in generators.values() for split in made.splits]
+    jobs = list(product([self_contained(require_generator(model)) for model in generators.values()], made.splits))
     done = iter(run_all(partial(_generate, clips, judges, random_state), jobs, "Generators", n_jobs))
     outcomes = {name: [next(done) for _ in made.splits] for name in generators}
     drawn = [({name: own[fold].samples for name, own in outcomes.items()}, s) for fold, s in enumerate(made.splits)]

@@ -18,7 +18,7 @@ from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed
 from kinehub.core.folds import groups_of, make_folds, people_of, twins
 from kinehub.core.workers import run_all
-from kinehub.zoo.model import labels_of
+from kinehub.zoo.model import labels_of, self_contained
 
 Split = tuple[np.ndarray, np.ndarray]  # training rows and test rows
 SYNTHETIC_NOTE = "; synthetic clips"
@@ -67,7 +67,7 @@ def cross_validate(
     `by` is `subject`, `recording` or `clip`. Data from one person is split by recording.
     """
     name, folded = _classifier_name(model), LabelledFolds(data, by, folds, random_state, y)
-    fit = partial(fit_fold, clone(model), folded.clips, folded.labels, folded.classes)
+    fit = partial(fit_fold, self_contained(model), folded.clips, folded.labels, folded.classes)
     outcomes = run_all(lambda split: fit(split)[1], folded.splits, "Folds", n_jobs)
     note = "; starting from weights that saw this dataset" if seen_by_parent(model, folded.clips) else ""
     return folded.pooled(name, list(outcomes), note)

@@ -4,47 +4,41 @@ import pickle
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from datasets.table import InMemoryTable
 
-from kinehub.core.rows import Rows
+from kinehub.core.rows import Common, Rows
 from kinehub.core.shards import Shards, shards_holding
 
 
 @dataclass(frozen=True, eq=False)
 class Parcel:
-    """`layout` is what the whole selection has in common, which some of its rows alone may not show."""
-
-    layout: dict[str, Any]
+    payload: bytes | pa.Table  # the pickle of memory-mapped `Rows`, or the selected rows themselves
     rows: np.ndarray
-    whole: bytes | pa.Table  # the pickle of memory-mapped `Rows`, or the rows themselves
+    common: Common
     stored: tuple[Shards, np.ndarray] | None = None
 
     @classmethod
     def of(cls, table: Rows, rows: np.ndarray, tables: Iterable[pa.Table]) -> "Parcel":
         """`tables` hold the selected rows, and are only read if no file does."""
-        layout = {"joints": table.joints, "bones": table.bones, "anchor": table.anchor}
         if table.is_mapped or not len(rows):
-            return cls(layout, rows, table.pickled, shards_holding(table.source, rows))
-        return cls(layout, np.arange(len(rows)), pa.concat_tables(tables))
+            return cls(table.pickled, rows, table.common, shards_holding(table.source, rows))
+        return cls(pa.concat_tables(tables), np.arange(len(rows)), table.common)
 
     def open(self) -> tuple[Rows, np.ndarray]:
         if self.stored and not self.stored[0].is_unpacked:
             source, rows = self.stored[0].read(self.stored[1])
-        elif isinstance(self.whole, bytes):
-            return _reopened(self.whole), self.rows
+        elif isinstance(self.payload, bytes):
+            return _reopened(self.payload), self.rows
         else:
-            source, rows = InMemoryTable(self.whole), self.rows
-        table = Rows(source, rows)
-        vars(table).update(self.layout)
-        return table, rows
+            source, rows = InMemoryTable(self.payload), self.rows
+        return Rows(source, rows, common=self.common), rows
 
 
 @lru_cache(2)
 def _reopened(pickled: bytes) -> Rows:
     """Once for all the batches that a process is given, since it takes time in proportion to the whole table."""
-    _, source, selected, class_names = pickle.loads(pickled)
-    return Rows(source, np.asarray(selected), class_names)
+    _, *arguments = pickle.loads(pickled)
+    return Rows(*arguments)

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from functools import cached_property
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 import numpy as np
@@ -21,10 +21,20 @@ from kinehub.core.shards import pickle_by_origin
 _DEFAULTS: dict[str, Any] = {"anchor": "world", "sources": [], "history": []}
 
 
+class Common(NamedTuple):
+    """What a selection has in common, which some of its rows alone may not show."""
+
+    joints: tuple[str, ...]
+    bones: tuple[tuple[str, str], ...]
+    anchor: str
+
+
 class Rows:
     """The columns of `source`, with the layout that the `selected` rows share."""
 
-    def __init__(self, source: Table, selected: np.ndarray, class_names: list[str] | None = None) -> None:
+    def __init__(
+        self, source: Table, selected: np.ndarray, class_names: list[str] | None = None, common: Common | None = None
+    ) -> None:
         self.source, self._selected, self._class_names = source, selected, class_names
         table = source.table
         self.is_profile = "positions" not in table.column_names and "speed" in table.column_names
@@ -46,6 +56,12 @@ class Rows:
         main = self.frames["speed" if self.is_profile else "positions"]
         self.lengths, self.frame_shape = main.lengths, main.shape or (len(SIGNALS),)
         self._check(selected)
+        if common:
+            self.joints, self.bones, self.anchor = common
+
+    @property
+    def common(self) -> Common:
+        return Common(self.joints, self.bones, self.anchor)
 
     @property
     def is_mapped(self) -> bool:
@@ -53,10 +69,8 @@ class Rows:
 
     @cached_property
     def pickled(self) -> bytes:
-        """A token and the arguments. The token tells this table from a later one at the same path."""
-        is_all = np.array_equal(self._selected, np.arange(len(self.source)))
-        selected = range(len(self.source)) if is_all else self._selected
-        return pickle_by_origin((uuid4(), self.source, selected, self._class_names))
+        """A token, which tells this table from a later one at the same path, and the arguments that open it again."""
+        return pickle_by_origin((uuid4(), self.source, self._selected[:1], self._class_names, self.common))
 
     def values(self, rows: np.ndarray) -> np.ndarray:
         if self.is_profile:

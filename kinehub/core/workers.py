@@ -1,5 +1,6 @@
 """Where independent jobs run: in this process, on several cores, or on a Dask cluster."""
 
+import os
 import pickle
 import sys
 import warnings
@@ -44,6 +45,8 @@ def run_all(
         return [function(items[0])]
     if client := _active_client():
         return progress(_on_cluster(client, function, items), description, len(items))
+    if "LOCAL_RANK" in os.environ:  # children of a launched process would try to join its group of trainers
+        n_jobs = 1
     return progress(Parallel(n_jobs, return_as="generator")(map(delayed(function), items)), description, len(items))
 
 
@@ -67,12 +70,16 @@ def _on_cluster(client: Any, function: Callable[[Any], T], items: Sequence[Any])
         warnings.warn("Waiting for the cluster's first worker. Start some with 'dask worker'.", stacklevel=2)
         client.wait_for_workers(1)
     ahead = _JOBS_PER_THREAD * sum(client.nthreads().values())
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sending large graph")  # scattering it would not survive a worker's death
-        job = client.submit(bytes, dumps(function), pure=False)
+
+    def submit(*call: Any) -> Any:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")  # scattered data would die with its worker
+            return client.submit(*call, pure=False)
+
+    job = submit(bytes, dumps(function))
     waiting: deque[Any] = deque()
     for item in items:
-        waiting.append(client.submit(_call, job, dumps(item), pure=False))
+        waiting.append(submit(_call, job, dumps(item)))
         if len(waiting) > ahead:
             yield waiting.popleft().result()
     while waiting:
@@ -81,9 +88,9 @@ def _on_cluster(client: Any, function: Callable[[Any], T], items: Sequence[Any])
 
 def _call(job: bytes, item: bytes) -> Any:
     """Both arrive as bytes, so that the datasets in them are opened by the task, and not while Dask delivers it."""
-    return _function(job)(pickle.loads(item))
+    return _unpickled(job)(pickle.loads(item))
 
 
 @lru_cache(1)
-def _function(job: bytes) -> Callable[[Any], Any]:
+def _unpickled(job: bytes) -> Callable[[Any], Any]:
     return pickle.loads(job)

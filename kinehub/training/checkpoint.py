@@ -68,6 +68,8 @@ class Checkpoint:
         for number, optimizer in enumerate(self.optimizers):
             state = {int(key.split(".")[1]): named for key, named in groups.items() if key.startswith(f"{number}.")}
             optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
+            for weight, moments in optimizer.state.items():  # a fused step pairs values by their place in memory
+                moments |= {name: torch.empty_like(weight).copy_(t) for name, t in moments.items() if t.ndim > 1}
         return Standing(json.loads(facts["losses"]), groups.get("average", {}), groups.get("best", {}))
 
 

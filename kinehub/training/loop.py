@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from kinehub.core.progress import progress
 from kinehub.training.checkpoint import Checkpoint, Standing
-from kinehub.training.processes import add_up, add_up_gradients, launched, own_part
+from kinehub.training.processes import Part, add_up_gradients, launched, level
 
 Fetch = Callable[[np.ndarray], Sequence[Any]]  # the arrays or tensors of some rows
 
@@ -26,6 +26,7 @@ class Objective:
     rate: Callable[[float], float] = lambda epochs_done: 1.0  # the factor on the learning rate
     every: int = 1  # steps between updates
     clip: float | None = None  # the largest norm of the gradient
+    is_foreign: bool = False  # a user's module may branch on its clips, so several processes cannot run it in step
 
 
 def warm_cosine(epochs: int, warm_up: float = 0.1) -> Callable[[float], float]:
@@ -80,14 +81,16 @@ def train(
         return [torch.as_tensor(array, device=device) for array in fetch(chosen)]
 
     def step(chosen: np.ndarray, number: int, factor: float) -> Tensor:
-        losses = []
-        with own_part(chosen, processes.process_index, processes.num_processes) as (own, share):
-            batch = tensors(own)
-            for objective, base in zip(objectives, rates, strict=True):
-                if number % objective.every == 0:
-                    for group, rate in zip(objective.optimizer.param_groups, base, strict=True):
-                        group["lr"] = rate * factor * float(objective.rate(number / steps))
-                    losses.append(_update(objective, objective.loss(*batch) * share, shared))
+        part, losses = Part(chosen, processes.process_index, processes.num_processes), []
+        with part.as_whole_batch():
+            batch = tensors(part.rows)
+        for objective, base in zip(objectives, rates, strict=True):
+            if number % objective.every == 0:
+                for group, rate in zip(objective.optimizer.param_groups, base, strict=True):
+                    group["lr"] = rate * factor * float(objective.rate(number / steps))
+                with part.by_itself(device) if objective.is_foreign else part.as_whole_batch():
+                    loss = objective.loss(*batch) * part.share
+                losses.append(_update(objective, loss, shared))
         if average:
             _follow(standing.average, weights, min(average, (1 + number) / (10 + number)))
         return losses[0] if number % objectives[0].every == 0 else torch.tensor(np.nan, device=device)
@@ -112,15 +115,15 @@ def train(
             factor = _plateau_factor(losses, halve_after)
             loss = torch.stack([step(chosen, n, factor) for n, chosen in enumerate(batches, epoch * steps)]).nanmean()
             if shared:  # so that all keep the same buffers, and halve their rates and stop together
-                loss *= processes.num_processes
-                add_up([loss, *module.buffers(), *standing.average.values()], processes.num_processes)
+                loss *= processes.num_processes  # each holds its share of it
+                level([loss, *module.buffers(), *standing.average.values()])
             if not torch.stack([weight.isfinite().all() for weight in module.parameters()]).all():
                 raise ValueError(f"Training diverged in epoch {epoch + 1}. Lower the learning rate, or check the data.")
             if held_out is not None:
                 torch.manual_seed(seed)
                 loss = _held_out_loss(module, standing.average, objectives[0], tensors, held_out, batch_size)
                 if shared:
-                    add_up([loss], processes.num_processes)
+                    level([loss])
                 if loss <= min(losses, default=np.inf):
                     standing.best = _copy(standing.average or weights)
             losses.append(float(loss))

@@ -1,8 +1,8 @@
 """Several processes that each compute part of a batch, and together take the step that one process would."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Any
 
@@ -12,7 +12,6 @@ from torch import Tensor, distributed
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
-_DROPOUTS = (functional.dropout, functional.dropout1d, functional.dropout2d, functional.dropout3d)
 _DRAWS = {torch.rand: torch.rand, torch.randn: torch.randn, torch.rand_like: torch.rand, torch.randn_like: torch.randn}
 _IS_SPLIT = ContextVar("is_split", default=False)
 
@@ -26,19 +25,32 @@ def launched() -> Any:
     return PartialState(cpu=launched_on_cpus or parse_flag_from_env("ACCELERATE_USE_CPU"))
 
 
-@contextmanager
-def own_part(rows: np.ndarray, rank: int, processes: int) -> Iterator[tuple[np.ndarray, float]]:
-    """This process's rows of a batch, and their share of the loss. A batch too small to split is computed by all."""
-    if processes == 1 or len(rows) < processes:
-        yield rows, 1 / processes
-        return
-    own = np.array_split(np.arange(len(rows)), processes)[rank]
-    token = _IS_SPLIT.set(True)
-    try:
-        with _AsWholeBatch(slice(int(own[0]), int(own[-1]) + 1), len(rows)):
-            yield rows[own], len(own) / len(rows)
-    finally:
-        _IS_SPLIT.reset(token)
+class Part:
+    """This process's `rows` of a batch, and their `share` of the loss. All compute a batch too small to split."""
+
+    def __init__(self, rows: np.ndarray, rank: int, processes: int) -> None:
+        self._clips, self._is_split = len(rows), 1 < processes <= len(rows)
+        self._own = np.array_split(np.arange(len(rows)), processes)[rank] if self._is_split else np.arange(len(rows))
+        self.rows = rows[self._own]
+        self.share = len(self.rows) / len(rows) if self._is_split else 1 / processes
+
+    @contextmanager
+    def as_whole_batch(self) -> Iterator[None]:
+        """Inside the block, these rows are computed as they would be among all the others."""
+        token = _IS_SPLIT.set(self._is_split)
+        try:
+            with _AsWholeBatch(self._own.tolist(), self._clips) if self._is_split else nullcontext():
+                yield
+        finally:
+            _IS_SPLIT.reset(token)
+
+    @contextmanager
+    def by_itself(self, device: torch.device) -> Iterator[None]:
+        """Inside the block no process waits for another, and each has random numbers of its own."""
+        with torch.random.fork_rng([device] if device.type == "cuda" else [], enabled=self._is_split):
+            if self._is_split:
+                torch.manual_seed(int(np.random.default_rng([torch.initial_seed(), *self.rows]).integers(2**62)))
+            yield
 
 
 def whole_batch(part: Tensor) -> Tensor:
@@ -51,8 +63,12 @@ def whole_batch(part: Tensor) -> Tensor:
     return _Sum.apply(whole)
 
 
-def add_up(tensors: Sequence[Tensor], divisor: int = 1) -> None:
-    """Replace each real tensor by its sum over all processes, divided."""
+def level(tensors: Sequence[Tensor]) -> None:
+    """Replace each real tensor by its mean over all processes."""
+    _add_up(tensors, distributed.get_world_size())
+
+
+def _add_up(tensors: Sequence[Tensor], divisor: int = 1) -> None:
     tensors = [tensor for tensor in tensors if tensor.is_floating_point()]
     total = torch.cat([tensor.reshape(-1) for tensor in tensors]) / divisor
     distributed.all_reduce(total)
@@ -64,7 +80,7 @@ def add_up_gradients(weights: Sequence[Tensor]) -> None:
     """A weight that no process's clips reach stays without a gradient, so that the optimiser passes it by."""
     reached = torch.tensor([float(weight.grad is not None) for weight in weights], device=weights[0].device)
     gradients = [torch.zeros_like(weight) if weight.grad is None else weight.grad for weight in weights]
-    add_up([reached, *gradients])
+    _add_up([reached, *gradients])
     for weight, gradient, count in zip(weights, gradients, reached.tolist(), strict=True):
         weight.grad = gradient if count else None
 
@@ -74,7 +90,7 @@ class _AsWholeBatch(TorchFunctionMode):
     drawn for the whole batch, from a seed that all processes share, and each keeps its own rows.
     """
 
-    def __init__(self, own: slice, clips: int) -> None:
+    def __init__(self, own: list[int], clips: int) -> None:
         super().__init__()
         self.own, self.clips = own, clips
 
@@ -82,27 +98,27 @@ class _AsWholeBatch(TorchFunctionMode):
         kwargs = kwargs or {}
         if function is functional.batch_norm and kwargs["training"]:
             return _batch_norm(*args, **kwargs)
-        if function in _DROPOUTS and kwargs["training"] and kwargs["p"]:
-            return _dropout(function, *args, **kwargs)
-        if function in _DRAWS and args:
+        if function is functional.dropout and kwargs["training"] and kwargs["p"]:
+            return args[0] * _dropout_mask(args[0], kwargs["p"])
+        if function in _DRAWS:
             size, like = args if isinstance(args[0], int) else args[0], {}
             if isinstance(size, Tensor):
                 size, like = size.shape, {"dtype": size.dtype, "device": size.device}
-            if len(size) and size[0] == self.own.stop - self.own.start:
+            if size[0] == len(self.own):
                 return _DRAWS[function](self.clips, *size[1:], **like | kwargs)[self.own]
         return function(*args, **kwargs)
 
 
-def _dropout(function: Callable[..., Tensor], x: Tensor, p: float, training: bool, inplace: bool) -> Tensor:
+def _dropout_mask(x: Tensor, chance: float) -> Tensor:
+    """Which values a seed drops depends on their order in memory, so the whole batch is laid out as `x` is."""
     own, total = _place_of(x)
     ones = torch.empty_permuted((total, *x.shape[1:]), x.dim_order(), dtype=x.dtype, device=x.device).fill_(1)
-    mask = function(ones, p)[own].clone()  # which values a seed drops depends on their order in memory
-    return x.mul_(mask) if inplace else x * mask
+    return functional.dropout(ones, chance)[own].clone()
 
 
 def _batch_norm(
-    x: Tensor, running_mean: Tensor | None, running_var: Tensor | None, weight: Tensor | None, bias: Tensor | None,
-    training: bool, momentum: float, eps: float,
+    x: Tensor, running_mean: Tensor, running_var: Tensor, weight: Tensor, bias: Tensor, training: bool,
+    momentum: float, eps: float,
 ) -> Tensor:  # fmt: skip
     """Unlike torch's SyncBatchNorm, it works on CPUs too."""
     with torch.no_grad():
@@ -112,12 +128,9 @@ def _batch_norm(
             own += x[:, 0].numel() * torch.stack([torch.ones_like(mean), mean, variance + mean**2])
         count, sums, squares = _Sum.apply(own)
         mean, variance = sums / count, (squares / count - (sums / count) ** 2).clamp(min=0)
-        kind = torch.promote_types(x.dtype, torch.float32)
-        mean, variance, count = mean.to(kind), variance.to(kind), count.to(kind)
-        if running_mean is not None and running_var is not None:
-            running_mean.lerp_(mean, momentum)
-            running_var.lerp_(variance * count / (count - 1), momentum)
-    weight, bias = torch.ones_like(mean) if weight is None else weight, torch.zeros_like(mean) if bias is None else bias
+        mean, variance, count = (each.to(weight.dtype) for each in (mean, variance, count))
+        running_mean.lerp_(mean, momentum)
+        running_var.lerp_(variance * count / (count - 1), momentum)
     return _Normalised.apply(x, weight, bias, mean, variance, count, eps)
 
 

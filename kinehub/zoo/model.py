@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 
 from kinehub.cards.contents import Contents
@@ -146,6 +146,13 @@ class Model(BaseEstimator):
         files = model_files(shown, lambda description: map_texts(scrubber.paths, description, keys=True))
         files[CARD] = decode_model(files).card(repo_id, license).encode()
         return repo.push(files, revision_of_model(files[CONFIG]), scrubber.replaced, private, tag, message, dry_run)
+
+
+def self_contained(model: Any) -> Any:
+    """An untrained copy that holds its `init` weights, since a worker may not find them by their name."""
+    untrained = clone(model)
+    has_init = isinstance(model, Model) and hasattr(model, "init")
+    return untrained.set_params(init=model.parent()) if has_init else untrained
 
 
 def _scrubbed(value: Any, scrubber: Scrubber) -> Any:

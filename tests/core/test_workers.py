@@ -117,6 +117,15 @@ def test_a_selection_travels_without_the_rest(train, mapped):
     assert len(pickle.dumps(mapped)) < 10_000
 
 
+def test_workers_need_not_find_the_weights_that_a_model_starts_from(address, train, store):
+    settings = {"width": 4, "frames": 8, "epochs": 1}
+    zoo.save(zoo.create("st-gcn", **settings).fit(train[:20]), "parent")
+    model = zoo.create("st-gcn", init="parent", **settings)
+    with parallel(cluster=address):
+        spread = analysis.cross_validate(model, train[:40], folds=2)
+    np.testing.assert_allclose(spread.probabilities, analysis.cross_validate(model, train[:40], folds=2).probabilities)
+
+
 def test_a_command_runs_on_the_cluster(address, cli):
     words = ("evaluate", "posture-forest", "demo-exercises", "--folds", 2, "--set", "trees=3")
     with Client(address, set_as_default=False) as client, get_task_stream(client) as stream:

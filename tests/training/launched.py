@@ -3,13 +3,15 @@
 import os
 import sys
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 import torch
 from filmed import figure, film, squats
 from torch import nn
+from torch.utils.checkpoint import checkpoint
 
-from kinehub import Clips, load_dataset, zoo
+from kinehub import Clips, analysis, load_dataset, zoo
 from kinehub.loaders.paired.views import View, pair
 from kinehub.training.loop import Objective, train
 from kinehub.transforms import Autoencoder, BodyFrame, Profile
@@ -23,11 +25,24 @@ pairs = Clips.from_arrays(pairs, joints=clips.joints, fps=30, unit="m", up="z", 
 brief = {"epochs": 2, "batch_size": 8}
 
 
-@zoo.register("own")
-class Own(nn.Sequential):
+@zoo.register("plain")
+class Plain(nn.Sequential):
     def __init__(self, shape, classes):
-        layers = nn.Flatten(), nn.Linear(np.prod(shape), 8), nn.BatchNorm1d(8), nn.Dropout(), nn.Linear(8, classes)
-        super().__init__(*layers)
+        super().__init__(nn.Flatten(), nn.Linear(np.prod(shape), 8), nn.Tanh(), nn.Linear(8, classes))
+
+
+@zoo.register("branching")
+class Branching(Plain):
+    """Its processes take different ways, and it computes part of its way again for the gradient."""
+
+    draws: ClassVar = []
+
+    def forward(self, points):
+        if self.training:
+            self.draws.append(torch.rand(1).item())
+        if points[:, :, 1].any() or torch.rand(1) > 0.5:
+            points = nn.functional.dropout(points, 0.5, self.training)
+        return checkpoint(super().forward, points, use_reentrant=False)
 
 
 def classifier(architecture, data, **settings):
@@ -70,6 +85,11 @@ def hyperformer():
     return torch.cat([weight.ravel() for weight in module.state_dict().values()])
 
 
+def folds():
+    model, jobs = zoo.create("cnn", **brief), 1 if rank == "alone" else 2
+    return analysis.cross_validate(model, profiles, folds=2, n_jobs=jobs).probabilities
+
+
 def encoded():
     centred = BodyFrame().transform(clips)
     return Autoencoder(4, 8, **brief).fit(centred).transform(centred)
@@ -82,7 +102,10 @@ np.savez(
     st_gcn=classifier("st-gcn", pairs, width=4, frames=8),
     st_gcn_preset=classifier("st-gcn", clips[:9], preset="nine-block", width=2, frames=160),
     hyperformer=hyperformer(),
-    own=classifier("own", clips),
+    plain=classifier("plain", clips),
+    branching=classifier("branching", pairs, augment=False),
+    draws=Branching.draws,
+    folds=folds(),
     cnn=classifier("cnn", profiles, batch_size=2),  # the last batch is one clip
     cvae=generator("cvae"),
     cwgan=generator("cwgan"),

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 SCRIPT = Path(__file__).with_name("launched.py")
-NETWORKS = "hybrid st_gcn st_gcn_preset hyperformer own cnn cvae cwgan flow autoencoder rrae"
+NETWORKS = "hybrid st_gcn st_gcn_preset hyperformer plain cnn cvae cwgan flow autoencoder rrae folds"
 
 
 @pytest.fixture(scope="module")
@@ -43,3 +43,9 @@ def test_two_processes_train_the_model_of_one(outcomes, network):
     alone, first, second = (outcome[network] for outcome in outcomes)
     np.testing.assert_array_equal(first, second)
     np.testing.assert_allclose(first, alone, atol=2e-4, equal_nan=False)
+
+
+def test_a_users_module_may_branch_and_draws_its_own_numbers(outcomes):
+    _, first, second = outcomes
+    np.testing.assert_array_equal(first["branching"], second["branching"])
+    assert len({*first["draws"], *second["draws"]}) == 12  # two epochs of three batches, in each of two processes

@@ -8,6 +8,7 @@ import torch
 from kinehub import Clips, load_dataset, zoo
 from kinehub.core.joints import mirrored
 from kinehub.core.vocabulary import KINECT_V2
+from kinehub.training.checkpoint import Checkpoint
 from kinehub.transforms import ToSkeleton
 
 TINY = {
@@ -210,3 +211,18 @@ def test_gpu_predicts_as_the_cpu_does(architecture, few):
 def test_shipped_weights_score_what_their_cards_say(sources, name):
     model = zoo.load(name)
     assert model.score(load_dataset("utd-mhad", split="test")) == pytest.approx(model.evaluations_[0].value, abs=0.005)
+
+
+@pytest.mark.parametrize(("name", "settings"), [("hybrid", {"members": 2, "partner": 0}), ("st-gcn", {})])
+def test_a_resumed_run_ends_as_an_unbroken_one(name, settings, train, tmp_path, monkeypatch):
+    def fitted(**more):
+        return zoo.create(name, width=4, frames=8, epochs=3, batch_size=8, **settings, **more).fit(train[:20])
+
+    def write_and_stop(checkpoint, standing, write=Checkpoint.write):
+        write(checkpoint, standing)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Checkpoint, "write", write_and_stop)
+        fitted(checkpoint=tmp_path / "run")
+    np.testing.assert_equal(fitted(checkpoint=tmp_path / "run").weights_, fitted().weights_)
