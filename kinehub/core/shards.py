@@ -26,7 +26,7 @@ def open_parquet(path: Path) -> Table:
     """The file's rows, memory-mapped unless they are few."""
     with _reader(path) as file:
         if path.stat().st_size < _IN_MEMORY_BYTES:
-            return InMemoryTable(file.read())
+            return InMemoryTable(file.read(use_threads=False))
         sizes = [file.metadata.row_group(shard).num_rows for shard in range(file.num_row_groups)]
     return Shards(path.resolve(), unpacked_path(path).name, offsets_of(np.array(sizes))).mapped()
 
@@ -63,7 +63,7 @@ class Shards:
         """The shards that hold these rows, and the rows' places in them."""
         shards, among = np.unique(self.holding(rows), return_inverse=True)
         with self._opened() as file:
-            tables = [file.read_row_group(shard) for shard in shards.tolist()]
+            tables = [file.read_row_group(shard, use_threads=False) for shard in shards.tolist()]
         starts = offsets_of(np.diff(self.offsets)[shards])
         return InMemoryTable(pa.concat_tables(tables)), rows - self.offsets[shards[among]] + starts[among]
 
@@ -75,7 +75,7 @@ class Shards:
             return
         with self._opened() as file, staged(target) as partial, pa.ipc.new_stream(partial, file.schema_arrow) as writer:
             for shard in progress(range(file.num_row_groups), f"Unpacking {self.path.stem}"):
-                writer.write_table(file.read_row_group(shard))
+                writer.write_table(file.read_row_group(shard, use_threads=False))
 
     def _opened(self) -> pq.ParquetFile:
         if not self.path.is_file():
@@ -118,4 +118,5 @@ def _cached(key: str) -> Path:
 
 
 def _reader(path: Path) -> pq.ParquetFile:
-    return pq.ParquetFile(path, page_checksum_verification=True)
+    """Read it without threads: one column is nearly all of it, and Arrow's threads can abort a Python that exits."""
+    return pq.ParquetFile(path, pre_buffer=False, page_checksum_verification=True)
