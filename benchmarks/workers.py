@@ -8,24 +8,29 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 from scale import SIZES, stored
 
 from kinehub import Clips, load_dataset, parallel, zoo
 
+KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": "268435456", "MALLOC_MMAP_THRESHOLD_": "33554432"}
+
 
 @contextmanager
-def cluster(workers, store=None):
-    """With a `store` of their own, workers have no unpacked copy, and read the Parquet shards."""
+def cluster(workers, **environment):
+    """With a store of their own, workers have no unpacked copy, and read the Parquet shards."""
     from distributed import LocalCluster
 
-    options = {"host": "127.0.0.1", "dashboard_address": None, "env": {"KINEHUB_HOME": store} if store else {}}
-    with LocalCluster(n_workers=workers, threads_per_worker=1, **options) as local:  # noqa: SIM117
-        with parallel(cluster=local.scheduler_address):
-            yield
+    options = {"n_workers": workers, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with patch.dict(os.environ, environment):
+        local = LocalCluster(**options)
+    with local, parallel(cluster=local.scheduler_address):
+        yield
 
 
 def predicting():
@@ -43,7 +48,13 @@ def predicting():
         return taken
 
     with TemporaryDirectory() as store:
-        ways = {"n_jobs": parallel, "Dask, shared store": cluster, "Dask, Parquet shards": lambda n: cluster(n, store)}
+        ways = {
+            "n_jobs": parallel,
+            "Dask, unpacked copy": cluster,
+            "Dask, Parquet shards": partial(cluster, KINEHUB_HOME=store),
+            "Dask, unpacked copy, memory kept": partial(cluster, **KEEP_MEMORY),
+            "Dask, Parquet shards, memory kept": partial(cluster, KINEHUB_HOME=store, **KEEP_MEMORY),
+        }
         for way, where in ways.items():
             one, two = (seconds(where(count)) for count in (1, 2))
             print(f"predict, {way}: {one:.1f} s on one, {two:.1f} s on two, {one / two:.2f}×", flush=True)
@@ -61,13 +72,16 @@ def train(folder):
 
 def training():
     accelerate = [Path(sys.executable).with_name("accelerate"), "launch", "--multi_gpu", "--num_processes", "2"]
-    runs = []
-    for launcher in ([sys.executable], [*accelerate, "--main_process_ip", "127.0.0.1"]):
-        with TemporaryDirectory() as folder:
+    ways = {
+        "one process": ([sys.executable], 1),
+        "one process on two threads": ([sys.executable], 2),  # which changes nothing but the rounding
+        "two processes": ([*accelerate, "--main_process_ip", "127.0.0.1"], 1),
+    }
+    for way, (launcher, threads) in ways.items():
+        with TemporaryDirectory() as folder, patch.dict(os.environ, OMP_NUM_THREADS=str(threads)):
             subprocess.run([*launcher, __file__, folder], check=True, stderr=subprocess.DEVNULL)
-            runs.append(dict(np.load(Path(folder, "run.npz"))))
-    (one, two), losses = (run["seconds"] for run in runs), [run["losses"].round(4).tolist() for run in runs]
-    print(f"fit st-gcn: {one:.1f} s on one, {two:.1f} s on two, {one / two:.2f}×; losses", *losses)
+            run = np.load(Path(folder, "run.npz"))
+            print(f"fit st-gcn, {way}: {run['seconds']:.1f} s; losses", run["losses"].round(4), flush=True)
 
 
 if __name__ == "__main__" and len(sys.argv) == 2:
