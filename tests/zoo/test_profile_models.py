@@ -103,16 +103,17 @@ def test_an_interrupted_run_resumes_to_the_same_model(name, tmp_path, monkeypatc
 
 KILLED_WHILE_SAVING = """
 import os, signal, sys
-import safetensors.torch
+from pathlib import Path
 from kinehub.cli.main import main
 
-def save_and_die(tensors, path, facts, save=safetensors.torch.save_file):
-    save(tensors, path, facts)
-    if facts["losses"].count(",") == 2:  # in the third epoch, with half a file written
-        os.truncate(path, os.path.getsize(path) // 2)
+def write_and_die(path, content, write=Path.write_bytes, written=[]):
+    written.append(path.name)
+    if written.count("run") == 3:  # in the third epoch, with half a file written
+        write(path, content[: len(content) // 2])
         os.kill(os.getpid(), signal.SIGKILL)
+    write(path, content)
 
-safetensors.torch.save_file = save_and_die
+Path.write_bytes = write_and_die
 main()
 """
 
@@ -122,7 +123,9 @@ def test_a_killed_process_resumes_to_the_same_model(cli, tmp_path):
     resumable = [*command, "--set", f"checkpoint={tmp_path / 'run'}", "--out", tmp_path / "resumed"]
     assert subprocess.run([sys.executable, "-c", KILLED_WHILE_SAVING, *resumable]).returncode == -signal.SIGKILL
     assert (tmp_path / "run").exists()
+    assert list(tmp_path.glob(".partial-*"))
     cli(*resumable)
+    assert not list(tmp_path.glob(".partial-*"))
     cli(*command, "--out", tmp_path / "unbroken")
     resumed, unbroken = (zoo.load(tmp_path / name).weights_ for name in ("resumed", "unbroken"))
     torch.testing.assert_close(resumed, unbroken, rtol=0, atol=0)
