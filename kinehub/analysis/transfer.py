@@ -87,14 +87,16 @@ def assess_generators(
         raise ValueError(f"Judging a generator needs two or more labels, but every clip is {names.pop()!r}.")
     if not (isinstance(generators, Mapping) and generators) or REAL in generators:
         raise ValueError(f"Expected generators by name, as in {_EXAMPLE}, none named {REAL!r}, but got {generators!r}.")
+    untrained = []
     for name, model in generators.items():
         if isinstance(model, str):
             raise ValueError(f"Expected models, as in {_EXAMPLE}, but {name!r} is only the text {model!r}.")
-        if seen := seen_by_parent(model, clips):
+        untrained.append(self_contained(require_generator(model)))
+        if seen := seen_by_parent(untrained[-1], clips):
             leak = f"{name} starts from weights trained on {listed(seen)}, which may know the held-out people."
             warnings.warn(f"{leak} Its figures may be too good: choose an init from other data.", stacklevel=2)
     made = make_folds(clips, by, folds, random_state)
-    jobs = list(product([self_contained(require_generator(model)) for model in generators.values()], made.splits))
+    jobs = list(product(untrained, made.splits))
     done = iter(run_all(partial(_generate, clips, judges, random_state), jobs, "Generators", n_jobs))
     outcomes = {name: [next(done) for _ in made.splits] for name in generators}
     drawn = [({name: own[fold].samples for name, own in outcomes.items()}, s) for fold, s in enumerate(made.splits)]

@@ -67,7 +67,8 @@ def cross_validate(
     `by` is `subject`, `recording` or `clip`. Data from one person is split by recording.
     """
     name, folded = _classifier_name(model), LabelledFolds(data, by, folds, random_state, y)
-    fit = partial(fit_fold, self_contained(model), folded.clips, folded.labels, folded.classes)
+    model = self_contained(model)
+    fit = partial(fit_fold, model, folded.clips, folded.labels, folded.classes)
     outcomes = run_all(lambda split: fit(split)[1], folded.splits, "Folds", n_jobs)
     note = "; starting from weights that saw this dataset" if seen_by_parent(model, folded.clips) else ""
     return folded.pooled(name, list(outcomes), note)

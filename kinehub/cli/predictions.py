@@ -21,10 +21,11 @@ def with_bars(rows: pl.DataFrame) -> list[dict[str, Any]]:
     """The rows for a terminal: each with a bar that shows its place in the recording."""
 
     shown = rows.with_columns(scale=_BAR / pl.col("end").max().over("id")).to_dicts()
+    is_cut = len(rows) > rows["id"].n_unique()
     for row in shown:
         scale = row.pop("scale")
         first = min(round(row["start"] * scale), _BAR - 1)
-        if len(rows) > rows["id"].n_unique():
+        if is_cut:
             row["timeline"] = ("·" * first + "#" * max(round(row["end"] * scale) - first, 1)).ljust(_BAR, "·")
         row["start"], row["end"] = f"{row['start']:.2f}", f"{row['end']:.2f}"
     return shown

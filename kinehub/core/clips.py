@@ -120,11 +120,13 @@ class Clips:
         return map(self._table.clip, self._rows.tolist())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        tables = (part.to_table() for part in self.parts()) if len(self) else ()
-        return Clips._unpacked, (Parcel.of(self._table, self._rows, tables),)
+        if self._table.is_mapped or not len(self):
+            return Clips._from_parcel, (Parcel.by_reference(self._table, self._rows),)
+        values = pa.concat_tables(part.to_table() for part in self.parts())
+        return Clips._from_parcel, (Parcel(values, np.arange(len(self)), self._table.common),)
 
     @classmethod
-    def _unpacked(cls, parcel: Parcel) -> "Clips":
+    def _from_parcel(cls, parcel: Parcel) -> "Clips":
         return cls._of(*parcel.open())
 
     def __deepcopy__(self, memo: Any) -> "Clips":

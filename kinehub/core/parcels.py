@@ -1,7 +1,6 @@
 """How a selection of rows reaches another process: by the name of its file, or else as those rows alone."""
 
 import pickle
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -21,11 +20,8 @@ class Parcel:
     stored: tuple[Shards, np.ndarray] | None = None
 
     @classmethod
-    def of(cls, table: Rows, rows: np.ndarray, tables: Iterable[pa.Table]) -> "Parcel":
-        """`tables` hold the selected rows, and are only read if no file does."""
-        if table.is_mapped or not len(rows):
-            return cls(table.pickled, rows, table.common, shards_holding(table.source, rows))
-        return cls(pa.concat_tables(tables), np.arange(len(rows)), table.common)
+    def by_reference(cls, table: Rows, rows: np.ndarray) -> "Parcel":
+        return cls(table.pickled, rows, table.common, shards_holding(table.source, rows))
 
     def open(self) -> tuple[Rows, np.ndarray]:
         if self.stored and not self.stored[0].is_unpacked:

@@ -14,6 +14,7 @@ from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed, require_whole
 from kinehub.core.files import PathLike
 from kinehub.core.videos import times_of, videos_of
+from kinehub.loaders.formats.timing import interpolated
 from kinehub.loaders.paired.views import View, unmarked
 from kinehub.transforms.detectors.track import runs
 from kinehub.transforms.smooth import Smooth
@@ -141,7 +142,7 @@ class Regressor(Model):
         self._require_fit()
         footage, times = Footage.of(clip, self.views_, 1), times_of(clip)
         filmed = np.vstack([np.column_stack(self._frames(chunk)) for chunk in footage.chunks(self.scenes_)])
-        values = np.column_stack([np.interp(times, footage.times, column) for column in filmed.T])
+        values = interpolated(times, footage.times, filmed)
         slack = 0.5 / videos_of(clip)[self.views_[0]].fps
         values[(times < footage.span[0] - slack) | (times > footage.span[1] + slack)] = np.nan
         return values[:, :-1].reshape(-1, *self.layout_.frame_shape).astype(np.float32), values[:, -1]

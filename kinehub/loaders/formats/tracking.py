@@ -42,18 +42,18 @@ def follow(
     ranking, strays = _ranked(tracks, sizes, scores, fps)
     if len(ranking) > MAX_PERSONS:
         warn(f"{name}: kept the {MAX_PERSONS} most prominent of {len(ranking)} people.")
-    persons = np.argsort([*ranking, *strays])[tracks]
-    kept = persons < min(len(ranking), MAX_PERSONS)
-    people = gaps((len(frames), min(len(ranking), MAX_PERSONS), *poses.shape[1:]), poses.size, name)
+    persons, count = np.argsort([*ranking, *strays])[tracks], min(len(ranking), MAX_PERSONS)
+    kept = persons < count
+    people = gaps((len(frames), count, *poses.shape[1:]), poses.size, name)
     people[at[kept], persons[kept]] = poses[kept]
     return people, ["stray detections left out"] * bool(len(strays))
 
 
 def _ranked(tracks: np.ndarray, sizes: np.ndarray, scores: np.ndarray, fps: float) -> tuple[np.ndarray, np.ndarray]:
     """The tracks of people, with the one who is largest and surest for longest first; and those of strays."""
-    frames = np.bincount(tracks)
-    sureness = np.bincount(tracks, scores) / frames
-    is_doubtful = sureness < _DOUBTFUL * sureness[np.bincount(tracks, scores).argmax()]
+    frames, total_score = np.bincount(tracks), np.bincount(tracks, scores)
+    sureness = total_score / frames
+    is_doubtful = sureness < _DOUBTFUL * sureness[total_score.argmax()]
     is_stray = (frames < np.where(is_doubtful, _GLIMPSE, _FLICKER) * fps) & (frames <= _BRIEF * frames.max())
     order = np.argsort(-np.bincount(tracks, sizes) * sureness, kind="stable")
     return order[~is_stray[order]], order[is_stray[order]]

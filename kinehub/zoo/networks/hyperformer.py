@@ -95,9 +95,9 @@ class HyperformerModule(nn.Module):
     def forward(self, points: Tensor) -> Tensor:
         bodies, (clip_of, person_of) = bodies_of(points)
         for person, norm in enumerate(self.norms):
-            if len(whole_batch(clip_of[person_of == person])):
-                own = bodies[person_of == person]
-                bodies[person_of == person] = norm(own.flatten(2).flatten(0, 1)).view(own.shape)
+            own = person_of == person
+            if len(whole_batch(clip_of[own])):
+                bodies[own] = norm(bodies[own].flatten(2).flatten(0, 1)).view(-1, *bodies.shape[1:])
         return self.head(
             mean_per_clip(as_tokens(self.blocks(as_features(bodies))).mean(dim=(1, 2)), clip_of, len(points))
         )
