@@ -14,8 +14,8 @@ import numpy as np
 
 from kinehub import Clip, Clips, load_dataset
 from kinehub.analysis import flights, joint_angles
+from kinehub.core.body.vocabulary import SIDES
 from kinehub.core.videos import videos_of
-from kinehub.core.vocabulary import SIDES
 from kinehub.loaders.formats import c3d
 from kinehub.loaders.paired import View, pair
 from kinehub.loaders.recordings import parse

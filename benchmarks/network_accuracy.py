@@ -8,7 +8,7 @@ import sys
 import numpy as np
 
 from kinehub import Clips, load_dataset, zoo
-from kinehub.analysis.taylor_study import untrained_cells
+from kinehub.analysis.papers.taylor_study import untrained_cells
 
 SETS = (
     "utd-mhad", "msr-action3d", "nw-ucla.cross-view-published", "nw-ucla.cross-view", "sbu-interaction",

@@ -7,7 +7,7 @@ import torch
 from published_equations import hyperformer
 
 from kinehub import Clips, load_dataset, zoo
-from kinehub.core.vocabulary import KINECT_V2
+from kinehub.core.body.vocabulary import KINECT_V2
 from kinehub.zoo.networks.graph import Graph
 from kinehub.zoo.networks.hyperformer import HyperformerModule
 

@@ -11,7 +11,7 @@ from scipy.signal import resample
 from scipy.stats import multivariate_normal, norm
 
 from kinehub import load_dataset
-from kinehub.analysis.primitives import search_primitives
+from kinehub.analysis.features.primitives import search_primitives
 from kinehub.transforms import TMP, BodyFrame, Legendre, legendre
 from kinehub.transforms.tmp_solver import JITTER, Kernel
 

@@ -5,7 +5,7 @@ import time
 import polars as pl
 
 from kinehub import Clips, analysis, load_dataset, zoo
-from kinehub.analysis.validation import split_protocol
+from kinehub.analysis.evaluation.validation import split_protocol
 
 TARGETS = {
     "utd-mhad": 93, "msr-action3d": 87, "utkinect-action3d": 97, "nw-ucla": None, "nw-ucla.cross-view": None,

@@ -6,7 +6,7 @@ import numpy as np
 from aeon.classification.convolution_based import MiniRocketClassifier, MultiRocketClassifier
 
 from kinehub import Clips, load_dataset, zoo
-from kinehub.zoo.channels import normalised
+from kinehub.zoo.features.channels import normalised
 
 SETS = ("utd-mhad", "msr-action3d", "utkinect-action3d", "nw-ucla", "nw-ucla.cross-view", "ui-prmd", "sbu-interaction")
 

@@ -16,8 +16,8 @@ from pathlib import Path
 import numpy as np
 
 from kinehub import Clips, list_datasets, load_dataset, save_dataset, zoo
+from kinehub.core.body.vocabulary import KINECT_V2
 from kinehub.core.home import cache_folder
-from kinehub.core.vocabulary import KINECT_V2
 from kinehub.transforms import TMP, Legendre, ToSkeleton
 
 SIZES, CAP = (11_448, 114_480), 2 << 30

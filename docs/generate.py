@@ -9,11 +9,11 @@ from kinehub.cards.terms import in_words
 from kinehub.loaders.catalogue import BUILTINS, builtin, embedded_names
 from kinehub.loaders.load import dataset_manifest
 from kinehub.zoo import registry
+from kinehub.zoo.base.classifier import Classifier
+from kinehub.zoo.base.generator import Generator
+from kinehub.zoo.base.model import Model
 from kinehub.zoo.catalogue import SHIPPED
-from kinehub.zoo.classifier import Classifier
-from kinehub.zoo.generator import Generator
-from kinehub.zoo.model import Model
-from kinehub.zoo.regressor import Regressor
+from kinehub.zoo.video.base import Regressor
 
 NOTICE = "Written by `make docs`; edit the source, not this page."
 

@@ -5,7 +5,7 @@ from . import transforms as transforms
 from . import zoo as zoo
 from .core.clip import Clip as Clip
 from .core.clips import Clips as Clips
-from .core.workers import parallel as parallel
+from .core.parallel.workers import parallel as parallel
 from .loaders.importing import import_recordings as import_recordings
 from .loaders.load import list_datasets as list_datasets
 from .loaders.load import load_dataset as load_dataset

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kinehub.analysis.angles import joint_angles
+from kinehub.analysis.biomechanics.angles import joint_angles
+from kinehub.core.body.joints import combine, recipe, standard_names
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed
-from kinehub.core.joints import combine, recipe, standard_names
 from kinehub.core.videos import times_of
 
 MOVING = 0.1  # metres that a moving marker's positions span along some axis

@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 
 from kinehub.analysis.agreements import aligned, pair_statistics
-from kinehub.analysis.angles import joint_angles
+from kinehub.analysis.biomechanics.angles import joint_angles
+from kinehub.core.body.joints import locate, recipe
+from kinehub.core.body.vocabulary import SIDES, paired
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import require_whole
-from kinehub.core.joints import locate, recipe
-from kinehub.core.vocabulary import SIDES, paired
 from kinehub.transforms.segment import Segment
 
 POINTS = 101

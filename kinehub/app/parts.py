@@ -55,7 +55,7 @@ def play(
 ) -> None:
     """Clips side by side. A profile is a dot that moves at its speed. `rerun` runs the page again once shown."""
     if is_profile := clips[0].is_profile:
-        from kinehub.perception.path import moving_dots
+        from kinehub.perception.stimuli.path import moving_dots
 
         clips, height = [moving_dots(clip)[0] for clip in clips], min(height, 260)
     scene = skeleton(clips, names, height=height, circles=circles).scene | {"playing": True, "unscaled": is_profile}

@@ -6,7 +6,7 @@ from functools import lru_cache
 import polars as pl
 import streamlit as st
 
-from kinehub.analysis.inventory import clip_table, dataset_names, matching, pinned
+from kinehub.analysis.library.inventory import clip_table, dataset_names, matching, pinned
 from kinehub.app.messages import plain, plainly, warn, working
 from kinehub.app.parts import card, nth, python, shared
 from kinehub.core.clip import Clip

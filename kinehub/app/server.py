@@ -6,7 +6,7 @@ from typing import Any
 from streamlit import net_util
 from streamlit.web import bootstrap
 
-from kinehub.analysis.inventory import dataset_names
+from kinehub.analysis.library.inventory import dataset_names
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 

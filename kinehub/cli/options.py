@@ -9,7 +9,7 @@ import typer
 
 def _connect(context: typer.Context, address: str | None) -> str | None:
     if address is not None:
-        from kinehub.core.workers import parallel
+        from kinehub.core.parallel.workers import parallel
 
         context.with_resource(parallel(cluster=address))
     return address

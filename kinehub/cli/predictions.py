@@ -12,7 +12,7 @@ from kinehub.core.clip import Clip
 from kinehub.core.files import staged
 from kinehub.core.tables import write_csv
 from kinehub.loaders.recordings import WRITERS, write
-from kinehub.zoo.model import UNFAMILIAR
+from kinehub.zoo.base.model import UNFAMILIAR
 
 _BAR = 40  # characters that stand for a whole recording
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kinehub.core.axes import to_metres, to_upright
+from kinehub.core.body.axes import to_metres, to_upright
 
 SIGNALS = ("speed", "acceleration", "jerk")
 

@@ -10,13 +10,13 @@ import pyarrow as pa
 from datasets import ClassLabel, Dataset, IterableDataset
 from numpy.typing import ArrayLike
 
-from kinehub.core import schema
+from kinehub.core.arrow import schema
+from kinehub.core.arrow.rows import Rows
+from kinehub.core.arrow.spool import Spool
 from kinehub.core.batch import Batch, offsets_of
 from kinehub.core.clip import Clip
 from kinehub.core.errors import listed
-from kinehub.core.parcels import Parcel
-from kinehub.core.rows import Rows
-from kinehub.core.spool import Spool
+from kinehub.core.parallel.parcels import Parcel
 
 BATCH_BYTES = 16 << 20
 

@@ -46,7 +46,7 @@ def groups_of(clips: Clips) -> tuple[np.ndarray, str]:
     return np.arange(len(clips)), "clip"
 
 
-def deal(groups: np.ndarray, folds: int, random_state: int = 0) -> np.ndarray:
+def assign_folds(groups: np.ndarray, folds: int, random_state: int = 0) -> np.ndarray:
     """A fold number per clip that keeps each group whole. Fewer groups than folds give a fold each."""
     names, codes = np.unique(groups, return_inverse=True)
     return np.random.default_rng(random_state).permutation(len(names))[codes] % folds
@@ -78,7 +78,7 @@ def make_folds(
         raise ValueError(f"{folds} folds by {by} need {folds} {by}s, but the data has {count}. {remedy}.")
 
     if by == "subject":
-        fold_of = deal(groups, count if paired else folds, random_state)
+        fold_of = assign_folds(groups, count if paired else folds, random_state)
         tests = [np.flatnonzero(fold_of == fold) for fold in range(fold_of.max() + 1)]
     else:
         strata = (clips.labels if labels is None else labels).astype(str)

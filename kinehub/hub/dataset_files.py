@@ -11,11 +11,11 @@ from datasets import Dataset, Features, NamedSplit
 
 from kinehub.cards.contents import Contents
 from kinehub.cards.dataset import About, dataset_card
-from kinehub.core import schema
+from kinehub.core.arrow import schema
 from kinehub.core.clips import Clips
 from kinehub.core.files import staged
+from kinehub.core.parallel.shards import open_parquet, unpacked_path
 from kinehub.core.progress import progress
-from kinehub.core.shards import open_parquet, unpacked_path
 from kinehub.hub.store import check_format
 from kinehub.hub.video_files import store_videos, with_paths
 

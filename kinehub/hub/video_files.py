@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 from datasets.table import Table
 
-from kinehub.core import schema
+from kinehub.core.arrow import schema
 from kinehub.core.files import digest_of
 from kinehub.core.videos import Video
 from kinehub.hub.store import require_inside

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from kinehub.cards.dataset import About
+from kinehub.core.arrow.schema import table_of
+from kinehub.core.arrow.spool import Spool
 from kinehub.core.clip import Clip
 from kinehub.core.clips import BATCH_BYTES, Clips
 from kinehub.core.files import PathLike
-from kinehub.core.schema import table_of
-from kinehub.core.spool import Spool
 from kinehub.hub.download import download
 from kinehub.loaders.sources import Files
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from kinehub.cards import terms
 from kinehub.cards.contents import SYNTHETIC, Contents
 from kinehub.cards.dataset import About
-from kinehub.core import schema
+from kinehub.core.arrow import schema
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed
 from kinehub.core.files import PathLike

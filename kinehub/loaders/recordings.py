@@ -21,10 +21,10 @@ from kinehub.loaders.formats import (
     trc,
     vicon,
 )
-from kinehub.loaders.formats.convert import to_clip
-from kinehub.loaders.formats.dialect import Table
-from kinehub.loaders.formats.recording import Recording
+from kinehub.loaders.parsing.dialect import Table
+from kinehub.loaders.parsing.recording import Recording
 from kinehub.loaders.sources import MAX_FILE_BYTES
+from kinehub.loaders.tidying.convert import to_clip
 
 _TABLES = (trc, motive, qualisys, deeplabcut, vicon)  # told apart by their headers; any other table is plain
 

@@ -14,7 +14,7 @@ from scipy.signal import correlate
 from kinehub.core.clip import Clip
 from kinehub.core.files import PathLike
 from kinehub.core.progress import progress
-from kinehub.loaders.formats.timing import interpolated
+from kinehub.loaders.tidying.timing import interpolated
 from kinehub.loaders.video import frames, probe
 
 LEAST_MATCH = 0.45  # unrelated real recordings reached 0.37, and true pairs 0.54 to 0.98

@@ -8,8 +8,8 @@ from typing import TypeVar
 import polars as pl
 
 from kinehub.core.errors import listed, require_known
-from kinehub.loaders.formats.dialect import MISSING, column_name
-from kinehub.loaders.formats.text_rows import Row, read_rows
+from kinehub.loaders.parsing.dialect import MISSING, column_name
+from kinehub.loaders.parsing.text_rows import Row, read_rows
 from kinehub.perception.answers import PRACTICE, SIDES
 from kinehub.perception.study import Study
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from kinehub.core.errors import require_whole
-from kinehub.perception.lights import Lights
-from kinehub.perception.path import require_curvature
-from kinehub.perception.screen import Duration, Screen, seconds_of
+from kinehub.perception.stimuli.lights import Lights
+from kinehub.perception.stimuli.path import require_curvature
+from kinehub.perception.stimuli.screen import Duration, Screen, seconds_of
 
 DEFAULT_SOURCE = "flow.laban-effort"
 MOST_PAIRS = 500

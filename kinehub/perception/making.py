@@ -21,9 +21,10 @@ from kinehub.core.progress import progress
 from kinehub.core.tables import write_csv
 from kinehub.perception.answers import PRACTICE, schedule
 from kinehub.perception.design import DEFAULT_SOURCE, Design
-from kinehub.perception.separation import separation
-from kinehub.perception.sources import open_source, origin_of
-from kinehub.perception.stimuli import Stimuli, make_stimuli
+from kinehub.perception.stimuli.displays import Stimuli, make_stimuli
+from kinehub.perception.stimuli.separation import separation
+from kinehub.perception.stimuli.sources import open_source, origin_of
+from kinehub.perception.stimuli.video import encode, pad_alike
 from kinehub.perception.study import (
     ANSWERS,
     MANIFEST,
@@ -35,7 +36,6 @@ from kinehub.perception.study import (
     load_study,
     occupied,
 )
-from kinehub.perception.video import encode, pad_alike
 
 
 def make_study(

@@ -18,7 +18,7 @@ from starlette.routing import Route
 
 from kinehub.core.errors import listed
 from kinehub.core.files import PathLike
-from kinehub.loaders.formats.dialect import utf8
+from kinehub.loaders.parsing.dialect import utf8
 from kinehub.perception.answers import SIDES
 from kinehub.perception.study import TEXTS, Study, load_study, occupied
 

@@ -3,7 +3,7 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from kinehub.analysis.result import Result
+from kinehub.analysis.evaluation.result import Result
 from kinehub.plots.style import BLUES, styled, text
 
 

@@ -17,9 +17,9 @@ from typing import Any
 
 import numpy as np
 
+from kinehub.core.body.joints import bones, sides
 from kinehub.core.clip import Clip
 from kinehub.core.files import PathLike
-from kinehub.core.joints import bones, sides
 from kinehub.plots.style import COLOURS, SIDE_COLOURS, text
 
 PLAYER = (files("kinehub.plots") / "player.js").read_text("utf-8")

@@ -7,10 +7,10 @@ import plotly.graph_objects as go
 import polars as pl
 
 from kinehub.analysis.agreements import pair_statistics
-from kinehub.analysis.landmarks import Landmarks, first_shown
+from kinehub.core.body.landmarks import Landmarks, first_shown
+from kinehub.core.body.vocabulary import SIDES
 from kinehub.core.clip import Clip
 from kinehub.core.videos import times_of
-from kinehub.core.vocabulary import SIDES
 from kinehub.plots.panels import panels, place, with_legend_on_top
 from kinehub.plots.style import COLOURS, SIDE_COLOURS
 

@@ -3,7 +3,7 @@
 import plotly.graph_objects as go
 import polars as pl
 
-from kinehub.analysis.comparison import Comparison
+from kinehub.analysis.evaluation.comparison import Comparison
 from kinehub.plots.style import COLOURS, styled, text
 
 

@@ -6,8 +6,8 @@ from textwrap import wrap
 import numpy as np
 import plotly.graph_objects as go
 
+from kinehub.core.body.joints import sides
 from kinehub.core.clip import Clip
-from kinehub.core.joints import sides
 from kinehub.plots.animation import sided_bones
 from kinehub.plots.style import COLOURS, SIDE_COLOURS, styled, text
 

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 import polars as pl
 from plotly.colors import hex_to_rgb
 
-from kinehub.analysis import realism
+from kinehub.analysis.profiles import realism
 from kinehub.core.clips import Clips, Data
 from kinehub.plots.panels import panels, place, series, with_legend_on_top
 from kinehub.plots.signals import evenly_spread, signal_title

@@ -7,7 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 import polars as pl
 
-from kinehub.analysis.saliency_by_joint import motion_intensity
+from kinehub.analysis.features.saliency_by_joint import motion_intensity
 from kinehub.core.clip import Clip
 from kinehub.plots.gallery import postures
 from kinehub.plots.style import COLOURS, styled, text

@@ -7,9 +7,9 @@ import plotly.graph_objects as go
 import polars as pl
 
 from kinehub.core.batch import counting
+from kinehub.core.body.kinematics import norm
 from kinehub.core.clip import SIGNALS, Clip
 from kinehub.core.clips import Clips, Data
-from kinehub.core.kinematics import norm
 from kinehub.plots.panels import panels, place, with_legend_on_top
 from kinehub.plots.style import COLOURS, styled, text
 from kinehub.transforms.signals import signal_of

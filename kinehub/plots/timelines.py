@@ -3,9 +3,9 @@
 import plotly.graph_objects as go
 import polars as pl
 
-from kinehub.analysis.timelines import STILL, UNSEEN
+from kinehub.analysis.recordings.timelines import STILL, UNSEEN
 from kinehub.plots.style import COLOURS, styled, text
-from kinehub.zoo.model import UNFAMILIAR
+from kinehub.zoo.base.model import UNFAMILIAR
 
 _GREYS = {UNFAMILIAR: "#777777", STILL: "#AAAAAA", UNSEEN: "#CCCCCC"}
 

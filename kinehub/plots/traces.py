@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from kinehub.core.body.joints import locate
 from kinehub.core.clip import Clip
-from kinehub.core.joints import locate
 from kinehub.plots.panels import panels, with_legend_on_top
 from kinehub.plots.style import COLOURS, styled, text
 

@@ -10,13 +10,13 @@ import numpy as np
 import polars as pl
 
 from kinehub.analysis.agreements import agreement, aligned, angle_agreement, marker_errors, on_clock_of, paired_angles
-from kinehub.analysis.angles import PLANES, joint_angles, main_angles
+from kinehub.analysis.biomechanics.angles import PLANES, joint_angles, main_angles
+from kinehub.analysis.biomechanics.jumps import check_flight_settings, flights, paired_flights
 from kinehub.analysis.cycles import angle_cycles, cyclogram_agreement, marker_cycles, repetition_spans
-from kinehub.analysis.jumps import check_flight_settings, flights, paired_flights
+from kinehub.core.body.joints import recipe
 from kinehub.core.clip import Clip
 from kinehub.core.errors import collected_warnings
 from kinehub.core.files import PathLike
-from kinehub.core.joints import recipe
 from kinehub.loaders.sync import best_match, marker_signals
 from kinehub.plots.animation import skeleton
 from kinehub.plots.biomechanics import bland_altman, cycle_curves, cyclogram, flight_phases

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from kinehub import analysis, plots, zoo
-from kinehub.analysis.result import Result
+from kinehub.analysis.evaluation.result import Result
 from kinehub.core.clips import Clips
 from kinehub.core.files import PathLike
 from kinehub.loaders.load import load_dataset

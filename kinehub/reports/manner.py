@@ -6,9 +6,9 @@ from pathlib import Path
 import polars as pl
 
 from kinehub import plots
-from kinehub.analysis.manner_study import MannerFindings
-from kinehub.analysis.transfer import Assessment
-from kinehub.analysis.validation import SYNTHETIC_NOTE
+from kinehub.analysis.evaluation.validation import SYNTHETIC_NOTE
+from kinehub.analysis.papers.manner_study import MannerFindings
+from kinehub.analysis.profiles.generator_scores import Assessment
 from kinehub.cards.contents import Contents
 from kinehub.core.clips import Clips
 from kinehub.core.files import PathLike

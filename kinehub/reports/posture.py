@@ -10,11 +10,11 @@ import polars as pl
 from sklearn.base import clone
 
 from kinehub import analysis, plots
-from kinehub.analysis.feature_space import MAPS, MOST_MAPPED
-from kinehub.analysis.posture_study import PostureFindings
-from kinehub.analysis.reconstruction import ERRORS
-from kinehub.analysis.representations import METRICS
-from kinehub.analysis.result import Result
+from kinehub.analysis.evaluation.result import Result
+from kinehub.analysis.features.feature_space import MAPS, MOST_MAPPED
+from kinehub.analysis.features.reconstruction import ERRORS
+from kinehub.analysis.features.representations import METRICS
+from kinehub.analysis.papers.posture_study import PostureFindings
 from kinehub.cards.contents import Contents
 from kinehub.core.errors import listed
 from kinehub.core.files import PathLike

@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 
 from kinehub import plots
-from kinehub.analysis.comparison import compare
-from kinehub.analysis.postures import typical_clips
-from kinehub.analysis.result import Result
-from kinehub.analysis.saliency_by_joint import joint_saliency
-from kinehub.analysis.taylor_study import INPUTS, NETWORKS, Cell, Cells, cell_table, score_cells
+from kinehub.analysis.evaluation.comparison import compare
+from kinehub.analysis.evaluation.result import Result
+from kinehub.analysis.features.postures import typical_clips
+from kinehub.analysis.features.saliency_by_joint import joint_saliency
+from kinehub.analysis.papers.taylor_study import INPUTS, NETWORKS, Cell, Cells, cell_table, score_cells
 from kinehub.core.clips import Clips, Data
 from kinehub.core.files import PathLike
 from kinehub.reports.page import Page

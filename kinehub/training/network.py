@@ -8,7 +8,7 @@ from torch import nn
 
 from kinehub.core.clips import Clips
 from kinehub.core.errors import require_whole
-from kinehub.core.folds import deal, groups_of
+from kinehub.core.folds import assign_folds, groups_of
 from kinehub.training.loop import choose_device
 
 
@@ -65,5 +65,5 @@ def hold_out(clips: Clips, share: float, random_state: int = 0) -> tuple[np.ndar
     groups = groups_of(clips)[0]
     if not share or groups.max() < 1:
         return np.arange(len(clips)), None
-    held = deal(groups, max(2, round(1 / share)), random_state) == 0
+    held = assign_folds(groups, max(2, round(1 / share)), random_state) == 0
     return np.flatnonzero(~held), np.flatnonzero(held)

@@ -11,7 +11,7 @@ from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
 from kinehub.core.errors import listed, require_whole
 from kinehub.core.files import PathLike
-from kinehub.core.runner import map_rows
+from kinehub.core.parallel.runner import map_rows
 from kinehub.training.loop import Objective, train
 from kinehub.training.network import Network, hold_out
 from kinehub.training.processes import whole_batch

@@ -9,7 +9,7 @@ from sklearn.utils import Tags
 from kinehub.core.batch import Batch
 from kinehub.core.clip import SIGNALS
 from kinehub.core.clips import Clips, Data
-from kinehub.core.runner import map_clips, map_rows
+from kinehub.core.parallel.runner import map_clips, map_rows
 
 
 class Transform(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]

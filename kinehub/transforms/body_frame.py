@@ -3,10 +3,10 @@
 import numpy as np
 
 from kinehub.core.batch import Batch
+from kinehub.core.body.joints import combine, identify, recipe
+from kinehub.core.body.kinematics import norm
+from kinehub.core.body.vocabulary import SIDED, SIDES
 from kinehub.core.errors import require_known
-from kinehub.core.joints import combine, identify, recipe
-from kinehub.core.kinematics import norm
-from kinehub.core.vocabulary import SIDED, SIDES
 from kinehub.transforms.base import ClipTransform
 
 # Segments that measure a body, each with its usual length as a share of standing height.

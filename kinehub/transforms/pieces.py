@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from kinehub.core import schema
+from kinehub.core.arrow import schema
 from kinehub.core.batch import counting, offsets_of
 from kinehub.core.clips import Clips, Data
-from kinehub.core.runner import rows_of
+from kinehub.core.parallel.runner import rows_of
 
 
 def events_of(facts: pa.Table) -> list[list[dict] | None]:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from kinehub.core.batch import Batch, counting
+from kinehub.core.body.joints import either_side, locate
+from kinehub.core.body.kinematics import norm
 from kinehub.core.clip import SIGNALS
 from kinehub.core.errors import require_whole
-from kinehub.core.joints import either_side, locate
-from kinehub.core.kinematics import norm
 from kinehub.transforms.base import ClipTransform
 from kinehub.transforms.signals import derivative, splined
 

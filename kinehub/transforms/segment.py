@@ -7,12 +7,12 @@ from itertools import chain, repeat
 import numpy as np
 import pyarrow as pa
 
+from kinehub.core.arrow.spool import Spool
 from kinehub.core.batch import Batch
+from kinehub.core.body.joints import either_side, locate
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed, require_known
-from kinehub.core.joints import either_side, locate
-from kinehub.core.runner import map_parts
-from kinehub.core.spool import Spool
+from kinehub.core.parallel.runner import map_parts
 from kinehub.transforms.base import Transform
 from kinehub.transforms.detectors.activity import activity
 from kinehub.transforms.detectors.reaches import reaches

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from kinehub.core.batch import Batch
-from kinehub.core.joints import recipes
+from kinehub.core.body.joints import recipes
 from kinehub.transforms.base import ClipTransform
 from kinehub.transforms.to_skeleton import with_joints
 

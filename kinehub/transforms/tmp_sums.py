@@ -11,7 +11,7 @@ from numpy.polynomial.chebyshev import chebpts1, chebvander
 
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
-from kinehub.core.runner import map_batches
+from kinehub.core.parallel.runner import map_batches
 
 _POLYNOMIALS_PER_POINT = 3  # they span a kernel one grid step wide to within 1e-8
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from kinehub.core.batch import Batch
-from kinehub.core.joints import Joints, combine, recipes, skeleton
+from kinehub.core.body.joints import Joints, combine, recipes, skeleton
 from kinehub.transforms.base import ClipTransform
 
 

@@ -9,10 +9,10 @@ from kinehub.core.files import PathLike
 from kinehub.hub.remote import Repo, is_repo_id
 from kinehub.hub.store import MODELS, check_name, name_and_revision, warn_of_namesake
 from kinehub.zoo import registry
-from kinehub.zoo.files import CONFIG, WEIGHTS, read_config, read_model, revision_of_model
-from kinehub.zoo.model import Model
-from kinehub.zoo.trial import try_out
-from kinehub.zoo.trust import is_trusted
+from kinehub.zoo.base.model import Model
+from kinehub.zoo.storage.files import CONFIG, WEIGHTS, read_config, read_model, revision_of_model
+from kinehub.zoo.storage.trial import try_out
+from kinehub.zoo.storage.trust import is_trusted
 
 SHIPPED = Path(__file__).parent / "weights"
 

@@ -30,8 +30,8 @@ ARCHITECTURES: dict[str, str | type] = {
     "cwgan": "generators.gan:CWGAN",
     "cvq-vae": "generators.cvq_vae:CVQVAE",
     "flow": "generators.flow:Flow",
-    "pca-ridge": "regressors.pca_ridge:PCARidge",
-    "rrae": "regressors.rrae:RRAE",
+    "pca-ridge": "video.pca_ridge:PCARidge",
+    "rrae": "video.rrae:RRAE",
 }
 
 # Estimators whose settings can be stored. What they have learned is stored as `frozen` makes it.
@@ -51,12 +51,12 @@ SKLEARN = {
     for name in names.split()
 }
 
-_PARTS: dict[str, type] = {}
+_DATACLASSES: dict[str, type] = {}
 
 
-def part(cls: T) -> T:
+def storable(cls: T) -> T:
     """Let a dataclass be stored inside a model."""
-    _PARTS[cls.__name__] = cls
+    _DATACLASSES[cls.__name__] = cls
     return cls
 
 
@@ -67,8 +67,8 @@ def architecture(name: str) -> Any:
 
 
 def class_named(name: str) -> Any:
-    if name in _PARTS:
-        return _PARTS[name]
+    if name in _DATACLASSES:
+        return _DATACLASSES[name]
     if name in dir(transforms):
         return getattr(transforms, name)
     return resolve_name(SKLEARN[name]) if name in SKLEARN else architecture(name)
@@ -83,7 +83,7 @@ def name_of(cls: type) -> str:
     for name, entry in ARCHITECTURES.items():
         if entry in (cls, location):
             return name
-    if cls.__name__ in (*_PARTS, *dir(transforms), *SKLEARN) and class_named(cls.__name__) is cls:
+    if cls.__name__ in (*_DATACLASSES, *dir(transforms), *SKLEARN) and class_named(cls.__name__) is cls:
         return cls.__name__
     raise ValueError(
         f"A model that holds a {cls.__name__} cannot be stored without pickle. "

@@ -8,9 +8,9 @@ from streamlit import net_util
 from streamlit.web import bootstrap
 
 from kinehub import analysis, load_dataset, plots, save_dataset, write, zoo
-from kinehub.analysis.drafts import Draft, Piece, Reading, safe_name
-from kinehub.analysis.inventory import fitting_models
-from kinehub.analysis.training import train_and_save
+from kinehub.analysis.evaluation.training import train_and_save
+from kinehub.analysis.library.inventory import fitting_models
+from kinehub.analysis.recordings.drafts import Draft, Piece, Reading, safe_name
 from kinehub.transforms import Profile
 
 

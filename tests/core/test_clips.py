@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kinehub import Clip, Clips
-from kinehub.core import spool
+from kinehub.core.arrow import spool
 
 
 def numbered(lengths, joints=("a", "b"), **facts):

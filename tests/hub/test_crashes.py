@@ -10,7 +10,7 @@ from itertools import count
 import pytest
 
 from kinehub import load_dataset, save_dataset, zoo
-from kinehub.analysis.removal import remove_version
+from kinehub.analysis.library.removal import remove_version
 from kinehub.hub.store import DATASETS, MODELS
 
 FINISHED, OS_ERROR, KILLED = 0, 1, -signal.SIGKILL

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from kinehub import load_dataset, zoo
 from kinehub.loaders.save import export_dataset
 from kinehub.transforms import Legendre, Resample
-from kinehub.zoo import trial
+from kinehub.zoo.storage import trial
 
 
 @pytest.fixture(scope="module")

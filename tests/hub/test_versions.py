@@ -71,7 +71,7 @@ def test_fine_tuned_weights_name_their_parent_but_not_its_path(few, cli, tmp_pat
 
 
 def test_remove_deletes_what_is_named_and_nothing_else(few, models, cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("kinehub.core.shards._IN_MEMORY_BYTES", 0)
+    monkeypatch.setattr("kinehub.core.parallel.shards._IN_MEMORY_BYTES", 0)
     first, _, third = (save_dataset(few[:size], "lab") for size in (1, 2, 3))
     save_dataset(few[:1], "lab2"), zoo.save(models[0], "lab"), models[0].save(tmp_path / "folder")
     load_dataset("lab2")

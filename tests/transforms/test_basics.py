@@ -8,7 +8,7 @@ from numpy.polynomial import legendre
 from scipy.spatial.transform import Rotation
 
 from kinehub import Clips
-from kinehub.core.joints import locate
+from kinehub.core.body.joints import locate
 from kinehub.transforms import BodyFrame, FillGaps, Legendre, Resample, SelectJoints, Smooth, ToSkeleton
 
 NAN = np.nan

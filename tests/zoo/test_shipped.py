@@ -3,7 +3,7 @@ import pytest
 from huggingface_hub import ModelCard
 
 from kinehub import Clips, zoo
-from kinehub.core.joints import bones
+from kinehub.core.body.joints import bones
 from kinehub.loaders.catalogue import EMBEDDED
 from kinehub.zoo.catalogue import SHIPPED
 

@@ -8,9 +8,9 @@ from streamlit.delta_generator import DeltaGenerator
 
 from kinehub import analysis, plots, transforms, zoo
 from kinehub.analysis.agreements import paired_angles
-from kinehub.analysis.angles import angle_ranges, main_angles
-from kinehub.analysis.drafts import Draft
-from kinehub.analysis.inventory import model_table
+from kinehub.analysis.biomechanics.angles import angle_ranges, main_angles
+from kinehub.analysis.library.inventory import model_table
+from kinehub.analysis.recordings.drafts import Draft
 from kinehub.app.messages import plainly, warn, warned, working
 from kinehub.app.parts import caption_of, chart, metrics, play, python, shared, table, views
 from kinehub.app.picking import Selection, open_splits, pick

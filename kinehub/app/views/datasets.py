@@ -4,7 +4,7 @@ import polars as pl
 import streamlit as st
 
 from kinehub import analysis, plots, transforms
-from kinehub.analysis.inventory import dataset_table
+from kinehub.analysis.library.inventory import dataset_table
 from kinehub.app.messages import plain, working
 from kinehub.app.parts import caption_of, card, chart, heading, nth, play, python, shared, table, views
 from kinehub.app.picking import Selection, offer_fetch, pick_clip, pick_dataset

@@ -8,8 +8,8 @@ import polars as pl
 import streamlit as st
 
 from kinehub import analysis, plots, zoo
-from kinehub.analysis.inventory import dataset_names, datasets_with, model_table, pinned
-from kinehub.analysis.neighbours import neighbour_summary
+from kinehub.analysis.library.inventory import dataset_names, datasets_with, model_table, pinned
+from kinehub.analysis.profiles.neighbours import neighbour_summary
 from kinehub.app.messages import plain, working
 from kinehub.app.parts import caption_of, card, chart, heading, nth, play, python, shared, table, views
 from kinehub.app.picking import loading, offer_fetch, open_splits

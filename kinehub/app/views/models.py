@@ -8,9 +8,9 @@ import polars as pl
 import streamlit as st
 
 from kinehub import analysis, plots, zoo
-from kinehub.analysis.inventory import find_clip, fitting_models, model_table
-from kinehub.analysis.leaderboards import Entry
-from kinehub.analysis.saliency_by_joint import saliency_by_frame
+from kinehub.analysis.evaluation.leaderboards import Entry
+from kinehub.analysis.features.saliency_by_joint import saliency_by_frame
+from kinehub.analysis.library.inventory import find_clip, fitting_models, model_table
 from kinehub.app.messages import plain, plainly, warn, working
 from kinehub.app.parts import caption_of, card, chart, heading, nth, play, python, shared, table, views
 from kinehub.app.picking import loading, offer_fetch, open_splits, pick_dataset

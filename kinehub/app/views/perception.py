@@ -9,8 +9,8 @@ import polars as pl
 import streamlit as st
 
 from kinehub import perception, zoo
-from kinehub.analysis.drafts import Draft
-from kinehub.analysis.inventory import dataset_table, model_table, pinned
+from kinehub.analysis.library.inventory import dataset_table, model_table, pinned
+from kinehub.analysis.recordings.drafts import Draft
 from kinehub.app.messages import plain, plainly, working
 from kinehub.app.parts import chart, heading, python, shared, table, views
 from kinehub.app.picking import loading, open_splits
@@ -18,7 +18,7 @@ from kinehub.core.clips import Clips
 from kinehub.loaders.load import dataset_manifest
 from kinehub.perception import CONTROLS, Design, Lights
 from kinehub.perception.design import DEFAULT_SOURCE, MOST_PAIRS
-from kinehub.perception.sources import example_rows
+from kinehub.perception.stimuli.sources import example_rows
 from kinehub.reports.study import study_figures
 from kinehub.zoo.catalogue import pinned_name
 

@@ -7,13 +7,13 @@ from typing import Any
 import streamlit as st
 
 from kinehub import plots, zoo
-from kinehub.analysis.drafts import Draft, Piece, Reading
-from kinehub.analysis.inventory import classifiers_for
-from kinehub.analysis.postures import greatest_height
-from kinehub.analysis.training import train_and_save
+from kinehub.analysis.evaluation.training import train_and_save
+from kinehub.analysis.features.postures import greatest_height
+from kinehub.analysis.library.inventory import classifiers_for
+from kinehub.analysis.recordings.drafts import Draft, Piece, Reading
 from kinehub.app.messages import plain, plainly, warn, warned, working
 from kinehub.app.parts import chart, metrics, play, python, shared, table, views
-from kinehub.core.axes import METRES_PER
+from kinehub.core.body.axes import METRES_PER
 from kinehub.core.tables import write_csv
 from kinehub.loaders.pose.environment import environment
 from kinehub.loaders.pose.estimate import VIDEO_SUFFIXES, is_video

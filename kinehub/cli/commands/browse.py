@@ -45,9 +45,9 @@ def info(
     as_json: AsJson = False,
 ) -> None:
     """Show the card, versions and lineage of a dataset or a model, or the difference between two versions."""
-    from kinehub.analysis.differences import difference
-    from kinehub.analysis.kinds import SHELVES, kind_of
-    from kinehub.analysis.lineages import lineage
+    from kinehub.analysis.library.differences import difference
+    from kinehub.analysis.library.kinds import SHELVES, kind_of
+    from kinehub.analysis.library.lineages import lineage
     from kinehub.cards.text import body, printable
     from kinehub.hub.remote import is_repo_id
     from kinehub.hub.store import name_and_revision

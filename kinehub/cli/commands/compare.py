@@ -34,7 +34,7 @@ def compare(
     split 'train', and both are scored on 'test'.
     """
     from kinehub import analysis
-    from kinehub.analysis.comparison import compare
+    from kinehub.analysis.evaluation.comparison import compare
 
     sides, asks_for_folds = ((first, set_first), (second, set_second)), (by, folds, seed) != ("subject", 5, 0)
     if dataset is None:
@@ -67,7 +67,7 @@ def _is_trained(model: Any) -> bool:
 
 def _score(model: Any, dataset: str, splits: dict[str, Any], part: str) -> Any:
     """The result on one split, with a protocol that says if the model may have seen it."""
-    from kinehub.analysis.validation import evaluate, split_protocol
+    from kinehub.analysis.evaluation.validation import evaluate, split_protocol
 
     clips = choose_split(splits, part)
     if _is_trained(model):
@@ -80,7 +80,7 @@ def _score(model: Any, dataset: str, splits: dict[str, Any], part: str) -> Any:
 
 def _model(name: str, settings: list[str] | None) -> Any:
     from kinehub import zoo
-    from kinehub.zoo.classifier import require_classifier
+    from kinehub.zoo.base.classifier import require_classifier
 
     if name in zoo.list_architectures():
         return require_classifier(zoo.create(name, **parse_settings(settings)))

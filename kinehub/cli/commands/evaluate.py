@@ -45,10 +45,10 @@ def evaluate(
     A classifier gets its accuracy, and a model from video to markers its errors.
     """
     from kinehub import analysis, zoo
-    from kinehub.analysis.regression import cross_validate_regressor, evaluate_regressor, is_regressor
-    from kinehub.analysis.result import result_path
+    from kinehub.analysis.evaluation.result import result_path
+    from kinehub.analysis.evaluation.video_models import cross_validate_regressor, evaluate_regressor, is_regressor
     from kinehub.cards.text import counted
-    from kinehub.zoo.classifier import require_classifier
+    from kinehub.zoo.base.classifier import require_classifier
 
     if save:
         result_path(save)  # a bad name is refused before the work

@@ -25,7 +25,7 @@ def generate(
     from kinehub.cards.dataset import About
     from kinehub.loaders.save import export_dataset, save_dataset
     from kinehub.loaders.splits import split_by_parity
-    from kinehub.zoo.generator import require_generator
+    from kinehub.zoo.base.generator import require_generator
 
     if (name is None) == (out is None):
         raise ValueError("Say where the clips should go, with either --name or --out.")

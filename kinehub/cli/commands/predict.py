@@ -38,12 +38,12 @@ def predict(
 
     What is unlike all that the model was trained on is called unfamiliar. A model from video to markers writes those.
     """
-    from kinehub.analysis.file_timelines import file_timelines
-    from kinehub.analysis.labelling import label
-    from kinehub.analysis.timelines import timeline
+    from kinehub.analysis.recordings.file_timelines import file_timelines
+    from kinehub.analysis.recordings.labelling import label
+    from kinehub.analysis.recordings.timelines import timeline
     from kinehub.cli.predictions import with_bars, write_labels, write_markers
-    from kinehub.zoo.classifier import require_classifier
-    from kinehub.zoo.regressor import Regressor
+    from kinehub.zoo.base.classifier import require_classifier
+    from kinehub.zoo.video.base import Regressor
 
     loaded, files = open_model(model), recording_files(inputs)
     reading: dict[str, Any] = {"fps": fps, "unit": unit, "up": up, "rename": parse_rename(rename)}

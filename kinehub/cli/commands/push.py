@@ -26,7 +26,7 @@ def push(
     """Publish a dataset or a model on the Hugging Face Hub, as one commit with its card."""
     from functools import partial
 
-    from kinehub.analysis.kinds import kind_of
+    from kinehub.analysis.library.kinds import kind_of
     from kinehub.loaders.push import push_dataset
 
     send = open_model(name).push_to_hub if kind_of(name, kind) == "model" else partial(push_dataset, name)

@@ -15,7 +15,7 @@ def remove(
     as_json: AsJson = False,
 ) -> None:
     """Delete a version from the store. Folders, shipped files and the Hub are never touched."""
-    from kinehub.analysis.removal import remove_version
+    from kinehub.analysis.library.removal import remove_version
 
     gone = remove_version(name, kind, everything)
     return print_json({"removed": gone}) if as_json else typer.echo("\n".join(f"Removed {each}" for each in gone))

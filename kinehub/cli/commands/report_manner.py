@@ -26,7 +26,7 @@ def manner(
     as_json: AsJson = False,
 ) -> None:
     """Classify, explain and generate the manner of a dataset of profiles."""
-    from kinehub.analysis.manner_study import manner_study
+    from kinehub.analysis.papers.manner_study import manner_study
     from kinehub.reports.manner import manner_report
 
     chosen = [

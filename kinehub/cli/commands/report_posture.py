@@ -30,8 +30,8 @@ def posture(
     """Compare posture, movement primitives and an autoencoder, after Farahmandi and Blohm."""
     from joblib import effective_n_jobs
 
-    from kinehub.analysis.posture_study import posture_study
-    from kinehub.analysis.representations import paper_representations
+    from kinehub.analysis.features.representations import paper_representations
+    from kinehub.analysis.papers.posture_study import posture_study
     from kinehub.reports.posture import posture_report
 
     used = paper_representations(seed)

@@ -21,7 +21,7 @@ def taylor(
     as_json: AsJson = False,
 ) -> None:
     """Train ST-GCN and Hyperformer on joints and on Taylor skeletons, and compare the four."""
-    from kinehub.analysis.taylor_study import shipped_cells, untrained_cells
+    from kinehub.analysis.papers.taylor_study import shipped_cells, untrained_cells
     from kinehub.core.folds import groups_of, make_folds
     from kinehub.reports.taylor import taylor_report
 

@@ -25,15 +25,15 @@ def train(
 ) -> None:
     """Train a model on the split 'train', score it on any other split, and save it."""
     from kinehub import zoo
-    from kinehub.analysis.training import fit_and_test
+    from kinehub.analysis.evaluation.training import fit_and_test
     from kinehub.cards.text import counted
     from kinehub.hub.remote import is_repo_id
     from kinehub.hub.store import MODELS, name_and_revision
     from kinehub.loaders.catalogue import is_reserved
     from kinehub.loaders.load import dataset_manifest, list_datasets
     from kinehub.zoo.catalogue import SHIPPED, check_model_name, save
-    from kinehub.zoo.encoding import LOCAL_SETTINGS
-    from kinehub.zoo.files import check_target
+    from kinehub.zoo.storage.encoding import LOCAL_SETTINGS
+    from kinehub.zoo.storage.files import check_target
 
     if name is None and out is None:
         raise ValueError("Say where the model should go, with --name or --out.")

@@ -7,8 +7,8 @@ from io import StringIO
 import numpy as np
 
 from kinehub.cards.dataset import About
+from kinehub.core.body.kinematics import forward_kinematics, rotations
 from kinehub.core.clip import Clip
-from kinehub.core.kinematics import forward_kinematics, rotations
 from kinehub.hub.download import github_archive
 from kinehub.loaders.builtin import EVEN_SUBJECTS, Builtin, Config
 from kinehub.loaders.datasets.tracks import at_rate, smoothed, split_profiles

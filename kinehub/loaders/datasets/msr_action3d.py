@@ -6,11 +6,11 @@ from io import BytesIO
 import numpy as np
 
 from kinehub.cards.dataset import About
+from kinehub.core.body.vocabulary import paired
 from kinehub.core.clip import Clip
-from kinehub.core.vocabulary import paired
 from kinehub.hub.download import github_archive
 from kinehub.loaders.builtin import EVEN_SUBJECTS, NO_TERMS, Builtin, Config, by_parity
-from kinehub.loaders.formats.recording import zeros_as_missing
+from kinehub.loaders.parsing.recording import zeros_as_missing
 from kinehub.loaders.sources import Files
 
 _FILE = r"(a(\d\d)_s(\d\d)_e\d\d)_skeleton3D\.txt"

@@ -8,8 +8,8 @@ import numpy as np
 
 from kinehub.cards.dataset import About
 from kinehub.cards.terms import RESEARCH_ONLY
+from kinehub.core.body.vocabulary import KINECT_V2
 from kinehub.core.clip import Clip
-from kinehub.core.vocabulary import KINECT_V2
 from kinehub.loaders.builtin import Builtin, Config
 from kinehub.loaders.datasets.ntu_actions import ACTIONS
 from kinehub.loaders.formats.ntu import parse_bodies, real_bodies

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from kinehub.cards.dataset import About
+from kinehub.core.body.vocabulary import KINECT_V1
 from kinehub.core.clip import Clip
-from kinehub.core.vocabulary import KINECT_V1
 from kinehub.hub.download import github_archive
 from kinehub.loaders.builtin import EVEN_SUBJECTS, NO_TERMS, Builtin, Config, by_parity
-from kinehub.loaders.formats.recording import zeros_as_missing
+from kinehub.loaders.parsing.recording import zeros_as_missing
 from kinehub.loaders.sources import Files
 
 _FILE = r"((a\d\d_s(\d\d)_e\d\d)_v(\d\d))\.json"

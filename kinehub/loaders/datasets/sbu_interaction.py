@@ -7,9 +7,9 @@ from io import BytesIO
 import numpy as np
 
 from kinehub.cards.dataset import About
+from kinehub.core.body.vocabulary import sided
 from kinehub.core.clip import Clip
 from kinehub.core.folds import PAIR
-from kinehub.core.vocabulary import sided
 from kinehub.hub.download import github_archive
 from kinehub.loaders.builtin import Builtin, Config, by_parity
 from kinehub.loaders.sources import Files

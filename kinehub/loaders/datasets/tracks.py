@@ -7,7 +7,7 @@ import numpy as np
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips, Data
 from kinehub.loaders.builtin import by_parity
-from kinehub.loaders.formats.timing import interpolated
+from kinehub.loaders.tidying.timing import interpolated
 from kinehub.transforms.profile import Profile
 from kinehub.transforms.smooth import Smooth
 

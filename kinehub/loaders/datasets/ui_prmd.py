@@ -8,9 +8,9 @@ import numpy as np
 
 from kinehub.cards.dataset import About
 from kinehub.cards.terms import OPEN
+from kinehub.core.body.kinematics import forward_kinematics, rotations
+from kinehub.core.body.vocabulary import sided
 from kinehub.core.clip import Clip
-from kinehub.core.kinematics import forward_kinematics, rotations
-from kinehub.core.vocabulary import sided
 from kinehub.hub.download import github_archive
 from kinehub.loaders.builtin import EVEN_SUBJECTS, Builtin, Config, by_parity
 from kinehub.loaders.datasets.tracks import split_profiles

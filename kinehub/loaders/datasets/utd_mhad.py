@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from io import BytesIO
 
 from kinehub.cards.dataset import About
+from kinehub.core.body.vocabulary import KINECT_LIMBS
 from kinehub.core.clip import Clip
-from kinehub.core.vocabulary import KINECT_LIMBS
 from kinehub.hub.download import github_archive
 from kinehub.loaders.builtin import EVEN_SUBJECTS, NO_TERMS, Builtin, Config, by_parity
 from kinehub.loaders.sources import Files

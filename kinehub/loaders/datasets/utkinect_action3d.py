@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from kinehub.cards.dataset import About
+from kinehub.core.body.vocabulary import KINECT_V1
 from kinehub.core.clip import Clip, Event
-from kinehub.core.vocabulary import KINECT_V1
 from kinehub.hub.download import github_archive
 from kinehub.loaders.builtin import EVEN_SUBJECTS, NO_TERMS, Builtin, Config, by_parity
-from kinehub.loaders.formats.timing import interpolated
 from kinehub.loaders.sources import Files
+from kinehub.loaders.tidying.timing import interpolated
 
 _FILE = r"joints_(s(\d\d)_e\d\d)\.txt"
 _TICKS_PER_SECOND = 60  # frame numbers count these; the files hold no times

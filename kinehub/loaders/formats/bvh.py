@@ -9,10 +9,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from kinehub.core.kinematics import forward_kinematics, rotations
-from kinehub.loaders.formats.columns import LARGEST, read_block
-from kinehub.loaders.formats.dialect import Table, number, utf8
-from kinehub.loaders.formats.recording import Recording, check_count, gaps
+from kinehub.core.body.kinematics import forward_kinematics, rotations
+from kinehub.loaders.parsing.columns import LARGEST, read_block
+from kinehub.loaders.parsing.dialect import Table, number, utf8
+from kinehub.loaders.parsing.recording import Recording, check_count, gaps
 
 _MOTION = re.compile(rb"MOTION\s+Frames\s*:\s*(\S+)\s+Frame\s+Time\s*:\s*(\S+)", re.IGNORECASE)
 _CHANNELS = {axis + kind for axis in "xyz" for kind in ("position", "rotation")}

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from kinehub.loaders.formats.c3d_parameters import BLOCK, Parameters
-from kinehub.loaders.formats.columns import LARGEST
-from kinehub.loaders.formats.recording import Recording, check_count, event_label, unit_of, warn
+from kinehub.loaders.parsing.columns import LARGEST
+from kinehub.loaders.parsing.recording import Recording, check_count, event_label, unit_of, warn
 
 FULL = 0xFFFF  # the header's frame numbers stop here
 _NO_POSITIONS = ("ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS", "REACTIONS")

@@ -9,7 +9,7 @@ import numpy as np
 from kinehub.core.clip import Clip
 from kinehub.loaders.formats.c3d import FULL
 from kinehub.loaders.formats.c3d_parameters import BLOCK, INTEL
-from kinehub.loaders.formats.naming import as_markers
+from kinehub.loaders.tidying.naming import as_markers
 
 _MOST = 255  # entries in a parameter, and blocks of parameters
 _LONGEST_NAME = 120

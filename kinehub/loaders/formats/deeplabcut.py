@@ -4,9 +4,9 @@ from collections import defaultdict
 
 import numpy as np
 
-from kinehub.loaders.formats.columns import read_block
-from kinehub.loaders.formats.dialect import Table
-from kinehub.loaders.formats.recording import Recording, gaps
+from kinehub.loaders.parsing.columns import read_block
+from kinehub.loaders.parsing.dialect import Table
+from kinehub.loaders.parsing.recording import Recording, gaps
 
 _SCENE = "single"  # the individual that holds points of which there is only one
 

@@ -5,11 +5,11 @@ import re
 import numpy as np
 
 from kinehub.core.clip import Clip
-from kinehub.loaders.formats.body import sampled
-from kinehub.loaders.formats.convert import to_clip
-from kinehub.loaders.formats.dialect import column_name
-from kinehub.loaders.formats.keypoints import MEDIAPIPE
-from kinehub.loaders.formats.recording import Recording, warn, zeros_as_missing
+from kinehub.loaders.parsing.dialect import column_name
+from kinehub.loaders.parsing.keypoints import MEDIAPIPE
+from kinehub.loaders.parsing.recording import Recording, warn, zeros_as_missing
+from kinehub.loaders.tidying.body import sampled
+from kinehub.loaders.tidying.convert import to_clip
 
 _HIPS = [MEDIAPIPE.index("left_hip"), MEDIAPIPE.index("right_hip")]
 _NUMBERED = re.compile(r"(?:l|lm|p|pose|kp|keypoint|landmark|pose_landmark)?_?(\d{1,2})")

@@ -8,11 +8,11 @@ import numpy as np
 
 from kinehub.core.clip import Clip
 from kinehub.loaders.formats import openpose
-from kinehub.loaders.formats.body import is_mirrored
-from kinehub.loaders.formats.convert import to_clip
-from kinehub.loaders.formats.keypoints import COCO, H36M, HALPE, MISSHAPEN, WHOLE_BODY, load_json, numbered
-from kinehub.loaders.formats.recording import Recording
-from kinehub.loaders.formats.tracking import follow
+from kinehub.loaders.parsing.keypoints import COCO, H36M, HALPE, MISSHAPEN, WHOLE_BODY, load_json, numbered
+from kinehub.loaders.parsing.recording import Recording
+from kinehub.loaders.tidying.body import is_mirrored
+from kinehub.loaders.tidying.convert import to_clip
+from kinehub.loaders.tidying.tracking import follow
 
 _LAYOUTS = {(17, 2): COCO, (26, 2): HALPE, (133, 2): WHOLE_BODY, (17, 3): H36M, (133, 3): WHOLE_BODY}
 _LEAST_SCORE = 0.3  # of the stand-in that the inferencer emits when its detector finds nobody

@@ -4,9 +4,9 @@ from collections import Counter
 
 import numpy as np
 
-from kinehub.loaders.formats.columns import read_block, triples
-from kinehub.loaders.formats.dialect import Table, column_name, number
-from kinehub.loaders.formats.recording import Recording, check_count, unit_of
+from kinehub.loaders.parsing.columns import read_block, triples
+from kinehub.loaders.parsing.dialect import Table, column_name, number
+from kinehub.loaders.parsing.recording import Recording, check_count, unit_of
 
 _SOLVED = ("rigid body marker", "bone marker")  # where a fitted model expects a marker
 

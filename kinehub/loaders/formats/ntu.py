@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kinehub.core.vocabulary import KINECT_V2
-from kinehub.loaders.formats.dialect import utf8
-from kinehub.loaders.formats.recording import Recording, gaps, zeros_as_missing
+from kinehub.core.body.vocabulary import KINECT_V2
+from kinehub.loaders.parsing.dialect import utf8
+from kinehub.loaders.parsing.recording import Recording, gaps, zeros_as_missing
 
 _JOINTS = len(KINECT_V2)
 _MAX_BODIES = 6  # as many as the sensor tracks

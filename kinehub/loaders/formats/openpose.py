@@ -9,9 +9,9 @@ import numpy as np
 
 from kinehub.core.errors import listed
 from kinehub.core.progress import progress
-from kinehub.loaders.formats.keypoints import HAND, MISSHAPEN, load_json, numbered
-from kinehub.loaders.formats.recording import Recording
-from kinehub.loaders.formats.tracking import follow
+from kinehub.loaders.parsing.keypoints import HAND, MISSHAPEN, load_json, numbered
+from kinehub.loaders.parsing.recording import Recording
+from kinehub.loaders.tidying.tracking import follow
 
 _FILE = re.compile(r"([^.].*?)??_?(\d{1,15})_keypoints\.json")
 _ARMS = "Neck RShoulder RElbow RWrist LShoulder LElbow LWrist"

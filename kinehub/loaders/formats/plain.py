@@ -7,15 +7,15 @@ from typing import BinaryIO
 
 import numpy as np
 
-from kinehub.core.axes import METRES_PER
+from kinehub.core.body.axes import METRES_PER
 from kinehub.core.clip import Clip
 from kinehub.core.errors import listed
 from kinehub.loaders.formats import mediapipe, mmpose
-from kinehub.loaders.formats.body import is_mirrored
-from kinehub.loaders.formats.columns import Block, read_block, write_block
-from kinehub.loaders.formats.dialect import Table, column_name, number
 from kinehub.loaders.formats.plain_header import FACTS, NO_POSITION, Header, find_header
-from kinehub.loaders.formats.recording import Recording, blank_sentinels, gaps, unit_of, warn
+from kinehub.loaders.parsing.columns import Block, read_block, write_block
+from kinehub.loaders.parsing.dialect import Table, column_name, number
+from kinehub.loaders.parsing.recording import Recording, blank_sentinels, gaps, unit_of, warn
+from kinehub.loaders.tidying.body import is_mirrored
 
 
 def parse(table: Table) -> Recording:

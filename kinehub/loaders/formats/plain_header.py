@@ -8,10 +8,10 @@ from itertools import accumulate, islice
 
 import numpy as np
 
-from kinehub.core.axes import METRES_PER
+from kinehub.core.body.axes import METRES_PER
 from kinehub.core.errors import listed
-from kinehub.loaders.formats.dialect import HEAD_ROWS, Table, column_name, unguarded
-from kinehub.loaders.formats.recording import unit_of
+from kinehub.loaders.parsing.dialect import HEAD_ROWS, Table, column_name, unguarded
+from kinehub.loaders.parsing.recording import unit_of
 
 FACTS = ("fps", "unit", "up", "anchor")
 _ROLES = {

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from kinehub.loaders.formats.columns import read_block
-from kinehub.loaders.formats.dialect import Table, number
-from kinehub.loaders.formats.recording import Recording, check_count, zeros_as_missing
+from kinehub.loaders.parsing.columns import read_block
+from kinehub.loaders.parsing.dialect import Table, number
+from kinehub.loaders.parsing.recording import Recording, check_count, zeros_as_missing
 
 
 def recognises(table: Table) -> bool:

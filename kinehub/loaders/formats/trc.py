@@ -6,10 +6,10 @@ from typing import BinaryIO
 import numpy as np
 
 from kinehub.core.clip import Clip
-from kinehub.loaders.formats.columns import read_block, write_block
-from kinehub.loaders.formats.dialect import Table, column_name, number
-from kinehub.loaders.formats.naming import as_markers
-from kinehub.loaders.formats.recording import Recording, check_count, unit_of, warn
+from kinehub.loaders.parsing.columns import read_block, write_block
+from kinehub.loaders.parsing.dialect import Table, column_name, number
+from kinehub.loaders.parsing.recording import Recording, check_count, unit_of, warn
+from kinehub.loaders.tidying.naming import as_markers
 
 
 def recognises(table: Table) -> bool:

@@ -5,10 +5,10 @@ from itertools import islice, takewhile
 
 import numpy as np
 
-from kinehub.core.axes import METRES_PER
-from kinehub.loaders.formats.columns import read_block, triples
-from kinehub.loaders.formats.dialect import Table, column_name, number
-from kinehub.loaders.formats.recording import Recording, event_label, unit_of, warn
+from kinehub.core.body.axes import METRES_PER
+from kinehub.loaders.parsing.columns import read_block, triples
+from kinehub.loaders.parsing.dialect import Table, column_name, number
+from kinehub.loaders.parsing.recording import Recording, event_label, unit_of, warn
 
 _HEADINGS = re.compile(rb'[ "]*frame\W+sub ?frame', re.IGNORECASE)
 _TITLES = ("trajectories", "model_outputs", "devices", "events", "joints", "segments")

@@ -10,7 +10,7 @@ from kinehub.cards.terms import identifier
 from kinehub.core.clips import Clips
 from kinehub.core.errors import collected_warnings, listed, require_known
 from kinehub.core.files import PathLike
-from kinehub.core.workers import run_all
+from kinehub.core.parallel.workers import run_all
 from kinehub.loaders.importing.one_file import FileImport, Outcome
 from kinehub.loaders.importing.plan import Plan, plan_import
 from kinehub.loaders.importing.summary import Summary, causes

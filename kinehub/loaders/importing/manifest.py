@@ -11,8 +11,8 @@ from unicodedata import normalize
 
 from kinehub.core.clip import Clip
 from kinehub.core.errors import listed
-from kinehub.loaders.formats.dialect import number
-from kinehub.loaders.formats.text_rows import Row, read_rows
+from kinehub.loaders.parsing.dialect import number
+from kinehub.loaders.parsing.text_rows import Row, read_rows
 
 _FILE = "file|path|filename|file_name|filepath|file_path|recording|video"
 _OPTIONAL = (

@@ -10,8 +10,8 @@ import numpy as np
 from kinehub.cards.terms import identifier
 from kinehub.core.clip import Clip
 from kinehub.core.errors import collected_warnings, listed
-from kinehub.loaders.formats.recording import MissingRate
 from kinehub.loaders.importing.manifest import Entry
+from kinehub.loaders.parsing.recording import MissingRate
 from kinehub.loaders.pose.estimate import read_any
 from kinehub.transforms.fill_gaps import FillGaps
 from kinehub.transforms.pieces import cut_clip

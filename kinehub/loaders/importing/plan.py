@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from kinehub.core.errors import listed
-from kinehub.loaders.facts import OWN_FIELDS, as_columns, unify_spellings
 from kinehub.loaders.importing.manifest import Entry, Names, read_manifest
+from kinehub.loaders.metadata import OWN_FIELDS, as_columns, unify_spellings
 from kinehub.loaders.pattern import Pattern
 from kinehub.loaders.pose.estimate import is_video
 from kinehub.loaders.recordings import is_recording

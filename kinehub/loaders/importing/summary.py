@@ -11,7 +11,7 @@ from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
 from kinehub.core.errors import listed
 from kinehub.core.folds import people_of, twins
-from kinehub.core.runner import map_rows
+from kinehub.core.parallel.runner import map_rows
 
 
 @dataclass

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from kinehub.core import schema
+from kinehub.core.arrow import schema
 from kinehub.core.clip import Clip
 from kinehub.core.clips import BATCH_BYTES, Clips
 from kinehub.core.errors import listed

@@ -16,9 +16,9 @@ from kinehub.core.errors import listed
 from kinehub.core.files import PathLike
 from kinehub.core.progress import progress
 from kinehub.core.videos import share_seen
-from kinehub.loaders.facts import as_columns, unify_spellings
-from kinehub.loaders.formats.text_rows import Row, read_rows
+from kinehub.loaders.metadata import as_columns, unify_spellings
 from kinehub.loaders.paired.views import View, filmed_span, pair, piece
+from kinehub.loaders.parsing.text_rows import Row, read_rows
 from kinehub.loaders.recordings import read
 
 _OPTIONAL = ("id", "label", "subject", "split", "start|start_s", "end|end_s", "license|licence")

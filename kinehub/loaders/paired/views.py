@@ -15,7 +15,7 @@ from kinehub.core.files import digest_of
 from kinehub.core.videos import Video, times_of, videos_of
 from kinehub.hub.video_files import file_of
 from kinehub.loaders import sync
-from kinehub.loaders.formats.timing import interpolated
+from kinehub.loaders.tidying.timing import interpolated
 from kinehub.loaders.video import probe
 from kinehub.transforms.pieces import cut_clip
 

@@ -9,17 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kinehub.core.body.vocabulary import SIDES, SKELETONS
 from kinehub.core.clip import Clip
 from kinehub.core.errors import listed
 from kinehub.core.files import PathLike
-from kinehub.core.vocabulary import SIDES, SKELETONS
-from kinehub.loaders.formats.keypoints import MEDIAPIPE
 from kinehub.loaders.formats.mediapipe import mediapipe_clip
 from kinehub.loaders.formats.mmpose import mmpose_clip
-from kinehub.loaders.formats.naming import renamed
-from kinehub.loaders.formats.tracking import follow
+from kinehub.loaders.parsing.keypoints import MEDIAPIPE
 from kinehub.loaders.pose.detections import Detections, detect
 from kinehub.loaders.recordings import read
+from kinehub.loaders.tidying.naming import renamed
+from kinehub.loaders.tidying.tracking import follow
 from kinehub.loaders.video import probe
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mts", ".mpg", ".mpeg", ".wmv", ".3gp")

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.signal import correlate, find_peaks
 
-from kinehub.core.kinematics import norm
+from kinehub.core.body.kinematics import norm
 from kinehub.transforms.detectors.track import NO_SPANS, Track, between
 
 _PROMINENCE = 0.15  # of the range of the movement: low, since a tired or injured person repeats it unevenly

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.signal import find_peaks
 
-from kinehub.core.kinematics import norm
+from kinehub.core.body.kinematics import norm
 from kinehub.transforms.detectors.track import Track, between
 
 LIMB_ENDS = ("left_wrist", "right_wrist", "left_ankle", "right_ankle")

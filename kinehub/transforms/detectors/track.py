@@ -9,7 +9,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.signal import fftconvolve
 from scipy.signal.windows import gaussian
 
-from kinehub.core.kinematics import norm
+from kinehub.core.body.kinematics import norm
 from kinehub.transforms.body_frame import HEIGHT_PER_RADIUS
 
 NO_SPANS = np.empty((0, 2), np.int64)

@@ -6,11 +6,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
 from kinehub.core.errors import require_whole
-from kinehub.core.runner import map_rows
+from kinehub.core.parallel.runner import map_rows
 from kinehub.transforms.signals import curves
-from kinehub.zoo.classifier import Classifier
-from kinehub.zoo.frozen import Softmax
-from kinehub.zoo.logistic import fit_logistic
+from kinehub.zoo.base.classifier import Classifier
+from kinehub.zoo.features.logistic import fit_logistic
+from kinehub.zoo.storage.frozen import Softmax
 
 _FRAMES = 128
 _LONG_ORDER = 12  # of the autoregression whose errors stand in for the innovations

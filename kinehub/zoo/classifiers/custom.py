@@ -10,9 +10,9 @@ from torch import Tensor, nn
 from kinehub.core.batch import Batch
 from kinehub.hub.store import check_name
 from kinehub.training.loop import Objective
-from kinehub.zoo.model import Model
+from kinehub.zoo.base.model import Model
+from kinehub.zoo.networks.skeleton_network import SkeletonNetwork
 from kinehub.zoo.registry import ARCHITECTURES
-from kinehub.zoo.skeleton_network import SkeletonNetwork
 
 T = TypeVar("T", bound=type)
 

@@ -12,7 +12,7 @@ from kinehub.core.errors import require_whole
 from kinehub.zoo.classifiers.quick import Quick
 from kinehub.zoo.networks.augment import Augmentation
 from kinehub.zoo.networks.hybrid import HybridModule
-from kinehub.zoo.skeleton_network import CheckpointFile, JointChoice, SkeletonNetwork, Weights
+from kinehub.zoo.networks.skeleton_network import CheckpointFile, JointChoice, SkeletonNetwork, Weights
 
 _PACE_BY_MOTION = 0.6  # the rest of the pace is by time
 _LEAST_SHARE = np.float32(np.exp(-9))  # so that the partner alone cannot rule a label out

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 
 from kinehub.core.batch import Batch
-from kinehub.core.joints import identify
+from kinehub.core.body.joints import identify
 from kinehub.transforms.fill_gaps import FillGaps
-from kinehub.zoo.graph_network import GraphNetwork, Recipe
 from kinehub.zoo.networks.augment import mapped, rotations
+from kinehub.zoo.networks.graph_network import GraphNetwork, Recipe
 from kinehub.zoo.networks.hyperformer import WIDTH_STEP, HyperformerModule
 
 _LEAST_WINDOW = 64

@@ -9,8 +9,8 @@ from sklearn.base import clone
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips, Data
 from kinehub.transforms.base import FeatureTransform, Transform
-from kinehub.zoo.classifier import Classifier
-from kinehub.zoo.frozen import freeze_classifier, freeze_transformer
+from kinehub.zoo.base.classifier import Classifier
+from kinehub.zoo.storage.frozen import freeze_classifier, freeze_transformer
 
 
 class PipelineBased(Classifier):

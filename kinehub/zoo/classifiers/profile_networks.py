@@ -10,10 +10,10 @@ from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
 from kinehub.core.errors import require_known
 from kinehub.core.files import PathLike
-from kinehub.core.runner import map_rows
+from kinehub.core.parallel.runner import map_rows
 from kinehub.transforms.signals import as_batch, curves, splined
-from kinehub.zoo.classifier import Classifier
-from kinehub.zoo.profile_network import FRAMES, ProfileNetwork, backbone, head
+from kinehub.zoo.base.classifier import Classifier
+from kinehub.zoo.networks.profile_network import FRAMES, ProfileNetwork, backbone, head
 
 _STATE = 32
 _CLIPS_AT_ONCE = 512

@@ -8,14 +8,14 @@ from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
 from kinehub.core.errors import require_whole
 from kinehub.core.folds import some_rows
-from kinehub.core.runner import map_rows
+from kinehub.core.parallel.runner import map_rows
 from kinehub.transforms.signals import AMPLITUDES, amplitudes, shapes
-from kinehub.zoo.channels import channels, normalised
-from kinehub.zoo.classifier import Classifier
-from kinehub.zoo.frozen import Softmax
-from kinehub.zoo.kernels import Kernels
-from kinehub.zoo.logistic import fit_logistic
-from kinehub.zoo.ridge import fit_ridge
+from kinehub.zoo.base.classifier import Classifier
+from kinehub.zoo.features.channels import channels, normalised
+from kinehub.zoo.features.kernels import Kernels
+from kinehub.zoo.features.logistic import fit_logistic
+from kinehub.zoo.features.ridge import fit_ridge
+from kinehub.zoo.storage.frozen import Softmax
 
 _FRAMES = 32
 _MOST_EXAMPLES = 500

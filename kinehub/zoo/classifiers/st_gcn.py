@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from kinehub.core.batch import Batch, counting
-from kinehub.zoo.graph_network import GraphNetwork, Recipe
+from kinehub.zoo.networks.graph_network import GraphNetwork, Recipe
 from kinehub.zoo.networks.st_gcn import STGCNModule
 
 

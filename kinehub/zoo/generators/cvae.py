@@ -13,7 +13,7 @@ from kinehub.zoo.generators.profiles import (
     noise_decoder,
     squared_error,
 )
-from kinehub.zoo.profile_network import backbone, head
+from kinehub.zoo.networks.profile_network import backbone, head
 
 _BETA = 0.01  # the weight of the divergence against the mean squared error
 

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, mse_loss, normalize
 
 from kinehub.zoo.generators.profiles import CHANNELS, EMBEDDING, Decoder, ProfileGenerator, as_channels, squared_error
-from kinehub.zoo.profile_network import POSITIONS, WIDTH, backbone
+from kinehub.zoo.networks.profile_network import POSITIONS, WIDTH, backbone
 
 _WORDS, _WORD_SIZE = 64, 4  # entries of the codebook, called words here since `codes` number the labels
 _COMMITMENT = 0.25

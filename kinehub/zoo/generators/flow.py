@@ -18,7 +18,7 @@ from torch import Tensor, nn
 from kinehub.core.files import PathLike
 from kinehub.transforms.signals import as_batch, spline_at
 from kinehub.zoo.generators.profiles import SCALARS, ProfileGenerator
-from kinehub.zoo.profile_network import FRAMES
+from kinehub.zoo.networks.profile_network import FRAMES
 
 _TRAITS = SCALARS + 3
 _WIDTH, _BLOCKS = 192, 4

@@ -18,7 +18,7 @@ from kinehub.zoo.generators.profiles import (
     as_channels,
     noise_decoder,
 )
-from kinehub.zoo.profile_network import FRAMES, backbone, head
+from kinehub.zoo.networks.profile_network import FRAMES, backbone, head
 
 _PENALTY = 10.0
 

@@ -9,18 +9,18 @@ import numpy as np
 from datasets import Dataset
 
 from kinehub.core.batch import Batch, offsets_of
+from kinehub.core.body.joints import bones, mirrored, sides
 from kinehub.core.clips import Clips
 from kinehub.core.folds import groups_of
-from kinehub.core.joints import bones, mirrored, sides
-from kinehub.core.runner import map_rows
+from kinehub.core.parallel.runner import map_rows
 from kinehub.transforms import BodyFrame, FillGaps, Legendre
-from kinehub.zoo.generator import Generator, Samples
-from kinehub.zoo.registry import part
+from kinehub.zoo.base.generator import Generator, Samples
+from kinehub.zoo.registry import storable
 
 _COMPONENTS = 12
 
 
-@part
+@storable
 @dataclass(frozen=True)
 class Spread:
     """One class: its mean, and the main directions in which people, and one person's repetitions, differ from it."""

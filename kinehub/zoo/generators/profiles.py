@@ -10,10 +10,10 @@ from torch import Tensor, nn
 
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
-from kinehub.core.runner import map_rows
+from kinehub.core.parallel.runner import map_rows
 from kinehub.transforms.signals import as_batch, curves, from_speed, splined
-from kinehub.zoo.generator import Generator, Samples
-from kinehub.zoo.profile_network import FRAMES, POSITIONS, WIDTH, ProfileNetwork
+from kinehub.zoo.base.generator import Generator, Samples
+from kinehub.zoo.networks.profile_network import FRAMES, POSITIONS, WIDTH, ProfileNetwork
 
 SCALARS = 2  # duration and mean speed
 CHANNELS = SCALARS + 1

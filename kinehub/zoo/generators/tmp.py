@@ -7,7 +7,7 @@ import numpy as np
 
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
-from kinehub.core.runner import map_clips
+from kinehub.core.parallel.runner import map_clips
 from kinehub.transforms.tmp import TMP
 from kinehub.zoo.generators.gaussian import Gaussian
 

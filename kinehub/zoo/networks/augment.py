@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from kinehub.core.joints import mirror_order
+from kinehub.core.body.joints import mirror_order
 from kinehub.zoo.networks.graph import Graph
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse.csgraph import breadth_first_order, shortest_path
 
-from kinehub.core.joints import Joints, bones, identify
+from kinehub.core.body.joints import Joints, bones, identify
 
 # Hyperformer's partition of the NTU joints.
 _HYPEREDGES = (

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from small_files import FILES, c3d
 
 from kinehub import Clips, read
-from kinehub.loaders.formats.recording import RecordingWarning
+from kinehub.loaders.parsing.recording import RecordingWarning
 from kinehub.loaders.recordings import parse
 
 PIECES = [

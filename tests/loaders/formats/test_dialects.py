@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from small_files import FILES, POINTS
 
-from kinehub.loaders.formats.recording import MissingRate, RecordingWarning
-from kinehub.loaders.formats.text_rows import parse_rows
+from kinehub.loaders.parsing.recording import MissingRate, RecordingWarning
+from kinehub.loaders.parsing.text_rows import parse_rows
 from kinehub.loaders.recordings import parse
 
 pytestmark = pytest.mark.filterwarnings("error")

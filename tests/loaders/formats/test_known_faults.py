@@ -10,13 +10,13 @@ import pytest
 from small_files import FILES, MARKERS, NAMES, POINTS, bvh, c3d, people, rows, trc
 
 from kinehub import Clip, Clips, load_dataset, read, save_dataset, write
+from kinehub.core.body.joints import locate
+from kinehub.core.body.vocabulary import SKELETONS
 from kinehub.core.clip import Event
-from kinehub.core.joints import locate
-from kinehub.core.vocabulary import SKELETONS
-from kinehub.loaders.formats.keypoints import H36M, MEDIAPIPE
 from kinehub.loaders.formats.mediapipe import mediapipe_clip
 from kinehub.loaders.formats.mmpose import mmpose_clip
-from kinehub.loaders.formats.recording import MissingRate, RecordingWarning
+from kinehub.loaders.parsing.keypoints import H36M, MEDIAPIPE
+from kinehub.loaders.parsing.recording import MissingRate, RecordingWarning
 from kinehub.loaders.recordings import is_recording
 from kinehub.transforms import ToSkeleton
 

@@ -9,15 +9,15 @@ import numpy as np
 import pytest
 
 from kinehub import Clips, read, write
-from kinehub.core.joints import identify, locate
-from kinehub.loaders.formats.body import is_mirrored
-from kinehub.loaders.formats.keypoints import MEDIAPIPE
-from kinehub.loaders.formats.recording import MissingRate
+from kinehub.core.body.joints import identify, locate
+from kinehub.loaders.parsing.keypoints import MEDIAPIPE
+from kinehub.loaders.parsing.recording import MissingRate
 from kinehub.loaders.recordings import parse
 from kinehub.loaders.sources import Files
+from kinehub.loaders.tidying.body import is_mirrored
 
 WITH_A_STRAY = ("mmpose_json/walk2.json", "openpose_json/input")  # in their fullest frames
-pytestmark = pytest.mark.filterwarnings("ignore::kinehub.loaders.formats.recording.RecordingWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::kinehub.loaders.parsing.recording.RecordingWarning")
 METRES = {"mm": 0.001, "m": 1, "px": 1, None: 1}
 
 

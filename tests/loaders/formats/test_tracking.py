@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from kinehub.loaders.formats.tracking import follow
+from kinehub.loaders.tidying.tracking import follow
 
 BODY = np.random.default_rng(0).uniform(0, 1, (10, 2))
 

@@ -1,0 +1,1 @@
+"""Angles and events of the body."""

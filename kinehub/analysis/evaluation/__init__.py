@@ -1,0 +1,1 @@
+"""How good a model is: scores, their protocols, comparisons and leaderboards."""

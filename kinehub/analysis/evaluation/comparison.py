@@ -1,0 +1,96 @@
+"""Which classes one classifier gains and loses on another, and whether chance explains the difference."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from scipy.stats import binom, ttest_1samp
+
+from kinehub.analysis.evaluation.result import Result
+from kinehub.core.errors import listed
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """Gains are the second model's accuracy less the first's, as shares."""
+
+    first: Result
+    second: Result
+    clips: pl.DataFrame  # id, subject, label, and whether the first and the second were right
+
+    def __repr__(self) -> str:
+        return f"Comparison({self.second.model} on {self.first.model}: {self.gain:+.1%}, p={self.p_value:.2g})"
+
+    @property
+    def gain(self) -> float:
+        return self.second.accuracy - self.first.accuracy
+
+    @property
+    def p_value(self) -> float:
+        """McNemar's exact two-sided test, which takes clips to be independent."""
+        return float(self._by(pl.lit(0))["p_value"][0])
+
+    @property
+    def p_value_by_subject(self) -> float | None:
+        """A paired t-test on each person's accuracies, which allows for one person's clips being alike."""
+        gains = self.by_subject.drop_nulls("subject")["gain"].to_numpy()
+        return float(ttest_1samp(gains, 0).pvalue) if len(gains) > 1 and np.ptp(gains) > 1e-9 else None
+
+    @property
+    def by_class(self) -> pl.DataFrame:
+        """From the greatest gain to the greatest loss. `p_holm` is McNemar's p, corrected for the number of classes."""
+        table = self._by(pl.col("label")).sort("p_value")
+        holm = (pl.col("p_value") * (pl.len() - pl.int_range(pl.len()))).cum_max().clip(upper_bound=1)
+        return table.with_columns(p_holm=holm).sort(-pl.col("gain").round(9), "label")
+
+    @property
+    def by_subject(self) -> pl.DataFrame:
+        return self._by(pl.col("subject")).sort("subject")
+
+    def summary(self) -> dict[str, object]:
+        counts = self._by(pl.lit(0)).select("clips", "only_first", "only_second").row(0, named=True)
+        figures = {"gain": self.gain, "p_value": self.p_value, "p_value_by_subject": self.p_value_by_subject}
+        return {"first": self.first.summary(), "second": self.second.summary()} | counts | figures
+
+    def verdict(self) -> str:
+        """The difference and its tests in a sentence."""
+        p, people = self.p_value_by_subject, self.by_subject["subject"].count()
+        by_person = "" if p is None else f", and {p:.2g} over {people} people"
+        return (
+            f"{self.second.model} scores {self.second.accuracy:.1%} and {self.first.model} {self.first.accuracy:.1%}: "
+            f"{100 * self.gain:+.1f} points, with p = {self.p_value:.2g} over {len(self.clips)} clips{by_person}."
+        )
+
+    def _by(self, key: pl.Expr) -> pl.DataFrame:
+        first, second = pl.col("first"), pl.col("second")
+        table = self.clips.group_by(key).agg(
+            clips=pl.len(), first=first.mean(), second=second.mean(), gain=second.mean() - first.mean(),
+            only_first=(first & ~second).sum(), only_second=(second & ~first).sum(),
+        )  # fmt: skip
+        split = table.select("only_first", "only_second").to_numpy().astype(int)
+        return table.with_columns(p_value=np.minimum(2 * binom.cdf(split.min(axis=1), split.sum(axis=1), 0.5), 1))
+
+
+def compare(first: Result, second: Result) -> Comparison:
+    """Pair two results on the same clips, in any order, from `evaluate` or `cross_validate`."""
+    one, other = _paired(first, second)
+    return Comparison(first, second, one.select("id", "subject", "label", first="correct", second=other["correct"]))
+
+
+def mistakes(first: Result, second: Result) -> pl.DataFrame:
+    """The clips that either of two results on the same clips gets wrong: `id`, `label`, `first` and `second`."""
+    one, other = _paired(first, second)
+    table = one.select("id", "label", first="predicted", second=other["predicted"])
+    return table.filter(pl.any_horizontal(pl.col("first", "second") != pl.col("label")))
+
+
+def _paired(first: Result, second: Result) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The predictions of both, with each clip in the same row."""
+    one, other = (result.predictions.sort("id", "label", maintain_order=True) for result in (first, second))
+    if not one.select("id", "label").equals(other.select("id", "label")):
+        odd = set(one.select("id", "label").rows()) ^ set(other.select("id", "label").rows())
+        raise ValueError(
+            f"Expected results on the same clips with the same labels, but they have {len(one)} and {len(other)} "
+            f"clips, and differ in {listed(sorted({clip for clip, _ in odd})) or 'repeats'}. Score both on one split."
+        )
+    return one, other

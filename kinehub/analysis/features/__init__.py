@@ -1,0 +1,1 @@
+"""Representations of clips, and what they tell apart."""

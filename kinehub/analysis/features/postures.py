@@ -1,0 +1,36 @@
+"""What each class looks like."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kinehub.core.clip import Clip
+from kinehub.core.clips import Clips, Data
+from kinehub.transforms.fill_gaps import FillGaps
+from kinehub.transforms.legendre import Legendre
+from kinehub.zoo.base.model import labels_of
+
+
+def typical_clips(data: Data) -> Clips:
+    """For each label in order, the clip whose posture and coarse motion lie nearest to the median of its class."""
+    clips = Clips(data)
+    labels, features, rows = labels_of(clips), Legendre(3).transform(FillGaps().transform(clips)), []
+    for label in np.unique(labels):
+        members = np.flatnonzero(labels == label)
+        rows.append(members[np.abs(features[members] - np.median(features[members], axis=0)).sum(axis=1).argmin()])
+    return clips[np.array(rows)]
+
+
+def class_postures(data: Data) -> list[Clip]:
+    """For each label, one frame of its typical clip: the one farthest from the posture in which the clip begins."""
+
+    def telling(clip: Clip) -> Clip:
+        frame = np.nansum((clip.positions - clip.positions[0]) ** 2, axis=(1, 2, 3)).argmax()
+        return replace(clip, values=clip.values[frame : frame + 1], confidence=None, events=())
+
+    return [telling(clip) for clip in typical_clips(data)]
+
+
+def greatest_height(clip: Clip) -> float:
+    """The first person's extent along the last axis, in the frame where it is greatest."""
+    return float(np.ma.masked_invalid(clip.positions[:, 0, :, -1]).ptp(axis=1).max())

@@ -1,0 +1,1 @@
+"""The stored datasets and models: what is there, where it came from, and its removal."""

@@ -1,0 +1,91 @@
+"""How two versions of a dataset or a model differ."""
+
+import json
+from collections import Counter
+from hashlib import sha256
+from sys import intern
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from kinehub.analysis.library.kinds import kind_of
+from kinehub.cards.contents import Contents
+from kinehub.core.clips import Clips
+from kinehub.core.progress import progress
+from kinehub.hub.video_files import without_paths
+from kinehub.loaders.load import dataset_manifest, load_dataset
+from kinehub.loaders.splits import splits_of
+from kinehub.zoo.catalogue import load, model_folder
+from kinehub.zoo.storage.encoding import stored_settings
+from kinehub.zoo.storage.files import WEIGHTS
+
+
+def difference(old: str, new: str, kind: str | None = None) -> dict[str, Any]:
+    """What changed from one version to another, each given as `name@revision`. Empty if nothing did.
+
+    `facts` maps what differs to its old and new value. `added`, `removed` and `changed` list a dataset's clips as
+    `split/id`, or a model's arrays; `changed` says what changed in each.
+    """
+    read = _model_parts if kind_of(old, kind) == "model" else _dataset_parts
+    (facts, parts), (new_facts, new_parts) = read(old), read(new)
+    pairs = {key: (part, new_parts[key]) for key, part in parts.items() if key in new_parts}
+    found = {
+        "facts": _changes(facts, new_facts),
+        "added": [key for key in new_parts if key not in parts],
+        "removed": [key for key in parts if key not in new_parts],
+        "changed": {key: list(changes) for key, pair in pairs.items() if (changes := _changes(*pair))},
+    }
+    return {key: value for key, value in found.items() if value}
+
+
+def _changes(old: dict[str, Any], new: dict[str, Any]) -> dict[str, list[Any]]:
+    return {key: [old.get(key), new.get(key)] for key in old | new if old.get(key) != new.get(key)}
+
+
+def _facts_of(contents: Contents) -> dict[str, Any]:
+    facts = {key: value for key, value in vars(contents).items() if key not in ("splits", "labels")}
+    counts = {f"{key} in {split}": n for split, counts in contents.splits.items() for key, n in counts.items()}
+    return counts | {f"clips labelled {label}": count for label, count in contents.labels.items()} | facts
+
+
+def _model_parts(name: str) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
+    model = load(name)
+    facts = {"architecture": model.architecture, "dataset": model.dataset_, "started from": model.parent_}
+    facts |= {f"setting {key}": repr(value) for key, value in stored_settings(model).items()}
+    facts |= {f"{figure.metric} ({figure.protocol})": figure.value for figure in model.evaluations_}
+    arrays = safetensors.numpy.load_file(model_folder(name) / WEIGHTS)
+    parts = {key: {"shape": array.shape, "values": _digest(array)} for key, array in sorted(arrays.items())}
+    return facts | _facts_of(model.training_), parts
+
+
+def _dataset_parts(name: str) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
+    parts: dict[str, dict[str, Any]] = {}
+    repeats: Counter[str] = Counter()
+    for split, clips in splits_of(load_dataset(name)).items():
+        for part in progress(clips.parts(), f"Reading {split}"):
+            for row in _rows(part):
+                repeats[key := f"{split}/{row['id']}"] += 1
+                parts[key if repeats[key] == 1 else f"{key} ({repeats[key]})"] = row
+    manifest = dataset_manifest(name)
+    facts = _facts_of(manifest.contents)
+    facts["sources"] = [source for source in facts["sources"] if not source.endswith(manifest.revision)]
+    return facts, parts
+
+
+def _rows(clips: Clips) -> list[dict[str, Any]]:
+    """Each row's columns as short texts. `sources` is left out, since it may name the version itself."""
+    batch, facts = clips.batch(), without_paths(clips.facts()).drop_columns("sources").to_pylist()
+    rows = [
+        {key: intern(json.dumps(value, default=str)) for key, value in row.items()} | {"id": row["id"]} for row in facts
+    ]
+    for key, array in {"values": batch.values, "confidence": batch.confidence}.items():
+        if array is not None:
+            frames = np.split(np.where(np.isnan(array), np.float32("nan"), array), batch.offsets[1:-1])
+            for row, values in zip(rows, frames, strict=True):
+                row[key] = _digest(values)
+    return rows
+
+
+def _digest(array: np.ndarray) -> str:
+    return sha256(array.tobytes()).hexdigest()

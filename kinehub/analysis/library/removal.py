@@ -1,0 +1,24 @@
+"""Deletes versions of datasets and models from the store."""
+
+from kinehub.analysis.library.kinds import SHELVES, kind_of
+from kinehub.core.errors import listed, unknown
+from kinehub.core.parallel.shards import unpacked_path
+from kinehub.hub.store import DATASETS, MODELS
+
+
+def remove_version(name: str, kind: str | None = None, everything: bool = False) -> list[str]:
+    """Delete `name@revision` from the store, or a name's only version, or with `everything` all. Returns what went."""
+    base, at, revision = name.partition("@")
+    if kind is None and not any(shelf.versions(base) for shelf in SHELVES.values()):
+        raise unknown("saved dataset or model", base, [*DATASETS.names(), *MODELS.names()])
+    shelf = SHELVES[kind_of(base, kind)]
+    known = [version["revision"] for version in shelf.versions(base)]
+    if at and everything:
+        raise ValueError(f"Name one revision or give --all, not both. {base} has {listed(known)}.")
+    if not at and not everything and len(known) > 1:
+        raise ValueError(f"{base} has the versions {listed(known)}. Name one as {base}@REVISION, or give --all.")
+    chosen = None if everything else shelf.folder(base, revision if at else None).name
+    for each in [chosen] if chosen else known:
+        for split in (shelf.root / base / each).glob("data/*.parquet"):
+            unpacked_path(split).unlink(missing_ok=True)
+    return [f"{base}@{each}" for each in shelf.remove(base, chosen)]

@@ -1,0 +1,1 @@
+"""The manner of speed profiles, and the quality of generated ones."""

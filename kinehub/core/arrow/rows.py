@@ -1,0 +1,171 @@
+"""A checked Arrow table of clips, shared by every selection of its rows."""
+
+from bisect import bisect_right
+from functools import cached_property
+from itertools import accumulate
+from typing import Any, NamedTuple
+from uuid import uuid4
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from datasets.table import Table, list_table_cache_files
+
+from kinehub.core.arrow import schema
+from kinehub.core.arrow.frames import FrameColumn
+from kinehub.core.body.axes import UNITS, UPS
+from kinehub.core.clip import SIGNALS, Clip, Event
+from kinehub.core.errors import listed
+from kinehub.core.parallel.shards import pickle_by_origin
+
+_DEFAULTS: dict[str, Any] = {"anchor": "world", "sources": [], "history": []}
+
+
+class Common(NamedTuple):
+    """What a selection has in common, which some of its rows alone may not show."""
+
+    joints: tuple[str, ...]
+    bones: tuple[tuple[str, str], ...]
+    anchor: str
+
+
+class Rows:
+    """The columns of `source`, with the layout that the `selected` rows share."""
+
+    def __init__(
+        self, source: Table, selected: np.ndarray, class_names: list[str] | None = None, common: Common | None = None
+    ) -> None:
+        self.source, self._selected, self._class_names = source, selected, class_names
+        table = source.table
+        self.is_profile = "positions" not in table.column_names and "speed" in table.column_names
+        needed = ("fps", *SIGNALS) if self.is_profile else ("positions", "joints", "fps")
+        if missing := [name for name in needed if name not in table.column_names]:
+            raise ValueError(
+                f"Expected a dataset with the columns {listed(needed)}, but it lacks {listed(missing)}. "
+                "Build one with Clips.from_arrays or load_dataset."
+            )
+        if not len(selected):
+            raise ValueError("Expected at least one clip, but the dataset is empty. Check the filter that made it.")
+        self.facts = _facts(table, class_names)
+        self.ids = self.facts["id"].to_numpy()
+        self.fps = self.facts["fps"].to_numpy()
+        self.unit, self.up = self._shared("unit", selected), self._shared("up", selected)
+        self.anchor = "body" if "body" in self.facts["anchor"].take(selected).unique().to_pylist() else "world"
+        self.joints = self._shared_joints(selected)
+        self.frames = {name: self._frames(table, name) for name in schema.PER_FRAME if name in table.column_names}
+        main = self.frames["speed" if self.is_profile else "positions"]
+        self.lengths, self.frame_shape = main.lengths, main.shape or (len(SIGNALS),)
+        self._check(selected)
+        if common:
+            self.joints, self.bones, self.anchor = common
+
+    @property
+    def common(self) -> Common:
+        return Common(self.joints, self.bones, self.anchor)
+
+    @property
+    def is_mapped(self) -> bool:
+        return bool(list_table_cache_files(self.source))
+
+    @cached_property
+    def pickled(self) -> bytes:
+        """A token, which tells this table from a later one at the same path, and the arguments that open it again."""
+        return pickle_by_origin((uuid4(), self.source, self._selected[:1], self._class_names, self.common))
+
+    def values(self, rows: np.ndarray) -> np.ndarray:
+        if self.is_profile:
+            return np.stack([self.frames[name].take(rows) for name in SIGNALS], axis=1)
+        return self.frames["positions"].take(rows)
+
+    @cached_property
+    def bones(self) -> tuple[tuple[str, str], ...]:
+        """Every bone that some selected row names."""
+        if "bones" not in self.facts.column_names:
+            return ()
+        pairs = pc.binary_join(pc.list_flatten(self.facts["bones"].take(self._selected)), "\0").unique()
+        return tuple(tuple(pair.split("\0")) for pair in pairs.to_pylist())
+
+    def clip(self, row: int) -> Clip:
+        starts, chunks = self._fact_chunks
+        chunk = bisect_right(starts, row) - 1
+        facts = {name: column[row - starts[chunk]].as_py() for name, column in chunks[chunk].items()}
+        extra = {name: facts.pop(name) for name in list(facts) if name not in schema.CLIP_FIELDS}
+        facts["sources"], facts["history"] = tuple(facts["sources"]), tuple(facts["history"])
+        facts["events"] = tuple(Event(**event) for event in facts.get("events") or ())
+        if "confidence" in self.frames:
+            facts["confidence"] = self.frames["confidence"].row(row)
+        values = self.values(np.array([row])) if self.is_profile else self.frames["positions"].row(row)
+        return Clip(values, self.joints, unit=self.unit, up=self.up, bones=self.bones, extra=extra, **facts)
+
+    @cached_property
+    def _fact_chunks(self) -> tuple[list[int], list[dict[str, pa.Array]]]:
+        names = [name for name in self.facts.column_names if name not in ("joints", "unit", "up", "bones")]
+        batches = self.facts.select(names).to_batches()
+        starts = list(accumulate(map(len, batches), initial=0))
+        return starts, [dict(zip(names, batch.columns, strict=True)) for batch in batches]
+
+    def _frames(self, table: pa.Table, name: str) -> FrameColumn:
+        if name in SIGNALS:
+            return FrameColumn(name, table[name], ())
+        shape = getattr(table[name].type, "shape", None)
+        if shape is None:  # plain nested lists, as a map leaves them
+            shape = np.shape(table[name][0].as_py())
+        return FrameColumn(name, table[name], tuple(shape[1:]))
+
+    def _shared(self, name: str, selected: np.ndarray) -> Any:
+        found = self.facts[name].take(selected).unique().to_pylist()
+        if len(found) > 1:
+            raise ValueError(
+                f"Expected all clips to have the same {name}, but got {listed(found)}. "
+                "State it when reading them, or keep them in separate datasets."
+            )
+        return found[0]
+
+    def _shared_joints(self, selected: np.ndarray) -> tuple[str, ...]:
+        joints = self.facts["joints"]
+        is_uniform = joints[1:].equals(joints[:-1])  # as is usual, and far quicker to tell
+        layouts = pc.binary_join(joints[:1] if is_uniform else joints.take(selected), "\0").unique().to_pylist()
+        if len(layouts) > 1 and not self.is_profile:
+            raise ValueError(
+                f"Expected all clips to have the same joints in the same order, but got {len(layouts)} layouts. "
+                "Apply ToSkeleton to each dataset before joining them."
+            )
+        return tuple(dict.fromkeys(joint for layout in layouts if layout for joint in layout.split("\0")))
+
+    def _check(self, selected: np.ndarray) -> None:
+        shape = self.frame_shape
+        if not self.is_profile:
+            if len(shape) != 3 or shape[2] not in UPS or not shape[1] == len(self.joints) == len(set(self.joints)):
+                raise ValueError(
+                    f"Expected positions of frames × persons × joints × 2 or 3 with a name for each joint, but "
+                    f"frames have shape {shape} and there are {len(set(self.joints))} different names."
+                )
+            if self.up not in (None, UPS[shape[2]]):
+                raise ValueError(f"Expected up={UPS[shape[2]]!r}, but got {self.up!r}. Clips.from_arrays converts it.")
+        if self.unit not in (None, *UNITS):
+            raise ValueError(f"Expected a unit of {listed(UNITS)}, but got {self.unit!r}. Clips.from_arrays converts.")
+        fps, lengths = self.fps[selected], self.lengths[selected]
+        faults = {"have no frames": lengths == 0, "have no positive fps": ~(np.isfinite(fps) & (fps > 0))}
+        for name, column in self.frames.items():
+            faults[f"have another number of frames in {name!r}"] = column.lengths[selected] != lengths
+        for fault, faulty in faults.items():
+            if faulty.any():
+                raise ValueError(f"These clips {fault}: {listed(self.ids[selected][faulty])}. Mend or drop them.")
+
+
+def _facts(table: pa.Table, class_names: list[str] | None) -> pa.Table:
+    """Every column but the frames, with the required ones present and in their stored types."""
+    columns = {name: table[name] for name in table.column_names if name not in schema.PER_FRAME}
+    if class_names:
+        codes = columns["label"]
+        columns["label"] = pa.array(class_names).take(pc.if_else(pc.less(codes, 0), None, codes))
+    if "id" not in columns:
+        columns["id"] = pa.array(np.arange(len(table)))
+    for name, kind in (schema.REQUIRED | schema.OPTIONAL | schema.EXTRA).items():
+        if name in columns:
+            columns[name] = columns[name] if columns[name].type == kind else columns[name].cast(kind)
+            if name in _DEFAULTS and columns[name].null_count:
+                columns[name] = columns[name].fill_null(pa.scalar(_DEFAULTS[name], kind))
+        elif name in schema.REQUIRED:
+            columns[name] = schema.repeated(_DEFAULTS.get(name), kind, len(table))
+    return pa.table(columns)

@@ -1,0 +1,1 @@
+"""Joint names, axes and kinematics: the one place that finds a body's points."""

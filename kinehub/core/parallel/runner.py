@@ -1,0 +1,74 @@
+"""The one runner that maps a function over the batches of a dataset."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from kinehub.core.arrow import schema
+from kinehub.core.batch import Batch
+from kinehub.core.clips import Clips
+from kinehub.core.parallel.workers import run_all
+
+T = TypeVar("T")
+
+
+def map_parts(function: Callable[[Clips], T], clips: Clips, description: str) -> Iterable[T]:
+    """The function's result for each part of the clips, in order."""
+    return run_all(function, clips.parts(), description)
+
+
+def map_batches(function: Callable[[Batch], T], clips: Clips, description: str) -> Iterable[T]:
+    """The function's result for each batch, in order."""
+    return map_parts(lambda part: function(part.batch()), clips, description)
+
+
+def map_rows(function: Callable[[Batch], np.ndarray], clips: Clips, description: str) -> np.ndarray:
+    """One array from a function that gives a row per clip."""
+    result, done = np.empty(0), 0
+    for rows in map_batches(function, clips, description):
+        if len(rows) == len(clips):
+            return rows
+        if not done:
+            result = np.empty((len(clips), *rows.shape[1:]), rows.dtype)
+        result[done : done + len(rows)] = rows
+        done += len(rows)
+    return result
+
+
+def map_clips(function: Callable[[Batch], Batch], clips: Clips, step: str) -> Clips:
+    """New clips from a function that keeps the number and order of clips. `step` joins their history."""
+    return Clips.from_tables(map_parts(partial(_rewrite, function, step), clips, step))
+
+
+def _rewrite(function: Callable[[Batch], Batch], step: str, part: Clips) -> pa.Table:
+    return rows_of(function(part.batch()), part.facts(), step)
+
+
+def rows_of(batch: Batch, facts: pa.Table, step: str) -> pa.Table:
+    """The rows for a batch that `step` made from clips with these facts. Events follow a change of rate."""
+    count = len(batch)
+    columns = schema.frame_columns(batch.values, batch.confidence, batch.offsets) | {
+        "joints": schema.repeated(batch.joints, schema.STRINGS, count),
+        "fps": pa.array(batch.fps, pa.float64()),
+        "unit": schema.repeated(batch.unit, pa.string(), count),
+        "up": schema.repeated(batch.up, pa.string(), count),
+        "anchor": schema.repeated(batch.anchor, pa.string(), count),
+        "history": pa.array([[*steps, step] for steps in facts["history"].to_pylist()], schema.STRINGS),
+    }
+    if batch.bones or "bones" in facts.column_names:
+        columns["bones"] = schema.repeated(batch.bones, schema.OPTIONAL["bones"], count)
+    stretch = batch.fps / facts["fps"].to_numpy()
+    if "events" in facts.column_names and (stretch != 1).any():
+        events = map(_stretched, facts["events"].to_pylist(), stretch, batch.lengths)
+        columns["events"] = pa.array(list(events), schema.OPTIONAL["events"])
+    return schema.with_columns(facts, columns)
+
+
+def _stretched(events: list[dict] | None, stretch: float, frames: int) -> list[tuple[str, int, int]]:
+    def moved(frame: int) -> int:
+        return int(min(round(frame * stretch), frames - 1))
+
+    return [(event["label"], moved(event["start"]), moved(event["end"] - 1) + 1) for event in events or ()]

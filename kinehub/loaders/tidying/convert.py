@@ -1,0 +1,83 @@
+"""From what a file holds to a `Clip`: even frames, people, metres and z up."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import PurePath
+
+import numpy as np
+
+from kinehub.core.body.axes import METRES_PER, UNITS
+from kinehub.core.clip import Clip, Event
+from kinehub.core.errors import listed
+from kinehub.loaders.parsing.recording import Recording, blank_sentinels, unit_of, warn
+from kinehub.loaders.tidying.body import upright
+from kinehub.loaders.tidying.naming import distinct, renamed, with_people
+from kinehub.loaders.tidying.timing import evenly_spaced
+
+_HEIGHTS = (0.4, 3.0)  # metres
+
+
+def to_clip(
+    recording: Recording,
+    name: str,
+    *,
+    fps: float | None = None,
+    unit: str | None = None,
+    up: str | None = None,
+    rename: Mapping[str, str] | None = None,
+) -> Clip:
+    """The clip of a recording, whose array it takes over. What is given here replaces what the file states."""
+    if garbled := [joint for joint in recording.joints if "\ufffd" in joint]:
+        raise ValueError(f"{name}: expected names in UTF-8, but got {listed(map(repr, garbled))}. Save it as UTF-8.")
+    unit = unit and unit_of(unit)
+    blank_sentinels(recording, unit)
+    joints = distinct(recording.joints)
+    notes = recording.notes + ["repeated or empty names numbered"] * (joints != recording.joints)
+    recording = evenly_spaced(with_people(replace(recording, joints=joints, notes=notes)), name, fps)
+    points, rate, notes = recording.points, recording.fps or 1.0, recording.notes
+    _drop_partial(recording, name)
+    stem = PurePath(name).stem
+    clip = Clip(
+        points, tuple(recording.joints), rate, id=stem, confidence=recording.confidence, bones=tuple(recording.bones)
+    )
+    clip = renamed(clip, rename) if rename else clip
+
+    if unit and recording.unit not in (None, unit):
+        warn(f"{name} states the unit {recording.unit!r}. Took the {unit!r} that was given instead.")
+    if not unit and recording.unit not in (None, *METRES_PER, *UNITS):
+        raise ValueError(f"{name} states the unit {recording.unit!r}, which is no known length. Give the unit.")
+    unit, up = unit or recording.unit, (up or recording.up or "").lower().lstrip("+") or None
+    inferred, height = upright(clip.values, clip.joints)
+    if height and unit in METRES_PER and not _HEIGHTS[0] < (metres := height * METRES_PER[unit]) < _HEIGHTS[1]:
+        warn(f"{name}: with the unit {unit!r} the body is about {metres:.2g} m tall. If that is wrong, give the unit.")
+    if up and not recording.up and points.shape[-1] == 3 and inferred not in (None, up):
+        warn(f"{name}: the vertical was given as {up}, but the body stands along {inferred}, unless it lies down.")
+    if up is None:
+        up = None if points.shape[-1] == 2 and inferred in ("x", "-x") else inferred
+        notes = [*notes, f"vertical {up}, inferred from the body" if up else "vertical unknown"]
+    notes = notes + [f"converted from {unit}"] * (unit in METRES_PER and unit != "m")
+    return Clip.from_array(
+        clip.values, joints=clip.joints, fps=rate, unit=unit, up=up, anchor=recording.anchor, id=stem, recording=stem,
+        history=tuple(notes), bones=clip.bones, events=_events(recording, rate), start_time=recording.start_time,
+        confidence=None if clip.confidence is None else np.ascontiguousarray(clip.confidence, np.float32),
+    )  # fmt: skip
+
+
+def _drop_partial(recording: Recording, name: str) -> None:
+    """A point is seen whole or not at all."""
+    x, *others = np.moveaxis(np.isnan(recording.points), -1, 0)
+    partial = (x != others[0]) | (x != others[-1])
+    if partial.any():
+        frame, _, joint = np.unravel_index(partial.argmax(), partial.shape)
+        warn(f"{name}, frame {frame + 1}: {recording.joints[joint]} lacks a coordinate. Such points became gaps.")
+        recording.points[partial] = np.nan
+
+
+def _events(recording: Recording, fps: float) -> tuple[Event, ...]:
+    """The events that begin within the recording, in frames and in order. Each lasts at least one frame."""
+    count, events = len(recording.points), []
+    for label, *times in recording.events:
+        start, end = (np.round((time - (recording.start_time or 0)) * fps) for time in times)
+        if 0 <= start < count:
+            events.append(Event(label, int(start), int(min(max(start + 1, end), count))))
+    return tuple(sorted(events, key=lambda event: event.start))

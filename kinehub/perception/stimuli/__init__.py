@@ -1,0 +1,1 @@
+"""What participants see: moving dots and point lights."""

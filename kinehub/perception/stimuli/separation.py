@@ -1,0 +1,34 @@
+"""How much of their label the stimuli still carry."""
+
+from dataclasses import dataclass
+
+from scipy.stats import mannwhitneyu
+
+from kinehub import zoo
+from kinehub.analysis.evaluation.validation import cross_validate_few
+from kinehub.core.clips import Clips
+from kinehub.core.folds import groups_of, twins
+
+_FEWEST = 20  # different clips
+
+
+@dataclass(frozen=True)
+class Separation:
+    """How well the `quick` classifier tells the labels apart: clip by clip, and given one clip of each."""
+
+    accuracy: float
+    in_pairs: float
+    clips: int
+    protocol: str
+
+
+def separation(clips: Clips, seed: int = 0) -> Separation | None:
+    """Cross-validated on people held out, if there are several. None if there are too few clips to tell."""
+    if len(set(twins(clips))) < _FEWEST:
+        return None
+    result = cross_validate_few(zoo.create("quick", mixtures=100), clips, random_state=seed)
+    first, second = (result.probabilities[result.labels == label, 0] for label in result.classes)
+    in_pairs = mannwhitneyu(first, second).statistic / (len(first) * len(second))
+    is_nameless = None in clips.subjects and groups_of(clips)[1] == "clip"  # so nothing is known of shared people
+    protocol = result.protocol.partition(";")[0] if is_nameless else result.protocol
+    return Separation(result.accuracy, float(in_pairs), len(clips), protocol)

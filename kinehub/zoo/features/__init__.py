@@ -1,0 +1,1 @@
+"""Fixed features of clips, and the linear heads that classify them."""
