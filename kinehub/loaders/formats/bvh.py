@@ -30,13 +30,13 @@ class _Joint:
 
 def parse(content: bytes, name: str) -> Recording:
     """World positions of the joints. End sites are left out."""
-    content = utf8(content)
+    content = utf8(content, name)
     if not (motion := _MOTION.search(content)):
         last = len(content.splitlines())
         raise ValueError(f"{name}, line {last}: the file ends without BVH's 'MOTION', 'Frames:' and 'Frame Time:'.")
     line = content.count(b"\n", 0, motion.end()) + 1
-    joints = _hierarchy(content[: motion.start()].decode(errors="replace"), name)
-    declared, step = (number(text.decode(errors="replace"), f"{name}, line {line}") for text in motion.groups())
+    joints = _hierarchy(content[: motion.start()].decode(), name)
+    declared, step = (number(text.decode(), f"{name}, line {line}") for text in motion.groups())
     width = sum(len(joint.channels) for joint in joints)
     values = _channels(content[motion.end() :], line, width, declared, name)
     check_count(name, declared, len(values))

@@ -18,7 +18,7 @@ _MAX_WIDTH = 0.8  # furniture is tracked as a body whose width is more than this
 
 def parse(content: bytes, name: str) -> Recording:
     """The real bodies. The file states nothing, but its one sensor records metres with y up, 30 times a second."""
-    bodies = parse_bodies(utf8(content), name)
+    bodies = parse_bodies(utf8(content, name), name)
     people = real_bodies(bodies, _MAX_BODIES)
     if not people.size:
         raise ValueError(f"{name}: expected a body in some frame, but there is none in any of {len(bodies)}.")

@@ -1,7 +1,6 @@
 """Text tables as people save them: any separator, decimal commas, a byte-order mark, empty rows, a title on top."""
 
 import csv
-import json
 import math
 import re
 import unicodedata
@@ -9,6 +8,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
+from charset_normalizer import from_bytes
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 HEAD_ROWS = 200  # a header must begin within this many rows
 SEPARATORS = "\t;|,"  # the comma comes last, as it also occurs in numbers
 BLANK = b' \t;|,"'
@@ -19,10 +21,15 @@ _SURE_COMMA = rb"(?:\d{4,}|0),\d+|\d+,(?:\d{1,2}|\d{4,})"
 _ANY_COMMA = rb"\d+,\d+"
 
 
-def utf8(content: bytes) -> bytes:
+def utf8(content: bytes, name: str = "the file") -> bytes:
     """The text in UTF-8, without a byte-order mark."""
-    encoding = json.detect_encoding(content)
-    return content if encoding == "utf-8" else content.decode(encoding, "replace").encode()
+    if content.isascii():
+        return content
+    # Our order decides, not the library's score of how much a reading resembles prose: it takes "€5" for "â‚¬5".
+    readings = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
+    if not readings:
+        raise ValueError(f"Expected text in UTF-8, UTF-16 or Windows-1252 in {name}. Save it as UTF-8.")
+    return str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding))).encode()
 
 
 def column_name(text: str) -> str:
@@ -60,7 +67,7 @@ class Table:
     """The lines of a table, with its separator and decimal mark. Lines are indexed from 0 and shown from 1."""
 
     def __init__(self, content: bytes, name: str, separator: str | None = None) -> None:
-        self.name, self.content = name, utf8(content)
+        self.name, self.content = name, utf8(content, name)
         self.lines = self.content.splitlines()
         self.separator = separator or self._commonest_separator()
 
@@ -73,7 +80,7 @@ class Table:
 
     def cells(self, line: int) -> list[str]:
         """The cells of a line without the spaces around them. A line past the end is empty."""
-        text = self.lines[line].decode(errors="replace") if line < len(self.lines) else ""
+        text = self.lines[line].decode() if line < len(self.lines) else ""
         try:
             quoted = '"' in text and next(csv.reader([text], delimiter=self.separator, skipinitialspace=True))
         except csv.Error as error:

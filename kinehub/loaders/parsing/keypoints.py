@@ -31,6 +31,6 @@ def numbered(count: int) -> list[str]:
 
 def load_json(content: bytes, name: str) -> Any:
     try:
-        return json.loads(utf8(content).decode(errors="replace"))
+        return json.loads(utf8(content, name))
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{name} is cut off or no JSON: {error}. Copy it again.") from error

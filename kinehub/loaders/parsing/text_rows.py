@@ -34,10 +34,6 @@ def parse_rows(content: bytes, name: str, required: Sequence[str], optional: Seq
     row. Columns that were not asked for are kept. Text is `tidy`, but for the paths in a column `file`.
     """
     table = Table(content, name)
-    text = table.content.decode(errors="replace")
-    if "\ufffd" in text:
-        line = text.partition("\ufffd")[0].count("\n")
-        raise ValueError(f"{table.where(line)}: expected text in UTF-8. Save the file as 'CSV UTF-8'.")
     known = {column_name(alias): names.split("|")[0] for names in (*required, *optional) for alias in names.split("|")}
     needed = {names.split("|")[0] for names in required}
     nearest: list[str] = []

@@ -8,7 +8,6 @@ import numpy as np
 
 from kinehub.core.body.axes import METRES_PER, UNITS
 from kinehub.core.clip import Clip, Event
-from kinehub.core.errors import listed
 from kinehub.loaders.parsing.recording import Recording, blank_sentinels, unit_of, warn
 from kinehub.loaders.tidying.body import upright
 from kinehub.loaders.tidying.naming import distinct, renamed, with_people
@@ -27,8 +26,6 @@ def to_clip(
     rename: Mapping[str, str] | None = None,
 ) -> Clip:
     """The clip of a recording, whose array it takes over. What is given here replaces what the file states."""
-    if garbled := [joint for joint in recording.joints if "\ufffd" in joint]:
-        raise ValueError(f"{name}: expected names in UTF-8, but got {listed(map(repr, garbled))}. Save it as UTF-8.")
     unit = unit and unit_of(unit)
     blank_sentinels(recording, unit)
     joints = distinct(recording.joints)

@@ -51,6 +51,15 @@ def test_a_manifest_reads_the_same_however_it_was_saved(how):
     ]
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("word", ["ü", "élévation", "Ölçü", "€5", "Šimon’s", "±×"])
+def test_accents_survive_every_encoding_that_excel_writes(word, encoding):
+    (row,) = parse_rows(f"file;label\n{word}.c3d;{word}\n".encode(encoding), "m.csv", ["file", "label"])
+    assert row == {"file": f"{word}.c3d", "label": word}
+    for name in ("small.trc", "wide.csv", "long.csv"):
+        assert parse(FILES[name].decode().replace("Head", word).encode(encoding), name).joints[0] == word
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -59,7 +68,7 @@ def test_a_manifest_reads_the_same_however_it_was_saved(how):
         (b"file;start\na;1,5\nb;1.234\n", "line 3, column 'start': '1.234' is ambiguous"),
         (b"file,start,Start\na,1,2\n", "line 1: more than one column is start"),
         (b'file,start\n"a,1\nb,2\n', "line 2: .*never closed"),
-        (b"file,start\na,1\nb\xfc,2\n", "line 3: expected text in UTF-8"),
+        (b"file,start\na,1\nb\x81,2\n", "Windows-1252 in m.csv. Save it as UTF-8"),
         (b"name,start\na,1\n", "columns file, start, but the nearest line has name, start"),
     ],
 )
