@@ -4,8 +4,9 @@ import glob
 import json
 import shutil
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 
 import safetensors.torch
@@ -16,39 +17,49 @@ from kinehub.core.files import PathLike, staged
 
 
 @dataclass
-class Standing:
-    losses: list[float]  # one per finished epoch
-    average: dict[str, Tensor]
-    best: dict[str, Tensor]
+class TrainingState:
+    losses: list[float] = field(default_factory=list)  # one per finished epoch
+    average: dict[str, Tensor] = field(default_factory=dict)
+    best: dict[str, Tensor] = field(default_factory=dict)
 
 
 class Checkpoint:
-    """`run` and `settings` identify the run, so that another one's file is never resumed or overwritten."""
+    """The first weights, `data`, `settings` and `identity` tell runs apart: another's file is neither resumed nor
+    overwritten.
+    """
 
     def __init__(
-        self, path: PathLike, module: nn.Module, optimizers: Sequence[torch.optim.Optimizer],
-        run: Iterable[Tensor], settings: object,
-    ) -> None:  # fmt: skip
-        self.path, self.module, self.optimizers = Path(path).expanduser().resolve(), module, optimizers
+        self,
+        path: PathLike,
+        module: nn.Module,
+        optimizers: Sequence[torch.optim.Optimizer],
+        data: Iterable[Tensor],
+        settings: object,
+        identity: str,
+    ) -> None:
+        self.path = Path(path).expanduser().resolve()
+        self.module = module
+        self.optimizers = optimizers
+        self.identity = identity
         if self.path.is_dir():
             raise ValueError(f"Expected a file for the checkpoint, but {self.path} is a folder. Name a file in it.")
         digest = sha256(repr(settings).encode())
-        for tensor in run:
+        for tensor in chain(module.state_dict().values(), data):
             digest.update(safetensors.torch.save({"": _plain(tensor)}))
         self.run = digest.hexdigest()
 
-    def write(self, standing: Standing) -> None:
-        groups = {"weights": self.module.state_dict(), "average": standing.average, "best": standing.best}
+    def write(self, state: TrainingState) -> None:
+        groups = {"weights": self.module.state_dict(), "average": state.average, "best": state.best}
         for number, optimizer in enumerate(self.optimizers):
-            groups |= {f"{number}.{index}": state for index, state in optimizer.state_dict()["state"].items()}
+            groups |= {f"{number}.{index}": moments for index, moments in optimizer.state_dict()["state"].items()}
         tensors = {f"{group}/{name}": _plain(t) for group, named in groups.items() for name, t in named.items()}
         for abandoned in self.path.parent.glob(f".partial-*/{glob.escape(self.path.name)}"):  # by a killed run
             shutil.rmtree(abandoned.parent)
         with staged(self.path) as partial:
-            facts = {"run": self.run, "losses": json.dumps(standing.losses)}
-            partial.write_bytes(safetensors.torch.save(tensors, facts))
+            metadata = {"run": self.run, "identity": self.identity, "losses": json.dumps(state.losses)}
+            partial.write_bytes(safetensors.torch.save(tensors, metadata))
 
-    def resume(self) -> Standing | None:
+    def resume(self) -> TrainingState | None:
         """Restore the module and the optimisers, if the file exists."""
         if not self.path.exists():
             return None
@@ -56,8 +67,9 @@ class Checkpoint:
         groups: dict[str, dict[str, Tensor]] = {}
         try:
             with safetensors.safe_open(self.path, "pt", str(next(self.module.parameters()).device)) as file:
-                facts, keys = file.metadata() or {}, file.keys()
-                if facts.get("run") != self.run:
+                metadata, keys = file.metadata() or {}, file.keys()
+                identity = metadata.get("identity", self.identity)  # the first release stored none
+                if (metadata.get("run"), identity) != (self.run, self.identity):
                     raise stranger
                 for key in keys:
                     group, _, name = key.partition("/")
@@ -70,7 +82,7 @@ class Checkpoint:
             optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
             for weight, moments in optimizer.state.items():  # a fused step pairs values by their place in memory
                 moments |= {name: torch.empty_like(weight).copy_(t) for name, t in moments.items() if t.ndim > 1}
-        return Standing(json.loads(facts["losses"]), groups.get("average", {}), groups.get("best", {}))
+        return TrainingState(json.loads(metadata["losses"]), groups.get("average", {}), groups.get("best", {}))
 
 
 def _plain(tensor: Tensor) -> Tensor:

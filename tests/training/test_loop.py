@@ -30,7 +30,7 @@ def test_finds_the_coefficients_of_a_line():
 
 
 def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path):
-    options = {"held_out": np.arange(48, 64), "average": 0.9}
+    options = {"held_out": np.arange(48, 64), "average": 0.9, "halve_after": 0}
     with pytest.raises(KeyboardInterrupt):
         fitted(stop_after=23, checkpoint=tmp_path / "run", **options)
     resumed, unbroken = fitted(stop_after=40, checkpoint=tmp_path / "run", **options), fitted(**options)
@@ -44,6 +44,23 @@ def test_refuses_the_checkpoint_of_data_that_differs_in_one_row(tmp_path, correc
     fitted(**options)
     with pytest.raises(ValueError, match="no checkpoint of this data"):
         fitted(targets=TARGETS + (np.arange(64) == corrected), **options)
+
+
+def test_refuses_the_checkpoint_of_another_identity(tmp_path):
+    fitted(checkpoint=tmp_path / "run", epochs=1, identity="one loss")
+    with pytest.raises(ValueError, match="no checkpoint of this data"):
+        fitted(checkpoint=tmp_path / "run", epochs=1, identity="another loss")
+
+
+def test_the_moving_average_is_what_is_kept():
+    module = torch.nn.Linear(1, 1, bias=False)
+    torch.nn.init.zeros_(module.weight)
+    climb = Objective(lambda _: -module.weight.sum(), torch.optim.SGD(module.parameters(), 1.0))
+    train(module, [climb], lambda rows: [rows], np.arange(1), epochs=3, batch_size=1, average=0.2)
+    expected = 0
+    for weight, decay in [(1, 1 / 10), (2, 2 / 11), (3, 0.2)]:
+        expected = decay * expected + (1 - decay) * weight
+    assert module.weight.item() == pytest.approx(expected)
 
 
 def test_what_a_killed_run_had_half_written_is_cleared_away(tmp_path):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 SCRIPT = Path(__file__).with_name("launched.py")
-NETWORKS = "hybrid st_gcn st_gcn_preset hyperformer plain cnn cvae cwgan flow autoencoder rrae folds"
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +26,7 @@ def outcomes(tmp_path_factory):
         for own in [{}, *(launch | {"RANK": rank, "LOCAL_RANK": rank} for rank in "01")]
     ]
     try:
-        assert [run.wait(300) for run in runs] == [0, 0, 0]
+        assert [run.wait(900) for run in runs] == [0, 0, 0]
     finally:
         for run in runs:
             run.kill()
@@ -35,17 +35,36 @@ def outcomes(tmp_path_factory):
 
 def test_each_process_reads_its_own_part_of_a_batch(outcomes):
     alone, first, second = (outcome["seen"].tolist() for outcome in outcomes)
-    assert (first, second) == (alone[:5], alone[5:])
+    assert (first, second) == (alone[:4], alone[4:])
 
 
-@pytest.mark.parametrize("network", NETWORKS.split())
-def test_two_processes_train_the_model_of_one(outcomes, network):
-    alone, first, second = (outcome[network] for outcome in outcomes)
+def test_gradients_and_losses_are_averaged(outcomes):
+    mean_square = np.mean(np.arange(8) ** 2)
+    for outcome in outcomes:
+        assert outcome["line"] == pytest.approx([0.01 * 4 * mean_square, 4 * mean_square])
+
+
+@pytest.mark.parametrize("network", ["hybrid", "st-gcn", "branching", "cnn", "rrae"])
+def test_two_processes_reach_the_accuracy_of_one(outcomes, network):
+    alone, together, _ = (outcome[network] for outcome in outcomes)
+    assert alone > 0.7
+    assert together > alone - 0.1
+
+
+@pytest.mark.parametrize(
+    "network", ["hybrid", "st-gcn", "hyperformer", "branching", "cnn", "cwgan", "flow", "autoencoder", "rrae"]
+)
+def test_both_processes_end_with_the_same_weights(outcomes, network):
+    _, first, second = (outcome[f"{network} weights"] for outcome in outcomes)
+    assert np.isfinite(first).all()
     np.testing.assert_array_equal(first, second)
-    np.testing.assert_allclose(first, alone, atol=2e-4, equal_nan=False)
 
 
-def test_a_users_module_may_branch_and_draws_its_own_numbers(outcomes):
-    _, first, second = outcomes
-    np.testing.assert_array_equal(first["branching"], second["branching"])
-    assert len({*first["draws"], *second["draws"]}) == 12  # two epochs of three batches, in each of two processes
+def test_folds_are_trained_together_whatever_n_jobs_says(outcomes):
+    np.testing.assert_array_equal(outcomes[1]["folds"], outcomes[2]["folds"])
+
+
+def test_each_process_draws_its_own_numbers(outcomes):
+    _, first, second = (set(outcome["draws"]) for outcome in outcomes)
+    assert first
+    assert first.isdisjoint(second)

@@ -87,9 +87,9 @@ def test_variants_keep_their_ends_in_place_and_no_variety_changes_nothing():
 def test_an_interrupted_run_resumes_to_the_same_model(name, tmp_path, monkeypatch):
     settings, write, writes = {"epochs": 3, "batch_size": 256 if name == "flow" else 8}, Checkpoint.write, []
 
-    def write_and_die(checkpoint, standing):
-        write(checkpoint, standing)
-        writes.append(len(standing.losses))
+    def write_and_die(checkpoint, state):
+        write(checkpoint, state)
+        writes.append(len(state.losses))
         if writes == [1]:
             raise KeyboardInterrupt
 

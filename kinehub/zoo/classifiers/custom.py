@@ -2,14 +2,12 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, ClassVar, TypeVar
 
 from torch import Tensor, nn
 
 from kinehub.core.batch import Batch
 from kinehub.hub.store import check_name
-from kinehub.training.loop import Objective
 from kinehub.zoo.base.model import Model
 from kinehub.zoo.networks.skeleton_network import SkeletonNetwork
 from kinehub.zoo.registry import ARCHITECTURES
@@ -58,9 +56,6 @@ class Custom(SkeletonNetwork):
     def _build(self) -> nn.Module:
         settings = {name: getattr(self, name) for name in self.own_settings}
         return self.module_class((self.frames, *self.layout_.frame_shape), len(self.classes_), **settings)
-
-    def _objective(self, module: nn.Module) -> Objective:
-        return replace(super()._objective(module), is_foreign=True)
 
     def _points(self, prepared: Batch, augment: bool) -> Tensor:
         return super()._points(prepared, augment).nan_to_num()

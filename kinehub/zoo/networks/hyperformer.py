@@ -5,7 +5,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from kinehub.training.processes import whole_batch
 from kinehub.zoo.networks.graph import Graph
 from kinehub.zoo.networks.layers import (
     Normed,
@@ -96,7 +95,7 @@ class HyperformerModule(nn.Module):
         bodies, (clip_of, person_of) = bodies_of(points)
         for person, norm in enumerate(self.norms):
             own = person_of == person
-            if len(whole_batch(clip_of[own])):
+            if own.any():
                 bodies[own] = norm(bodies[own].flatten(2).flatten(0, 1)).view(-1, *bodies.shape[1:])
         return self.head(
             mean_per_clip(as_tokens(self.blocks(as_features(bodies))).mean(dim=(1, 2)), clip_of, len(points))

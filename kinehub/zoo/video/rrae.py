@@ -12,7 +12,7 @@ from torch import Tensor
 from kinehub.core.errors import require_positive, require_whole
 from kinehub.training.loop import Objective, choose_device, train, warm_cosine
 from kinehub.training.network import Network
-from kinehub.training.processes import whole_batch
+from kinehub.training.processes import launched
 from kinehub.zoo.video.base import Regressor
 from kinehub.zoo.video.camera import LEAST_GAIN, find_camera
 from kinehub.zoo.video.perceptual import WEIGHTS, PerceptualLoss, relative_error
@@ -101,25 +101,24 @@ class RRAE(Network, Regressor):
 
         def loss(by_batch: bool, rows: Tensor) -> Tensor:
             shown, wanted = examples(rows)
-            encoded = [whole_batch(view.encoder(x)) for view, x in zip(module.views, shown, strict=True)]
-            latents = [view.reduce(codes, by_batch) for view, codes in zip(module.views, encoded, strict=True)]
-            total = masked_error(module.regress(latents), whole_batch(wanted))
+            latents = [view.reduce(view.encoder(x), by_batch) for view, x in zip(module.views, shown, strict=True)]
+            total = masked_error(module.regress(latents), wanted)
             for view, x, latent in zip(module.views, shown, latents, strict=True):
-                first = whole_batch(x[:_DECODED])[:_DECODED]
-                total = total + self._picture_loss(view, first, latent[:_DECODED], perceive) / len(shown)
+                total = total + self._picture_loss(view, x[:_DECODED], latent[:_DECODED], perceive) / len(shown)
             return total
 
-        batches = -(-len(targets) // self.batch_size)
-        rows = np.resize(np.arange(len(targets)), batches * self.batch_size)  # so that every batch exceeds the rank
+        # The rank is cut within each process's part of a batch, so every part must be full to exceed it.
+        batch_size = self.batch_size * launched().num_processes
+        batches = -(-len(targets) // batch_size)
+        rows = np.resize(np.arange(len(targets)), batches * batch_size)
         epochs = max(2, round(self.steps / batches))
         first, rate = round(epochs * _BY_BATCH), warm_cosine(epochs, 0.05)
         optimizer = torch.optim.AdamW(module.parameters(), self.learning_rate, weight_decay=0.05, fused=True)
 
         def run(stage: int, start: int, end: int) -> None:
-            optimizer.param_groups[0]["lr"] = self.learning_rate  # the loop leaves its last rate there
             objective = Objective(partial(loss, stage == 1), optimizer, lambda done: rate(start + done), clip=1.0)
             train(
-                module, [objective], lambda chosen: [chosen], rows, epochs=end - start, batch_size=self.batch_size,
+                module, [objective], lambda chosen: [chosen], rows, epochs=end - start, batch_size=batch_size,
                 seed=2 * self.random_state + stage, checkpoint=self.checkpoint and f"{self.checkpoint}.{stage}",
                 description=f"Training, stage {stage} of 2",
             )  # fmt: skip

@@ -218,8 +218,8 @@ def test_a_resumed_run_ends_as_an_unbroken_one(name, settings, train, tmp_path, 
     def fitted(**more):
         return zoo.create(name, width=4, frames=8, epochs=3, batch_size=8, **settings, **more).fit(train[:20])
 
-    def write_and_stop(checkpoint, standing, write=Checkpoint.write):
-        write(checkpoint, standing)
+    def write_and_stop(checkpoint, state, write=Checkpoint.write):
+        write(checkpoint, state)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
