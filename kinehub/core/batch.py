@@ -1,6 +1,6 @@
 """Many clips as one flat array with offsets: what numeric code works on."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -23,7 +23,11 @@ def counting(lengths: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """Clip `i` is `values[offsets[i]:offsets[i + 1]]`. `fps` and `ids` hold one entry per clip."""
+    """Clip `i` is `values[offsets[i]:offsets[i + 1]]`. `fps` and `ids` hold one entry per clip.
+
+    `source_frames`, if set, says for each frame where in the original clip it lies, so that events and the user's own
+    columns can follow. A step that replaces `offsets` without it is taken to span each clip evenly.
+    """
 
     values: np.ndarray
     offsets: np.ndarray
@@ -35,11 +39,17 @@ class Batch:
     anchor: str = "world"
     bones: tuple[tuple[str, str], ...] = ()
     confidence: np.ndarray | None = None
+    source_frames: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
     def replace(self, **changes: Any) -> "Batch":
+        if self.source_frames is not None and "offsets" in changes and "source_frames" not in changes:
+            lengths = np.diff(changes["offsets"])
+            at = counting(lengths) * np.repeat((self.lengths - 1) / np.maximum(lengths - 1, 1), lengths)
+            at += np.repeat(self.offsets[:-1], lengths)
+            changes["source_frames"] = np.interp(at, np.arange(len(self.values)), self.source_frames)
         return replace(self, **changes)
 
     @cached_property
@@ -100,8 +110,13 @@ class Batch:
             result += start
             return result
 
-        confidence = None if self.confidence is None else read(self.confidence)
-        return self.replace(values=read(self.values), offsets=offsets_of(lengths), fps=fps, confidence=confidence)
+        return self.with_frames(read, offsets_of(lengths), fps)
+
+    def with_frames(self, read: Callable[[np.ndarray], np.ndarray], offsets: np.ndarray, fps: np.ndarray) -> "Batch":
+        """The batch in which `read` has made new frames of every array that has an entry per frame."""
+        arrays = {"values": self.values, "confidence": self.confidence, "source_frames": self.source_frames}
+        frames = {name: read(array) for name, array in arrays.items() if array is not None}
+        return self.replace(**frames, offsets=offsets, fps=fps)
 
     def stacked(self) -> np.ndarray:
         """Clips × frames × …, for clips of one length."""

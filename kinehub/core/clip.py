@@ -8,8 +8,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kinehub.core.body.axes import to_metres, to_upright
+from kinehub.core.errors import require_positive
 
 SIGNALS = ("speed", "acceleration", "jerk")
+
+
+def as_stored(values: ArrayLike) -> np.ndarray:
+    """The values in single precision, with a gap (NaN) for each that is infinite or too large for that."""
+    with np.errstate(over="ignore"):
+        stored = np.ascontiguousarray(values, np.float32)
+    is_infinite = np.isinf(stored)
+    return np.where(is_infinite, np.nan, stored) if is_infinite.any() else stored
 
 
 class Event(NamedTuple):
@@ -46,6 +55,7 @@ class Clip:
     recording: str | None = None
     start_time: float | None = None
     extra: dict[str, Any] = field(default_factory=dict)
+    not_per_frame: tuple[str, ...] = ()
 
     @classmethod
     def from_array(
@@ -70,7 +80,10 @@ class Clip:
             )
         points, unit = to_metres(points[:, None] if points.ndim == 3 else points, unit)
         points, up = to_upright(points, up)
-        return cls(np.ascontiguousarray(points, np.float32), tuple(joints), float(fps), unit, up, **fields)
+        require_positive("frame rate", float(fps))
+        if fields.get("confidence") is not None:
+            fields["confidence"] = as_stored(fields["confidence"])
+        return cls(as_stored(points), tuple(joints), float(fps), unit, up, **fields)
 
     @property
     def is_profile(self) -> bool:

@@ -198,6 +198,11 @@ class Clips:
         """The recording that each clip came from, or else its own id."""
         return [name or own for name, own in zip(self.column("recording"), self.ids, strict=True)]
 
+    @property
+    def series(self) -> tuple[str, ...]:
+        """The names of the user's own columns that hold a value per frame, which transforms keep in step."""
+        return self._table.series
+
     def column(self, name: str) -> np.ndarray:
         """A column that has one entry per clip; all None if there is no such column."""
         if name not in self._table.facts.column_names:
@@ -245,7 +250,7 @@ class Clips:
             if len(entries) != len(self):
                 raise ValueError(f"Expected {len(self)} entries for {name!r}, one per clip, but got {len(entries)}.")
             is_name = name in ("id", "label", "subject", "recording")
-            arrays[name] = pa.array(_as_texts(entries) if is_name else entries, known.get(name))
+            arrays[name] = schema.column_of(_as_texts(entries) if is_name else entries, known.get(name))
         starts = offsets_of(np.array([len(part) for part in parts]))
         return Clips.from_tables(
             schema.with_columns(part.to_table(), {name: a.slice(start, len(part)) for name, a in arrays.items()})

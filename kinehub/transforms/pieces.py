@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from kinehub.core.arrow import schema
+from kinehub.core.arrow.series import mark_lookalikes, read_series
 from kinehub.core.batch import counting, offsets_of
 from kinehub.core.clips import Clips, Data
 from kinehub.core.parallel.runner import rows_of
@@ -21,22 +22,22 @@ def cut(clips: Clips, spans: Sequence[np.ndarray], step: str, labels: Sequence[s
     rows, (starts, ends) = np.repeat(np.arange(len(clips)), counts), np.concatenate(spans).T
     outside = np.isin(np.arange(len(clips)), rows[(starts < 0) | (ends > batch.lengths[rows]) | (ends <= starts)])
     batch.refuse(outside, "Expected pieces that lie inside their clip, but these have others", "Mend their events")
-    frames = np.repeat(batch.offsets[rows] + starts, ends - starts) + counting(ends - starts)
-    confidence = None if batch.confidence is None else batch.confidence[frames]
-    pieces = batch.replace(
-        values=batch.values[frames], offsets=offsets_of(ends - starts), fps=batch.fps[rows], confidence=confidence
-    )
+    lengths = ends - starts
+    at = np.repeat(starts, lengths) + counting(lengths)
+    frames = at + np.repeat(batch.offsets[rows], lengths)
+    pieces = batch.with_frames(lambda array: array[frames], offsets_of(lengths), batch.fps[rows])
 
-    facts, sources = clips.facts().take(rows), clips[rows]
-    earlier = 0  # a piece of a piece counts from the start of the recording too
-    if {"start", "end", "recording"} <= set(facts.column_names) and pa.types.is_integer(facts["start"].type):
-        earlier = facts["start"].fill_null(0).to_numpy()
+    whole, sources = clips.facts(), clips[rows]
+    series = {name: read_series(whole[name], rows, at, lengths) for name in clips.series}
+    facts = schema.with_columns(whole.drop_columns(list(series)).take(rows), series)
+    facts = mark_lookalikes(facts, clips.series, lengths)
+    first, last = _in_recording(facts, sources.lengths, np.stack([starts, ends - 1]))
     columns = {
         "id": [f"{name}_{number:02}" for name, number in zip(sources.ids, counting(counts) + 1, strict=True)],
         "recording": sources.recordings,
         "start_time": np.nan_to_num(sources.column("start_time").astype(float)) + starts / pieces.fps,
-        "start": earlier + starts,
-        "end": earlier + ends,
+        "start": first,
+        "end": last + 1,
     }
     if labels is not None:
         columns["label"] = pa.array(labels, pa.string())
@@ -48,6 +49,17 @@ def cut(clips: Clips, spans: Sequence[np.ndarray], step: str, labels: Sequence[s
 def cut_clip(clip: Data, spans: np.ndarray, step: str, labels: Sequence[str] | None = None) -> Clips:
     """The given spans of one clip."""
     return Clips.from_tables([cut(Clips(clip), [spans], step, labels)])
+
+
+def _in_recording(facts: pa.Table, lengths: np.ndarray, frames: np.ndarray) -> np.ndarray:
+    """Frames of clips as frames of their recordings, for clips that are pieces already and may have been resampled."""
+    if not {"start", "end", "recording"} <= set(facts.column_names):
+        return frames
+    if not (pa.types.is_integer(facts["start"].type) and pa.types.is_integer(facts["end"].type)):
+        return frames
+    start, end = facts["start"].fill_null(0).to_numpy(), facts["end"].fill_null(0).to_numpy()
+    stride = np.where(end > start, (end - start - 1) / np.maximum(lengths - 1, 1), 1)
+    return start + np.rint(frames * stride).astype(int)
 
 
 def _inside(events: list[dict] | None, start: int, end: int) -> list[tuple[str, int, int]]:

@@ -45,6 +45,10 @@ class Taylor(ClipTransform):
         if confidence is not None:
             confidence = np.minimum.reduce([confidence[starts + lag] for lag in range(self.block)])
         return batch.replace(
-            values=series.astype(np.float32, copy=False), offsets=offsets_of(lengths), fps=batch.fps / self.step,
-            anchor="body", confidence=confidence,
-        )  # fmt: skip
+            values=series.astype(np.float32, copy=False),
+            offsets=offsets_of(lengths),
+            fps=batch.fps / self.step,
+            anchor="body",
+            confidence=confidence,
+            source_frames=None if batch.source_frames is None else batch.source_frames[starts],
+        )

@@ -13,6 +13,7 @@ from datasets.table import Table, list_table_cache_files
 
 from kinehub.core.arrow import schema
 from kinehub.core.arrow.frames import FrameColumn
+from kinehub.core.arrow.series import find_series
 from kinehub.core.body.axes import UNITS, UPS
 from kinehub.core.clip import SIGNALS, Clip, Event
 from kinehub.core.errors import listed
@@ -27,6 +28,7 @@ class Common(NamedTuple):
     joints: tuple[str, ...]
     bones: tuple[tuple[str, str], ...]
     anchor: str
+    series: tuple[str, ...]
 
 
 class Rows:
@@ -57,11 +59,11 @@ class Rows:
         self.lengths, self.frame_shape = main.lengths, main.shape or (len(SIGNALS),)
         self._check(selected)
         if common:
-            self.joints, self.bones, self.anchor = common
+            self.joints, self.bones, self.anchor, self.series = common
 
     @property
     def common(self) -> Common:
-        return Common(self.joints, self.bones, self.anchor)
+        return Common(self.joints, self.bones, self.anchor, self.series)
 
     @property
     def is_mapped(self) -> bool:
@@ -85,6 +87,11 @@ class Rows:
         pairs = pc.binary_join(pc.list_flatten(self.facts["bones"].take(self._selected)), "\0").unique()
         return tuple(tuple(pair.split("\0")) for pair in pairs.to_pylist())
 
+    @cached_property
+    def series(self) -> tuple[str, ...]:
+        """The user's own columns that hold a value per frame."""
+        return find_series(self.facts, self.lengths, self._selected)
+
     def clip(self, row: int) -> Clip:
         starts, chunks = self._fact_chunks
         chunk = bisect_right(starts, row) - 1
@@ -92,6 +99,9 @@ class Rows:
         extra = {name: facts.pop(name) for name in list(facts) if name not in schema.CLIP_FIELDS}
         facts["sources"], facts["history"] = tuple(facts["sources"]), tuple(facts["history"])
         facts["events"] = tuple(Event(**event) for event in facts.get("events") or ())
+        lists = (name for name, entry in extra.items() if isinstance(entry, list) and name not in schema.EXTRA)
+        lookalikes = [name for name in lists if len(extra[name]) == self.lengths[row] and name not in self.series]
+        facts["not_per_frame"] = tuple(sorted({*(facts.get("not_per_frame") or ()), *lookalikes}))
         if "confidence" in self.frames:
             facts["confidence"] = self.frames["confidence"].row(row)
         values = self.values(np.array([row])) if self.is_profile else self.frames["positions"].row(row)

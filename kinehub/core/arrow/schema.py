@@ -9,7 +9,7 @@ import pyarrow as pa
 from datasets import Array3D, Array4D
 
 from kinehub.core.batch import offsets_of
-from kinehub.core.clip import SIGNALS, Clip
+from kinehub.core.clip import SIGNALS, Clip, as_stored
 from kinehub.core.errors import listed
 
 STRINGS = pa.list_(pa.string())
@@ -31,6 +31,7 @@ OPTIONAL = {
     "events": pa.list_(pa.struct({"label": pa.string(), "start": pa.int64(), "end": pa.int64()})),
     "recording": pa.string(),
     "start_time": pa.float64(),
+    "not_per_frame": STRINGS,
 }
 _VIDEO = {"view": pa.string(), "sha256": pa.string(), "fps": pa.float64(), "offset": pa.float64()}
 STORED_VIDEOS = pa.list_(pa.struct(_VIDEO))
@@ -42,7 +43,7 @@ CLIP_FIELDS = frozenset(field.name for field in fields(Clip)) - {"values", "extr
 
 def nested_array(values: np.ndarray, offsets: np.ndarray) -> pa.Array:
     """One row per clip over the flat `values`, which are not copied."""
-    array = pa.array(np.ascontiguousarray(values, np.float32).reshape(-1))
+    array = pa.array(as_stored(values).reshape(-1))
     for size in reversed(values.shape[1:]):
         array = pa.ListArray.from_arrays(np.arange(0, len(array) + 1, size, dtype=np.int32), array)
     array = pa.ListArray.from_arrays(offsets.astype(np.int32), array)
@@ -94,8 +95,15 @@ def table_of(clips: Sequence[Clip], first_id: int = 0) -> pa.Table:
     return pa.table(
         {name: pa.array(columns[name], kind) for name, kind in (REQUIRED | used).items()}
         | frame_columns(values, confidence, offsets)
-        | {name: pa.array([clip.extra.get(name) for clip in clips], EXTRA.get(name)) for name in extras}
+        | {name: column_of([clip.extra.get(name) for clip in clips], EXTRA.get(name)) for name in extras}
     )
+
+
+def column_of(entries: Any, kind: pa.DataType | None) -> pa.Array:
+    """An entry per clip as a column. Arrow itself takes no entry that is an array of several dimensions."""
+    if isinstance(entries, list | tuple) or getattr(entries, "ndim", 1) > 1:
+        entries = [entry.tolist() if getattr(entry, "ndim", 0) > 1 else entry for entry in entries]
+    return pa.array(entries, kind)
 
 
 def _gather(

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from kinehub.core.arrow import schema
-from kinehub.core.batch import Batch
+from kinehub.core.arrow.series import mark_lookalikes, read_series
+from kinehub.core.batch import Batch, counting
 from kinehub.core.clips import Clips
 from kinehub.core.parallel.workers import run_all
 
@@ -44,11 +45,23 @@ def map_clips(function: Callable[[Batch], Batch], clips: Clips, step: str) -> Cl
 
 
 def _rewrite(function: Callable[[Batch], Batch], step: str, part: Clips) -> pa.Table:
-    return rows_of(function(part.batch()), part.facts(), step)
+    before, metadata = part.batch(), part.facts()
+    has_events = "events" in metadata.column_names
+    if part.series or has_events:
+        before = before.replace(source_frames=counting(before.lengths).astype(float))
+    after = function(before)
+    if after.source_frames is not None and after.source_frames is not before.source_frames:
+        at, rows = after.source_frames.round(5), np.arange(len(after))
+        columns = {name: read_series(metadata[name], rows, at, after.lengths) for name in part.series}
+        if has_events:
+            events = map(_moved, metadata["events"].to_pylist(), np.split(at, after.offsets[1:-1]))
+            columns["events"] = pa.array(list(events), schema.OPTIONAL["events"])
+        metadata = schema.with_columns(metadata, columns)
+    return rows_of(after, mark_lookalikes(metadata, part.series, after.lengths), step)
 
 
 def rows_of(batch: Batch, facts: pa.Table, step: str) -> pa.Table:
-    """The rows for a batch that `step` made from clips with these facts. Events follow a change of rate."""
+    """The rows for a batch that `step` made from clips with these facts."""
     count = len(batch)
     columns = schema.frame_columns(batch.values, batch.confidence, batch.offsets) | {
         "joints": schema.repeated(batch.joints, schema.STRINGS, count),
@@ -60,15 +73,14 @@ def rows_of(batch: Batch, facts: pa.Table, step: str) -> pa.Table:
     }
     if batch.bones or "bones" in facts.column_names:
         columns["bones"] = schema.repeated(batch.bones, schema.OPTIONAL["bones"], count)
-    stretch = batch.fps / facts["fps"].to_numpy()
-    if "events" in facts.column_names and (stretch != 1).any():
-        events = map(_stretched, facts["events"].to_pylist(), stretch, batch.lengths)
-        columns["events"] = pa.array(list(events), schema.OPTIONAL["events"])
     return schema.with_columns(facts, columns)
 
 
-def _stretched(events: list[dict] | None, stretch: float, frames: int) -> list[tuple[str, int, int]]:
+def _moved(events: list[dict] | None, source_frames: np.ndarray) -> list[tuple[str, int, int]]:
+    """One clip's events, at the new frames that lie nearest to their old ones."""
+    frames = np.arange(len(source_frames))
+
     def moved(frame: int) -> int:
-        return int(min(round(frame * stretch), frames - 1))
+        return round(np.interp(frame, source_frames, frames))
 
     return [(event["label"], moved(event["start"]), moved(event["end"] - 1) + 1) for event in events or ()]
