@@ -10,6 +10,7 @@ from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
 from kinehub.core.errors import require_whole
 from kinehub.zoo.classifiers.quick import Quick
+from kinehub.zoo.features.missing_joints import with_estimated_joints
 from kinehub.zoo.networks.augment import Augmentation
 from kinehub.zoo.networks.hybrid import HybridModule
 from kinehub.zoo.networks.skeleton_network import CheckpointFile, JointChoice, SkeletonNetwork, Weights
@@ -59,6 +60,12 @@ class Hybrid(SkeletonNetwork):
         super()._check_settings()
         if not (isinstance(self.partner, int | float) and 0 <= self.partner < 1):
             raise ValueError(f"Expected partner to be a share of at least 0 and below 1, but got {self.partner!r}.")
+
+    def _conform(self, batch: Batch) -> Batch:
+        self._require_fit()
+        if not batch.is_profile:
+            batch = with_estimated_joints(batch, self.layout_.joints, self.layout_.required)
+        return super()._conform(batch)
 
     def _prepare(self, batch: Batch) -> Batch:
         return _paced(super()._prepare(batch))
