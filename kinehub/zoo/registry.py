@@ -61,12 +61,14 @@ def storable(cls: T) -> T:
 
 
 def architecture(name: str) -> Any:
+    """The class of an architecture."""
     require_known("architecture", ARCHITECTURES, name)
     entry = ARCHITECTURES[name]
     return resolve_name(f"kinehub.zoo.{entry}") if isinstance(entry, str) else entry
 
 
 def class_named(name: str) -> Any:
+    """The allowed class that a config names."""
     if name in _DATACLASSES:
         return _DATACLASSES[name]
     if name in dir(transforms):
@@ -79,6 +81,7 @@ def require_storable(estimator: object) -> None:
 
 
 def name_of(cls: type) -> str:
+    """The name under which a class is stored. One that is not allowed is refused."""
     location = f"{cls.__module__}:{cls.__name__}".removeprefix("kinehub.zoo.")
     for name, entry in ARCHITECTURES.items():
         if entry in (cls, location):

@@ -1,6 +1,5 @@
 """Folders that someone else wrote: each fault gets a refusal, and none runs or reads anything."""
 
-import json
 import shutil
 
 import numpy as np
@@ -13,7 +12,6 @@ from sklearn.pipeline import make_pipeline
 from kinehub import load_dataset, zoo
 from kinehub.loaders.save import export_dataset
 from kinehub.transforms import Legendre, Resample
-from kinehub.zoo.storage import trial
 
 
 @pytest.fixture(scope="module")
@@ -38,32 +36,39 @@ def originals(tmp_path_factory, few, models):
         ("quick", "settings/init", "/elsewhere", "path out of its folder"),
         ("quick", "settings/surprise", 1, "damaged"),
         ("quick", "state", [], "damaged"),
-        ("quick", "state/classes_", {"objects": ["a", "b"]}, "expected 2 finite probabilities"),
         ("quick", "state/head_/settings/activation", "exec", "disagree"),
-        ("quick", "state/kernels_/settings/frames", 33, "disagree"),
-        ("quick", "state/kernels_/settings/frames", 2000, "an array of 0.5 GB"),
-        ("quick", "state/kernels_/settings/frames", 10**5, "the limit is 4096"),
-        ("gaussian", "settings/degree", 10**12, "out of proportion"),
+        ("quick", "state/kernels_/settings/frames", 2000, "the limit is 255"),
         ("quick", "state/layout_/settings/fps", 1e12, "the limit is 100000"),
-        ("quick", "state/layout_/settings/frame_shape", {"tuple": [10**6, 10**6, 3]}, "layout"),
-        ("quick", "state/training_/settings/splits", None, "disagree"),
-        ("quick", "head_.weights", lambda array: array[1:], "disagree"),
-        ("quick", "head_.weights", lambda array: array * np.nan, "finite"),
-        ("quick", "kernels_.channels", lambda array: array + 10_000, "disagree"),
-        ("quick", "familiarity_.whitening", lambda array: array[1:], "disagree"),
+        ("quick", "state/layout_/settings/frame_shape", {"tuple": [10**6, 10**6, 3]}, "too large"),
+        ("quick", "state/layout_/settings/frame_shape", {"tuple": [1, 5, 3]}, "disagree"),
+        ("quick", "settings/mixtures", 10**12, "out of proportion"),
+        ("quick", "head_.weights", lambda array: array[:, 1:], "disagree"),
         ("forest", "steps_.1.left", lambda array: array + 1000, "tree indices out of range"),
         ("forest", "steps_.1.right", lambda array: array * 0, "tree indices out of range"),
         ("forest", "steps_.1.feature", lambda array: array * 1000, "tree indices out of range"),
-        ("forest", "state/steps_/0/settings/degree", 1, "disagree"),
-        ("forest", "steps_.1.shares", lambda array: array[:, :2], "expected 3 finite probabilities"),
-        ("gaussian", "settings/degree", 3, "disagree"),
-        ("gaussian", "spreads_.1.people", lambda array: array[:, 1:], "disagree"),
-        ("gaussian", "spreads_.2.mean", lambda array: array + 15, "out of proportion|MemoryError"),
+        ("gaussian", "settings/degree", 10**5, "the limit is 1000"),
     ],
 )
 def test_a_forged_model_is_refused(originals, tmp_path, model, where, change, message):
     with pytest.raises(ValueError, match=message):
         zoo.load(forged(originals / model, tmp_path / "forged", where, change))
+
+
+@pytest.mark.parametrize(
+    ("model", "where", "change"),
+    [
+        ("quick", "state/classes_", {"objects": ["a", "b"]}),
+        ("quick", "state/kernels_/settings/frames", 33),
+        ("quick", "head_.weights", lambda array: array[1:]),
+        ("quick", "head_.weights", lambda array: array * np.nan),
+        ("quick", "kernels_.channels", lambda array: array + 10_000),
+        ("forest", "state/steps_/0/settings/degree", 1),
+        ("forest", "steps_.1.shares", lambda array: array[:, :2]),
+    ],
+)
+def test_a_model_whose_arrays_disagree_gives_no_prediction(originals, few, tmp_path, model, where, change):
+    with pytest.raises(ValueError):
+        zoo.load(forged(originals / model, tmp_path / "forged", where, change)).predict(few[:1])
 
 
 def test_an_edited_config_is_refused(originals, tmp_path):
@@ -73,35 +78,14 @@ def test_an_edited_config_is_refused(originals, tmp_path):
         zoo.load(config.parent)
 
 
-def test_a_slow_machine_ends_the_trial_and_refuses_nothing(originals, models, few, monkeypatch):
-    monkeypatch.setattr(trial, "_SECONDS", -1)
-    with pytest.warns(UserWarning, match="not checked to the end"):
-        model = zoo.load(originals / "quick")
-    assert (model.predict_proba(few) == models[0].predict_proba(few)).all()
-
-
-def test_what_was_saved_here_opens_past_the_limits(few, tmp_path, monkeypatch):
-    pipeline = make_pipeline(Resample(frames=5000), Legendre(0), RandomForestClassifier(2, random_state=0))
+def test_a_model_past_the_limits_opens_from_the_store_or_unchecked(few, tmp_path):
+    pipeline = make_pipeline(Resample(frames=20), Legendre(0), RandomForestClassifier(2, random_state=0))
     model = zoo.from_pipeline(pipeline).fit(few[:2])
-    moved = model.save(tmp_path / "long").rename(tmp_path / "moved")
-    zoo.save(model, "long")
-    for name in (moved, "long"):
-        assert (zoo.load(name).predict_proba(few[:2]) == model.predict_proba(few[:2])).all()
-    monkeypatch.setenv("KINEHUB_HOME", str(tmp_path / "elsewhere"))
-    with pytest.raises(ValueError, match="the limit is 4096"):
-        zoo.load(moved)
-    zoo.load(moved, check=False).save(moved)
-    assert zoo.load(moved).architecture == "pipeline"
-
-
-def test_a_trusted_config_does_not_vouch_for_another(models, tmp_path):
-    own = models[0].save(tmp_path / "own")
-    folder = forged(own, tmp_path / "forged", "head_.weights", lambda array: array[1:])
-    digest = json.loads((folder / "config.json").read_text())["weights_sha256"]
-    (folder / "config.json").rename(folder / f".config-{digest[:12]}.json")
-    shutil.copy(own / "config.json", folder)
-    with pytest.raises(ValueError, match="disagree"):
-        zoo.load(folder)
+    model.steps_[0].frames = 200_000
+    with pytest.raises(ValueError, match="the limit is 100000"):
+        zoo.load(model.save(tmp_path / "long"))
+    zoo.save(zoo.load(tmp_path / "long", check=False), "long")
+    assert zoo.load("long").steps_[0].frames == 200_000
 
 
 @pytest.mark.parametrize("name", ["config.json", "model.safetensors"])

@@ -1,4 +1,4 @@
-"""What every classifier shares. A subclass writes `_fit` and `_probabilities`."""
+"""What every classifier shares."""
 
 from collections.abc import Callable
 from typing import Any, Self
@@ -14,6 +14,8 @@ from kinehub.zoo.base.model import Model, labels_of
 
 
 class Classifier(ClassifierMixin, Model):
+    """A model that gives each clip one of the labels `classes_`. A subclass writes `_fit` and `_probabilities`."""
+
     limits = (
         "It knows only the labels above. unfamiliar() flags clips that are unlike all of its training data.",
         "Expect lower accuracy with other sensors or people than it was trained on. It is not a medical device.",
@@ -28,7 +30,20 @@ class Classifier(ClassifierMixin, Model):
         raise NotImplementedError
 
     def fit(self, data: Data, y: Any = None) -> Self:
-        """Train on the labels `y`, or on the data's own."""
+        """Train on labelled clips.
+
+        Parameters
+        ----------
+        data
+            The training clips.
+        y
+            A label for each clip; by default the clips' own.
+
+        Returns
+        -------
+        Self
+            The trained model.
+        """
         self._fit(*self._begin_classifying(data, y))
         return self
 
@@ -41,24 +56,87 @@ class Classifier(ClassifierMixin, Model):
         return clips, codes
 
     def predict_proba(self, data: Data) -> np.ndarray:
-        """Clips × `classes_`."""
-        return self._map(self._probabilities, data, "Classifying")
+        """How likely each label is.
+
+        Parameters
+        ----------
+        data
+            Clips, which are converted to the model's joints, unit and rate.
+
+        Returns
+        -------
+        ndarray
+            Clips × `classes_`; each row sums to 1.
+        """
+        probabilities = self._map(self._probabilities, data, "Classifying")
+        if probabilities.shape[1] != len(self.classes_) or np.isnan(probabilities).any():
+            raise ValueError(
+                f"Expected {len(self.classes_)} probabilities for each clip, but the model gave NaN or another number "
+                "of them. Check the clips' values, or train or save the model again."
+            )
+        return probabilities
 
     def predict(self, data: Data) -> np.ndarray:
-        """The likeliest label of each clip, familiar or not."""
+        """The likeliest label of each clip, familiar or not.
+
+        Parameters
+        ----------
+        data
+            Clips, which are converted to the model's joints, unit and rate.
+
+        Returns
+        -------
+        ndarray
+            One of `classes_` for each clip.
+        """
         best = self.predict_proba(data).argmax(axis=1)
         return self.classes_[best]
 
     def novelty(self, data: Data) -> np.ndarray:
-        """How far each clip lies from the nearest class; above 1 is unfamiliar."""
+        """How far each clip lies from the nearest class.
+
+        Parameters
+        ----------
+        data
+            Clips, which are converted to the model's joints, unit and rate.
+
+        Returns
+        -------
+        ndarray
+            A distance for each clip; above 1 is unfamiliar.
+        """
         return self._map(lambda batch: self.familiarity_.novelty(batch), data, "Comparing with training data")
 
     def unfamiliar(self, data: Data) -> np.ndarray:
-        """Whether each clip is unlike everything that the model was trained on."""
+        """Whether each clip is unlike everything that the model was trained on.
+
+        Parameters
+        ----------
+        data
+            Clips, which are converted to the model's joints, unit and rate.
+
+        Returns
+        -------
+        ndarray
+            True where `novelty` is above 1.
+        """
         return self.novelty(data) > 1
 
     def score(self, data: Data, y: Any = None) -> float:
-        """Accuracy, from 0 to 1."""
+        """Accuracy on exactly the given clips, as scikit-learn's tools expect it.
+
+        Parameters
+        ----------
+        data
+            Clips, which are converted to the model's joints, unit and rate.
+        y
+            A label for each clip; by default the clips' own.
+
+        Returns
+        -------
+        float
+            From 0 to 1.
+        """
         clips = Clips(data)
         predicted, labels = self.predict(clips).astype(object), labels_of(clips, y).astype(object)
         return float(np.mean((predicted == labels) | (predicted.astype(str) == labels.astype(str))))  # 1, 1.0 and "1"
@@ -67,7 +145,8 @@ class Classifier(ClassifierMixin, Model):
         return map_rows(lambda batch: function(self._conform(batch)), Clips(data), description)
 
 
-def require_classifier(model: Any) -> Classifier:
+def require_classifier(model: Model) -> Classifier:
+    """The model, if it is a classifier."""
     if not isinstance(model, Classifier):
         raise ValueError(f"Expected a classifier, but {model.architecture} is not one. Choose one such as quick.")
     return model

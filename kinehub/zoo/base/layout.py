@@ -25,6 +25,10 @@ class Layout:
     fps: float | None  # None if the training clips differ in rate
     required: tuple[str, ...]  # the joints that the first person shows in every training clip
 
+    def __post_init__(self) -> None:
+        if not self.is_profile and self.frame_shape[1] != len(self.joints):
+            raise ValueError("The layout is damaged: its joints and its shape disagree. Save the model again.")
+
     @classmethod
     def of(cls, clips: Clips) -> "Layout":
         fps = float(clips.fps[0]) if np.ptp(clips.fps) == 0 else None
@@ -79,7 +83,8 @@ def _kind(frame_shape: tuple[int, ...]) -> str:
 
 
 def _with_persons(batch: Batch, persons: int) -> Batch:
-    if (absent := persons - batch.values.shape[1]) == 0:
+    absent = persons - batch.values.shape[1]
+    if absent == 0:
         return batch
     values = np.pad(batch.values[:, :persons], [(0, 0), (0, max(absent, 0)), (0, 0), (0, 0)], constant_values=np.nan)
     return batch.replace(values=values, confidence=None)

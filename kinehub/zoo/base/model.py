@@ -1,12 +1,11 @@
 """What every model shares: what it was trained on, its card, and saving."""
 
 import inspect
-import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
@@ -19,15 +18,22 @@ from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed
 from kinehub.core.files import PathLike
 from kinehub.hub.privacy import Scrubber, map_texts
+from kinehub.hub.remote import Push, Repo
+from kinehub.hub.store import MODELS
 from kinehub.transforms.to_skeleton import ToSkeleton
 from kinehub.zoo.base.layout import Layout
 from kinehub.zoo.registry import name_of, storable
 from kinehub.zoo.storage.encoding import stored_settings
-from kinehub.zoo.storage.files import CARD, CONFIG, decode_model, model_files, revision_of_model, write_model
-from kinehub.zoo.storage.trust import trust
-
-if TYPE_CHECKING:
-    from kinehub.hub.remote import Push
+from kinehub.zoo.storage.files import (
+    CARD,
+    CONFIG,
+    decode_model,
+    model_files,
+    read_model,
+    revision_of_model,
+    write_model,
+)
+from kinehub.zoo.storage.folders import SHIPPED, model_folder, pinned_name
 
 UNFAMILIAR = "unfamiliar"  # what a model calls input that is unlike its training data
 _PROVENANCE = ("command_", "dataset_", "parent_", "evaluations_")
@@ -37,39 +43,86 @@ storable(Evaluation)
 
 
 class Model(BaseEstimator):
-    """Settings are the arguments of `__init__`; what is learned goes in attributes that end in `_`. Both are saved.
+    """The base of classifiers, generators and video models.
 
-    The first paragraph of a subclass's docstring opens its card. A subclass with the setting `joints` is trained on
-    that layout alone.
+    Settings are the arguments of `__init__`, and `fit` never changes them. What is learned goes in attributes that
+    end in `_`. Both are saved. The first paragraph of a subclass's docstring opens its card.
+
+    A subclass with the setting `joints` is trained on that layout alone. One with the setting `init` starts from
+    those weights: `parent()` gives them, and `_setting` gives their values of the settings named in `structure`.
     """
 
     any_unit: ClassVar[bool] = False  # whether it normalises size itself
     any_rate: ClassVar[bool] = False  # whether it normalises time itself
     limits: ClassVar[tuple[str, ...]] = ()
+    structure: ClassVar[tuple[str, ...]] = ()  # the settings that trained weights are tied to
     joints: str | Sequence[str] | None = None
+    init: "PathLike | Model | None" = None
     dataset_ = ""  # name@revision of the dataset that it was trained on, if a command loaded that
     parent_ = ""  # name@revision of the weights that it started from
+    _inherited_settings: Mapping[str, Any] = {}
 
     def __sklearn_clone__(self) -> Self:
         """An untrained copy, in which a model given as `init` stays trained."""
         untrained = super().__sklearn_clone__()
-        return untrained.set_params(init=self.init) if hasattr(self, "init") else untrained
+        return untrained if self.init is None else untrained.set_params(init=self.init)
 
-    def parent(self) -> Any:
+    def __sklearn_is_fitted__(self) -> bool:
+        return self.is_trained
+
+    @property
+    def is_trained(self) -> bool:
+        """Whether it has been fitted, or was loaded with its weights."""
+        return "layout_" in vars(self)
+
+    @property
+    def architecture(self) -> str:
+        """The name under which `zoo.create` makes it."""
+        return name_of(type(self))
+
+    def fit(self, data: Data, y: Any = None) -> Self:
+        """Train on the data. A subclass begins with `_begin_fit`."""
+        raise NotImplementedError
+
+    def parent(self) -> "Model | None":
         """The trained model that the setting `init` stands for, or None."""
-        from kinehub.zoo.catalogue import load
+        return self.init if self.init is None or isinstance(self.init, Model) else load(self.init)
 
-        init = getattr(self, "init", None)
-        return init if init is None or isinstance(init, Model) else load(init)
+    def _setting(self, name: str) -> Any:
+        """The value in force: that of the `init` weights if they are tied to it, else the model's own."""
+        return self._inherited_settings.get(name, getattr(self, name))
 
     def _begin_fit(self, data: Data) -> Clips:
-        """Record what the model is being trained on, and return it."""
-        clips = Clips(data) if self.joints is None else ToSkeleton(self.joints).transform(data)
+        """Record what the model is being trained on, and return it in the layout to train on."""
+        clips, parent = Clips(data), self.parent()
+        self._inherited_settings = {}
+        if parent is not None:
+            parent._require_fit()
+            self._inherited_settings = self._settings_from(parent)
+            clips = self._adapt(parent, clips)
+        if self._setting("joints") is not None:
+            clips = ToSkeleton(self._setting("joints")).transform(clips)
         self.layout_ = Layout.of(clips)
         self.training_ = Contents.of({"train": clips})
         self.evaluations_: list[Evaluation] = []
         self.command_ = ""  # the shell command that rebuilds it, if one made it
-        self.dataset_, self.parent_ = "", _name_of_weights(getattr(self, "init", None))
+        self.dataset_, self.parent_ = "", _name_of_weights(self.init)
+        return clips
+
+    def _settings_from(self, parent: "Model") -> dict[str, Any]:
+        """The settings that the `init` weights fix. Weights that this model cannot start from are refused."""
+        if type(parent) is not type(self):
+            raise ValueError(f"Expected init to be trained weights of {self.architecture}, not {parent.architecture}.")
+        defaults, tied = type(self)(), (*self.structure, "joints")
+        fixed = {name: value for name, value in stored_settings(parent).items() if name in tied}
+        for name, theirs in fixed.items():
+            own = getattr(self, name)
+            if own not in (getattr(defaults, name), theirs):
+                raise ValueError(f"The init weights have {name}={theirs!r}, but got {own!r}. Leave that setting out.")
+        return fixed
+
+    def _adapt(self, parent: "Model", clips: Clips) -> Clips:
+        """The training clips in the layout that the `init` weights need."""
         return clips
 
     def _learn_classes(self, clips: Clips, y: Any) -> np.ndarray:
@@ -82,42 +135,70 @@ class Model(BaseEstimator):
         return self.layout_.conform(batch, self.any_unit, self.any_rate)
 
     def _require_fit(self) -> None:
-        if not hasattr(self, "layout_"):
+        if not self.is_trained:
             raise NotFittedError("This model has not been trained. Call fit, or load weights with zoo.load.")
 
-    @property
-    def architecture(self) -> str:
-        return name_of(type(self))
-
     def card(self, name: str | None = None, license: str | None = None) -> str:
-        """The model's card in Markdown."""
-        self._require_fit()
-        summary = (inspect.getdoc(type(self)) or "").split("\n\n")[0].replace("`", "")
-        return model_card(
-            name or self.architecture, self.architecture, summary, stored_settings(self),
-            () if self.layout_.is_profile else self.layout_.joints,
-            self.training_, self.evaluations_, self.command_, self.limits, self.dataset_, self.parent_, license,
-            getattr(self, "views_", ()),
-        )  # fmt: skip
+        """The model's card.
 
-    def add_evaluation(self, result: Any) -> None:
-        """Put the accuracy of a result of `analysis.evaluate` or `cross_validate` into the card, with its protocol."""
+        Parameters
+        ----------
+        name
+            Its title; by default the architecture.
+        license
+            The licence of the weights. The card names the data's terms anyway.
+
+        Returns
+        -------
+        str
+            Markdown, with the Hugging Face Hub's metadata on top.
+        """
         self._require_fit()
-        self.evaluations_.append(
-            Evaluation(result.dataset, result.protocol, "accuracy", result.accuracy, len(result.ids))
+        return model_card(
+            name=name or self.architecture,
+            architecture=self.architecture,
+            summary=(inspect.getdoc(type(self)) or "").split("\n\n")[0].replace("`", ""),
+            settings=stored_settings(self),
+            joints=() if self.layout_.is_profile else self.layout_.joints,
+            training=self.training_,
+            evaluations=self.evaluations_,
+            command=self.command_,
+            limits=self.limits,
+            dataset=self.dataset_,
+            parent=self.parent_,
+            license=license,
+            views=getattr(self, "views_", ()),
         )
 
-    def save(self, folder: PathLike) -> Path:
-        """Write the model into a folder that is new, is empty or holds an earlier save."""
-        folder = Path(folder).expanduser().resolve()
-        write_model(folder, self._own_files(folder.name))
-        return folder
+    def add_evaluation(self, result: Any) -> None:
+        """Put an accuracy into the card, with its protocol.
 
-    def _own_files(self, name: str) -> dict[str, bytes]:
-        """The files to save, which will load here without the checks on a stranger's model."""
-        card, files = self.card(name).encode(), model_files(self)
-        trust(files[CONFIG])
-        return files | {CARD: card}
+        Parameters
+        ----------
+        result
+            What `analysis.evaluate` or `analysis.cross_validate` returned.
+        """
+        self._require_fit()
+        figure = Evaluation(result.dataset, result.protocol, "accuracy", result.accuracy, len(result.ids))
+        self.evaluations_.append(figure)
+
+    def save(self, folder: PathLike) -> Path:
+        """Write the model as `config.json`, `model.safetensors` and its card, `README.md`.
+
+        Parameters
+        ----------
+        folder
+            One that is new, is empty or holds an earlier save.
+
+        Returns
+        -------
+        Path
+            The folder, which `zoo.load` takes.
+        """
+        folder = Path(folder).expanduser().resolve()
+        card = self.card(folder.name)
+        write_model(folder, model_files(self) | {CARD: card.encode()})
+        return folder
 
     def push_to_hub(
         self,
@@ -129,13 +210,31 @@ class Model(BaseEstimator):
         message: str | None = None,
         token: str | None = None,
         dry_run: bool = False,
-    ) -> "Push":
-        """Publish the model as one commit with its card. A new repository is private unless `private=False`.
+    ) -> Push:
+        """Publish the model on the Hugging Face Hub, as one commit with its card.
 
-        `license` is that of the weights; the card names the data's terms anyway. A `dry_run` sends nothing.
+        Parameters
+        ----------
+        repo_id
+            `owner/name`.
+        private
+            A new repository is private unless this is False.
+        tag
+            A name for this version.
+        license
+            The licence of the weights. The card names the data's terms anyway.
+        message
+            The commit's message.
+        token
+            A token of the Hub; by default the one that you logged in with.
+        dry_run
+            Send nothing, and only say what would be sent.
+
+        Returns
+        -------
+        Push
+            What was sent, and where.
         """
-        from kinehub.hub.remote import Repo
-
         self._require_fit()
         repo, scrubber = Repo("model", repo_id, CONFIG, token), Scrubber(map(str, getattr(self, "classes_", ())))
         shown = copy(self)
@@ -148,10 +247,41 @@ class Model(BaseEstimator):
         return repo.push(files, revision_of_model(files[CONFIG]), scrubber.replaced, private, tag, message, dry_run)
 
 
+def load(name: PathLike, revision: str | None = None, *, check: bool = True) -> Model:
+    """A trained model.
+
+    Parameters
+    ----------
+    name
+        Shipped weights, a saved name, a folder, or `owner/name` on the Hugging Face Hub.
+    revision
+        A version other than the latest. `name@revision` says the same.
+    check
+        Refuse a model from a folder or the Hub that states absurd sizes or links out of its folder. Turn it off only
+        for one that you trust.
+
+    Returns
+    -------
+    Model
+        A classifier, a generator or a video model.
+
+    Examples
+    --------
+    >>> load("quick.ui-prmd").classes_[0]
+    'deep squat'
+    """
+    folder = model_folder(name, revision)
+    is_own = folder.parent == SHIPPED or folder.parent.parent == MODELS.root
+    model = read_model(folder, check and not is_own)
+    if not isinstance(model, Model):
+        raise ValueError(f"Expected a model in {name}, but found a {type(model).__name__}.")
+    return model
+
+
 def self_contained(model: Any) -> Any:
-    """An untrained copy that holds its `init` weights, since a worker may not find them by their name."""
+    """An untrained copy of an estimator that holds its `init` weights, since a worker may not find them by name."""
     untrained = clone(model)
-    has_init = isinstance(model, Model) and hasattr(model, "init")
+    has_init = isinstance(model, Model) and model.init is not None
     return untrained.set_params(init=model.parent()) if has_init else untrained
 
 
@@ -161,12 +291,10 @@ def _scrubbed(value: Any, scrubber: Scrubber) -> Any:
     return scrubber.text(value)
 
 
-def _name_of_weights(init: Any) -> str:
-    from kinehub.zoo.catalogue import pinned_name
-
+def _name_of_weights(init: PathLike | Model | None) -> str:
     if isinstance(init, Model):
         return f"{init.architecture}@{revision_of_model(model_files(init)[CONFIG])}"
-    return pinned_name(init) if isinstance(init, str | os.PathLike) else ""
+    return "" if init is None else pinned_name(init)
 
 
 def labels_of(clips: Clips, y: Any = None) -> np.ndarray:

@@ -47,8 +47,8 @@ def encode(value: Any, path: str, arrays: dict[str, np.ndarray]) -> Any:
 
 
 def stored_settings(estimator: BaseEstimator) -> dict[str, Any]:
-    """The settings, less those that only concern one machine, and less scikit-learn's defaults, which may change."""
-    settings = estimator.get_params(deep=False)
+    """The settings in force, less those of one machine, and less scikit-learn's defaults, which may change."""
+    settings = estimator.get_params(deep=False) | getattr(estimator, "_inherited_settings", {})
     if type(estimator).__name__ in SKLEARN.keys() - {"Pipeline"}:
         defaults = type(estimator)().get_params(deep=False)
         settings = {name: value for name, value in settings.items() if repr(value) != repr(defaults[name])}
@@ -77,7 +77,8 @@ def decode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         case list():
             return [decode(entry, arrays) for entry in value]
         case {"class": name, "settings": settings}:
-            if local := [key for key in LOCAL_SETTINGS if settings.get(key) is not None and name not in SKLEARN]:
+            local = [key for key in LOCAL_SETTINGS if settings.get(key) is not None]
+            if local and name not in SKLEARN:
                 raise ValueError(
                     f"The model sets {listed(local)}, which may be a path out of its folder. It is refused."
                 )

@@ -16,16 +16,13 @@ from kinehub.core.files import flush, staged
 from kinehub.core.home import cache_folder
 from kinehub.hub.revision import DIGITS
 from kinehub.hub.store import check_format, require_inside
-from kinehub.zoo.registry import SKLEARN
+from kinehub.zoo.storage.bounds import check_bounds
 from kinehub.zoo.storage.encoding import decode, encode
 
 FORMAT_VERSION = 1
 CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
 _MOST_CONFIG_BYTES = 16 << 20
-_MOST_COUNT = 1_000_000
-_MOST = {"fps": 100_000, "frames": 4096}  # what sizes a computation, but no array of weights
-_IF_TRUSTED = "If you trust it, load it with check=False."
-_NOT_RUN = ("Contents", "Evaluation", *SKLEARN)  # classes whose numbers size nothing in a trained model
+_DAMAGE = (safetensors.SafetensorError, ArithmeticError, AttributeError, LookupError, TypeError, RecursionError)
 
 
 def model_files(model: Any, edit: Callable[[dict[str, Any]], dict[str, Any]] = dict) -> dict[str, bytes]:
@@ -74,7 +71,8 @@ def check_target(folder: Path) -> None:
         raise FileExistsError(f"{folder} is a file. Choose a folder.")
     configs = [*folder.glob(CONFIG), *folder.glob(".config-*.json")]
     is_ours = configs and all(b'"weights_sha256"' in config.read_bytes() for config in configs)
-    if not is_ours and (taken := [name for name in (CONFIG, WEIGHTS, CARD) if (folder / name).exists()]):
+    taken = [name for name in (CONFIG, WEIGHTS, CARD) if (folder / name).exists()]
+    if taken and not is_ours:
         raise FileExistsError(f"{folder} holds {listed(taken)} but no model. Choose another folder.")
 
 
@@ -100,46 +98,20 @@ def read_model(folder: Path, check: bool = True) -> Any:
         if (folder / name).is_symlink():
             require_inside(folder, folder / name)
     weights = (folder / WEIGHTS).read_bytes()
-    waiting = _waiting_config(folder, digest := sha256(weights).hexdigest())
+    digest = sha256(weights).hexdigest()
+    waiting = _waiting_config(folder, digest)
     config = read_config(waiting if waiting.exists() else folder / CONFIG)
     if digest != config.get("weights_sha256"):
         raise ValueError(f"{folder / WEIGHTS} does not belong to its {CONFIG}. Copy or save the model again.")
     try:
         arrays = safetensors.numpy.load(weights)
         if check:
-            _check_numbers(config, "", max([_MOST_COUNT, *(array.size for array in arrays.values())]))
+            check_bounds(config, max((array.size for array in arrays.values()), default=0))
         model = decode(config, arrays)
         _check_settings(config["settings"], weights)
-    except (
-        safetensors.SafetensorError,
-        ArithmeticError,
-        AttributeError,
-        LookupError,
-        TypeError,
-        RecursionError,
-    ) as error:
+    except _DAMAGE as error:
         raise ValueError(f"The model in {folder} is damaged ({error!r}). Copy or save it again.") from error
     return model
-
-
-def _check_numbers(value: Any, name: str, most: int) -> None:
-    match value:
-        case {"class": kind, "settings": settings}:
-            _check_numbers(value.get("state"), name, most)
-            if kind not in _NOT_RUN:
-                _check_numbers(settings, name, most)
-        case {"objects": _}:  # labels, which may be any numbers
-            pass
-        case dict():
-            for key, entry in value.items():
-                _check_numbers(entry, name if key in ("tuple", "pairs") else key, most)
-        case list():
-            for entry in value:
-                _check_numbers(entry, name, most)
-        case int() | float() if abs(value) > (limit := _MOST.get(name.rstrip("_"), np.inf)):
-            raise ValueError(f"The model has {name}={value}, but the limit is {limit}. {_IF_TRUSTED}")
-        case int() if abs(value) > most and name != "random_state" and "seed" not in name:
-            raise ValueError(f"The model has {name}={value}, out of proportion to its weights. {_IF_TRUSTED}")
 
 
 def _check_settings(settings: dict[str, Any], weights: bytes) -> None:

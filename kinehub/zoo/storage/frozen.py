@@ -20,6 +20,10 @@ class Affine:
     bias: np.ndarray
     activation: str = "identity"
 
+    def __post_init__(self) -> None:
+        if self.activation not in _ACTIVATIONS or np.size(self.bias) not in (1, self.weights.shape[-1]):
+            raise ValueError("A layer is damaged: its weights, bias and activation disagree. Save the model again.")
+
     def apply(self, features: np.ndarray) -> np.ndarray:
         mapped = features * self.weights if self.weights.ndim == 1 else features @ self.weights
         return _ACTIVATIONS[self.activation](mapped + self.bias)
@@ -90,7 +94,8 @@ class Forest:
         nodes = np.tile(self.roots, len(features))
         starts = np.repeat(np.arange(len(features)) * self.width, len(self.roots))
         moving = np.arange(len(nodes))
-        while len(moving := moving[self.feature[nodes[moving]] >= 0]):
+        while len(moving):
+            moving = moving[self.feature[nodes[moving]] >= 0]
             at = nodes[moving]
             goes_left = values[starts[moving] + self.feature[at]] <= self.threshold[at]
             nodes[moving] = np.where(goes_left, self.left[at], self.right[at])
