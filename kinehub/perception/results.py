@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from kinehub.core.files import PathLike
-from kinehub.perception.answer_tables import read_answers, stored_answers
+from kinehub.perception.answer_tables import Collected, read_answers, stored_answers
 from kinehub.perception.answers import SIDES
 from kinehub.perception.statistics import CHANCE, TTest, t_test
 from kinehub.perception.study import load_study
@@ -25,6 +25,8 @@ class StudyResult:
     participants: pl.DataFrame
     trials: int  # that make a finished participant
     skipped_rows: int = 0
+    missed: int = 0
+    files: tuple[Path, ...] = ()
 
     def __repr__(self) -> str:
         return f"StudyResult({' '.join(self.describe())})"
@@ -86,6 +88,7 @@ class StudyResult:
         tests = {name: getattr(self, name) for name in ("accuracy", "balanced", "over_pairs", "side_bias")}
         counts = {"finished": len(self.by_participant), "unfinished": len(self.unfinished), "trials": self.trials}
         counts |= {"answers": len(self.answers), "repeats": self.repeats, "skipped_rows": self.skipped_rows}
+        counts["missed"] = self.missed
         return counts | {name: test and asdict(test) for name, test in tests.items()}
 
     def describe(self) -> list[str]:
@@ -93,12 +96,16 @@ class StudyResult:
         tests = {"Accuracy": self.accuracy, "Over pairs": self.over_pairs, "Chose left": self.side_bias}
         if self.sides_are_uneven:
             tests["One side held more targets, so a bias could raise accuracy. With equal weights"] = self.balanced
+        counts = {
+            "Missed trials of those who finished, counted neither right nor wrong": self.missed,
+            "Rows left out as practice or for holding no answer": self.skipped_rows,
+            "Further answers to the same pair, counted like the first": self.repeats,
+        }
         return [
             f"Finished all {self.trials} trials: {len(self.by_participant)}. "
             f"Unfinished and set apart: {len(self.unfinished)}.",
             *(f"{name}: {test}." for name, test in tests.items() if test),
-            *[f"Rows without an answer, left out: {self.skipped_rows}."] * bool(self.skipped_rows),
-            *[f"Second answers to the same pair, counted like the others: {self.repeats}."] * bool(self.repeats),
+            *(f"{name}: {count}." for name, count in counts.items() if count),
         ]
 
 
@@ -108,8 +115,8 @@ def analyze(
 ) -> StudyResult:  # fmt: skip
     """Analyse a study's folder, or one or more CSV files with a row per answer.
 
-    A participant has finished with `trials` different pairs: by default the study's number, or the most that anyone
-    has. `study` scores files that name the videos but hold no key. `columns` maps a column's role to its heading.
+    A participant has finished with `trials` trials, repeats and missed ones included: by default as many as most
+    had. `study` scores files that name the videos but hold no key. `columns` maps a column's role to its heading.
     """
     given = [Path(path).expanduser() for path in ([source] if isinstance(source, str | os.PathLike) else source)]
     paths = list({path.resolve(): path for path in given}.values())  # overlapping patterns name a file twice
@@ -119,39 +126,63 @@ def analyze(
         if study or columns:
             raise ValueError(f"A study and columns are for CSV files, but {paths[0]} is a folder. Leave them out.")
         shown = load_study(paths[0])
-        return result_of(*stored_answers(shown), trials or shown.pairs)
+        return _result(stored_answers(shown), trials or shown.pairs, shown.pairs)
     key = load_study(study) if study else None
-    answers, people, skipped = read_answers(paths, key, columns or {})
-    return result_of(answers, people, trials or (key.pairs if key else None), skipped)
+    return _result(read_answers(paths, key, columns or {}), trials, key.pairs if key else None)
 
 
-def result_of(answers: pl.DataFrame, people: pl.DataFrame, trials: int | None, skipped_rows: int = 0) -> StudyResult:
-    scores = answers.group_by("participant").agg(
-        answers=pl.len(),
+def _result(collected: Collected, trials: int | None, pairs: int | None) -> StudyResult:
+    """Someone has finished who was shown every pair and all the trials, and answered at least half."""
+    scores = collected.trials.group_by("participant").agg(
+        shown=pl.len(),
         pairs=pl.col("pair").drop_nulls().n_unique() + pl.col("pair").null_count(),
+        answers=pl.count("correct"),
         accuracy=pl.mean("correct"),
         chose_left=(pl.col("response") == "left").mean(),
     )
-    trials = trials or _full_count(scores["pairs"])
-    finished = (pl.col("pairs").fill_null(0) >= trials) & (pl.col("may_finish") if "may_finish" in people else True)
-    table = people.join(scores, "participant", "left", maintain_order="left")
-    notes = [name for name in ("consented_at", "comment") if name in people]
-    table = table.select(
-        "participant", finished.alias("finished"), pl.col("answers").fill_null(0), "accuracy", "chose_left", *notes
+    table = collected.people.join(scores, "participant", "left", maintain_order="left")
+    table = table.with_columns(pl.col("shown", "pairs", "answers").fill_null(0))
+    if trials:
+        pairs = min(trials, pairs or _commonest(scores["pairs"]))
+    elif table["finished"].null_count():
+        pairs, trials = _full_counts(scores, pairs)
+    else:
+        pairs = trials = max(scores["shown"])
+    has_finished = (pl.col("pairs") >= pairs) & (pl.col("shown") >= trials) & (2 * pl.col("answers") >= trials)
+    table = table.with_columns(pl.col("finished").fill_null(has_finished))
+    notes = [name for name in ("consented_at", "comment") if name in table]
+    participants = table.select("participant", "finished", "answers", "accuracy", "chose_left", *notes)
+    shown = collected.trials.join(table.select("participant", "finished"), "participant", maintain_order="left")
+    missed = shown.filter("finished")["correct"].null_count()
+    return StudyResult(
+        shown.drop_nulls("correct"), participants, trials, collected.skipped_rows, missed, collected.files
     )
-    answers = answers.join(table.select("participant", "finished"), "participant", "left", maintain_order="left")
-    return StudyResult(answers, table, trials, skipped_rows)
 
 
-def _full_count(counts: pl.Series) -> int:
-    """The most pairs that anyone answered, unless that looks like a few people's extra rows."""
-    most, usual = int(counts.to_numpy().max()), int(counts.mode().to_numpy().max())
-    if usual != most:
-        raise ValueError(
-            f"The commonest number of pairs answered is {usual}, but some have {most}. "
-            "Say with --trials how many make a finished participant."
-        )
-    return most
+def _full_counts(scores: pl.DataFrame, pairs: int | None) -> tuple[int, int]:
+    """The different pairs and the trials of a whole session. A few people with more make these ambiguous."""
+    if pairs is None:
+        pairs = _commonest(scores["pairs"])
+        if pairs < max(scores["pairs"]):
+            raise _ambiguous("pairs", pairs, max(scores["pairs"]))
+    counts = scores.filter(pl.col("pairs") >= pairs)["shown"]
+    if counts.is_empty():
+        return pairs, pairs
+    trials = _commonest(counts)
+    if max(counts) >= trials + pairs:  # less than a further round comes of starting again
+        raise _ambiguous("trials", trials, max(counts))
+    return pairs, trials
+
+
+def _commonest(counts: pl.Series) -> int:
+    return max(counts.mode())
+
+
+def _ambiguous(what: str, usual: int, most: int) -> ValueError:
+    return ValueError(
+        f"The commonest number of {what} shown is {usual}, but some have {most}. "
+        "Say with --trials how many trials make a finished participant."
+    )
 
 
 def _tested(shares: pl.Series) -> TTest | None:

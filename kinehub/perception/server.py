@@ -133,10 +133,7 @@ def _posted(action: Callable[[Request, dict[str, Any]], Response]) -> Route:
 
 
 def _text(path: Path) -> str:
-    try:
-        text = utf8(path.read_bytes()).decode()
-    except UnicodeDecodeError as error:
-        raise ValueError(f"Expected text in UTF-8 in {path}, but {error.reason}. Save it as UTF-8.") from error
+    text = utf8(path.read_bytes(), str(path)).decode()
     if not text.strip():
         raise ValueError(f"Expected a text for the participants in {path}, but it is empty. Write it first.")
     return text
