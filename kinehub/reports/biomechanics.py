@@ -23,6 +23,7 @@ from kinehub.plots.biomechanics import bland_altman, cycle_curves, cyclogram, fl
 from kinehub.reports.page import Page
 from kinehub.transforms.pieces import cut_clip
 
+_OPTIONAL_TABLES = ("cyclograms", "flights", "angle-agreement", "marker-agreement")
 _CUT = "cut into repetitions"
 _LEAST_LAG = 0.015  # seconds
 _PLANE_TEXTS = {
@@ -41,7 +42,7 @@ class Report:
 def biomechanics_report(
     clip: Clip, out: PathLike, reference: Clip | None = None, *, segment: str | None = "repetitions",
     marker: str | None = None, planes: str = "body", forward: str = "x", foot: str | None = None,
-    flight_method: str = "contact",
+    flight_method: str = "contact", overwrite: bool = False,
 ) -> Report:  # fmt: skip
     """Write the page, with its tables beside it as CSV. `segment` finds the repetitions; None takes the whole."""
     options: dict[str, Any] = {"planes": planes, "forward": forward}
@@ -96,7 +97,7 @@ def biomechanics_report(
     _flights(page, clip, reference, foot, flight_method)
     if reference:
         _agreement(page, clip, reference, options)
-    return Report(page.write(out), page.tables)
+    return Report(page.write(out, overwrite, _OPTIONAL_TABLES), page.tables)
 
 
 def _caution(page: Page, message: str) -> None:

@@ -12,7 +12,7 @@ from kinehub.reports.page import Page
 DATASET, MODEL = "demo-exercises", "quick.ui-prmd"
 
 
-def demo(path: PathLike) -> tuple[Result, Path]:
+def demo(path: PathLike, overwrite: bool = False) -> tuple[Result, Path]:
     """Classify the embedded clips with a shipped model, and write the page."""
     clips = Clips(load_dataset(DATASET, split="test"))
     result = analysis.evaluate(zoo.load(MODEL), clips, protocol="synthetic clips; no measure of accuracy on people")
@@ -33,4 +33,4 @@ def demo(path: PathLike) -> tuple[Result, Path]:
         f'from kinehub import load_dataset, zoo\nclips = load_dataset("{DATASET}", split="test")\n'
         f'print(zoo.load("{MODEL}").predict(clips))'
     )
-    return result, page.write(path)
+    return result, page.write(path, overwrite)

@@ -14,8 +14,10 @@ from kinehub.core.clips import Clips
 from kinehub.core.files import PathLike
 from kinehub.reports.page import Page
 
+TABLES = ("classifiers", "quick", "generators")
 
-def manner_report(findings: MannerFindings, name: str, path: PathLike) -> Path:
+
+def manner_report(findings: MannerFindings, name: str, path: PathLike, overwrite: bool = False) -> Path:
     """Write the page for the dataset `name`, with its tables as CSV files beside it."""
     clips, contents, quick = findings.clips, Contents.of({"all": findings.clips}), findings.quick_table
     people, commonest = contents.splits["all"]["people"], max(contents.labels.values()) / len(clips)
@@ -46,7 +48,7 @@ def manner_report(findings: MannerFindings, name: str, path: PathLike) -> Path:
     page.figures(plots.attention(findings.attention, clips.unit))
     if findings.assessment:
         _generation(page, findings.assessment, clips)
-    return page.write(path)
+    return page.write(path, overwrite, TABLES)
 
 
 def _classification(page: Page, findings: MannerFindings) -> None:

@@ -1,7 +1,7 @@
 """A self-contained HTML page of text, tables and figures."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,8 @@ import polars as pl
 from jinja2 import Environment, PackageLoader
 from plotly.offline import get_plotlyjs
 
-from kinehub.core.files import PathLike, staged
-from kinehub.core.tables import write_csv
+from kinehub.core.files import PathLike
+from kinehub.reports.page_files import write_page
 
 _MOMENTS = ("start", "end", "take_off", "landing")  # in seconds, for which three digits are too few
 
@@ -54,13 +54,14 @@ class Page:
         if name:
             self.tables[re.sub(r"\W+", "-", name)] = table
 
-    def write(self, path: PathLike) -> Path:
+    def write(self, path: PathLike, overwrite: bool = False, optional_tables: Iterable[str] = ()) -> Path:
+        """Write the page and its tables in place of an earlier run's. Any other file needs `overwrite`.
+
+        `optional_tables` are those that such a page may have: none is left beside it to pass for its own.
+        """
         path = Path(path).expanduser().resolve()
         template = Environment(loader=PackageLoader("kinehub.reports"), autoescape=True).get_template("page.html")
-        with staged(path) as partial:
-            partial.write_text(template.render(page=self, plotly=get_plotlyjs()), "utf-8")
-        for name, table in self.tables.items():
-            write_csv(table, path.with_name(f"{path.stem}-{name}.csv"))
+        write_page(template.render(page=self, plotly=get_plotlyjs()), self.tables, path, optional_tables, overwrite)
         return path
 
 

@@ -21,10 +21,15 @@ from kinehub.core.files import PathLike
 from kinehub.core.folds import people_of
 from kinehub.reports.page import Page
 
+TABLES = (
+    "forests", "heads", "folds", "degrees", "primitives", "explained-variance", "maps", "l1-sweep", "deviations",
+    "features", "joints", "reconstruction-by-class", "reconstruction-by-clip", "predictions-legendre",
+    "predictions-tmp", "predictions-autoencoder", "predictions-chosen-joints", "predictions-other-joints",
+)  # fmt: skip
 _MOST_POSTURES = 120
 
 
-def posture_report(findings: PostureFindings, name: str, path: PathLike) -> Path:
+def posture_report(findings: PostureFindings, name: str, path: PathLike, overwrite: bool = False) -> Path:
     """Write the page for the dataset `name`, with its tables as CSV files beside it."""
     clips = findings.clips
     synthetic, people = Contents.of({"": clips}).synthetic, len(people_of(clips))
@@ -51,7 +56,7 @@ def posture_report(findings: PostureFindings, name: str, path: PathLike) -> Path
     for section in (_postures, _classification, _degrees, _primitives, _spaces, _joints):
         section(page, findings)
     _reconstruction(page, findings, errors)
-    return page.write(path)
+    return page.write(path, overwrite, TABLES)
 
 
 def _protocols(findings: PostureFindings) -> str:

@@ -14,15 +14,20 @@ from kinehub.analysis.papers.taylor_study import INPUTS, NETWORKS, Cell, Cells, 
 from kinehub.core.clips import Clips, Data
 from kinehub.core.files import PathLike
 from kinehub.reports.page import Page
+from kinehub.reports.page_files import replaced_files
 from kinehub.transforms.body_frame import BodyFrame
 from kinehub.transforms.fill_gaps import FillGaps
 from kinehub.transforms.taylor import Taylor
 
+TABLES = ("accuracy", *(f"gains-{network}" for network in NETWORKS))
 _MOST_POSTURES = 27
 
 
-def taylor_report(cells: Cells, train: Data, test: Data, name: str, path: PathLike) -> tuple[pl.DataFrame, Path]:
+def taylor_report(
+    cells: Cells, train: Data, test: Data, name: str, path: PathLike, overwrite: bool = False
+) -> tuple[pl.DataFrame, Path]:
     """Fit those of the models that are untrained, score all four, and write the page. Returns its first table too."""
+    replaced_files(path, TABLES, overwrite)  # refuses before the training
     train, test = Clips(train), Clips(test)
     results = score_cells(cells, train, test)
     table, protocol = cell_table(cells, results), next(iter(results.values())).protocol
@@ -41,7 +46,7 @@ def taylor_report(cells: Cells, train: Data, test: Data, name: str, path: PathLi
         page.figures(plots.confusion(result, result.model))
     if len(long_enough := test[test.lengths >= Taylor().block]):
         _motion(page, cells, typical_clips(long_enough), results)
-    return table, page.write(path)
+    return table, page.write(path, overwrite)
 
 
 def _gains(page: Page, results: dict[Cell, Result]) -> None:

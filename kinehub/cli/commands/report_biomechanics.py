@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from kinehub.cli.app import report
-from kinehub.cli.options import AsJson
+from kinehub.cli.options import AsJson, Overwrite
 from kinehub.cli.printing import print_json, print_table
 from kinehub.cli.reading import Fps, Rename, Unit, Up, parse_rename
 
@@ -28,6 +28,7 @@ def biomechanics(
     unit: Unit = None,
     up: Up = None,
     rename: Rename = None,
+    overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Angles, cyclograms, flights and agreement with a reference, after Cesar, Mochida and Ghnatios.
@@ -47,7 +48,7 @@ def biomechanics(
         other = other and replace(other, start_time=start if other.start_time is None else other.start_time)
     written = biomechanics_report(
         clip, out, other, segment=None if segment == "none" else segment, marker=marker, planes=planes,
-        forward=forward, foot=foot, flight_method=flight_method,
+        forward=forward, foot=foot, flight_method=flight_method, overwrite=overwrite,
     )  # fmt: skip
     tables = {name: table.to_dicts() for name, table in written.tables.items() if name not in ("angles", "cycles")}
     if as_json:

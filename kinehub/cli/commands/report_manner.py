@@ -5,7 +5,7 @@ import typer
 
 from kinehub.cli.app import report
 from kinehub.cli.opening import choose_split, open_splits
-from kinehub.cli.options import AsJson, By, DatasetName, Folds, Jobs, Report, Seed, Source, Split
+from kinehub.cli.options import AsJson, By, DatasetName, Folds, Jobs, Overwrite, Report, Seed, Source, Split
 from kinehub.cli.printing import print_json, print_table
 
 
@@ -23,12 +23,15 @@ def manner(
     seed: Seed = 0,
     jobs: Jobs = 1,
     source: Source = None,
+    overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Classify, explain and generate the manner of a dataset of profiles."""
     from kinehub.analysis.papers.manner_study import manner_study
-    from kinehub.reports.manner import manner_report
+    from kinehub.reports.manner import TABLES, manner_report
+    from kinehub.reports.page_files import replaced_files
 
+    replaced_files(out, TABLES, overwrite)  # refuses before the training
     chosen = [
         [name for name in names.replace(",", " ").split() if name != "none"] for names in (classifiers, generators)
     ]
@@ -36,7 +39,7 @@ def manner(
     findings = manner_study(
         clips, chosen[0], chosen[1], by, folds, shuffles=shuffles, epochs=epochs, random_state=seed, n_jobs=jobs
     )
-    path = manner_report(findings, Path(dataset).name or dataset, out)
+    path = manner_report(findings, Path(dataset).name or dataset, out, overwrite)
     tables = {"classifiers": findings.grid_table.to_dicts(), "quick": findings.quick_table.to_dicts()}
     tables["generators"] = findings.assessment.rows if findings.assessment else []
     if as_json:

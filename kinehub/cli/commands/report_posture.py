@@ -5,7 +5,7 @@ import typer
 
 from kinehub.cli.app import report
 from kinehub.cli.opening import choose_split, open_splits
-from kinehub.cli.options import AsJson, DatasetName, Folds, Jobs, Report, Seed, Source, Split
+from kinehub.cli.options import AsJson, DatasetName, Folds, Jobs, Overwrite, Report, Seed, Source, Split
 from kinehub.cli.printing import print_json, print_table
 
 
@@ -25,6 +25,7 @@ def posture(
     seed: Seed = 0,
     jobs: Jobs = -1,
     source: Source = None,
+    overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Compare posture, movement primitives and an autoencoder, after Farahmandi and Blohm."""
@@ -32,8 +33,10 @@ def posture(
 
     from kinehub.analysis.features.representations import paper_representations
     from kinehub.analysis.papers.posture_study import posture_study
-    from kinehub.reports.posture import posture_report
+    from kinehub.reports.page_files import replaced_files
+    from kinehub.reports.posture import TABLES, posture_report
 
+    replaced_files(out, TABLES, overwrite)  # refuses before the training
     used = paper_representations(seed)
     kernel = float(width) if width.replace(".", "", 1).isdecimal() else width
     used["TMP"].set_params(primitives=primitives, points=points, width=kernel, noise=noise).check_settings()
@@ -41,7 +44,7 @@ def posture(
     clips = choose_split(open_splits(dataset, source), split)
     workers = min(effective_n_jobs(jobs), folds)
     findings = posture_study(clips, used, by, folds, trees=trees, random_state=seed, n_jobs=workers)
-    path = posture_report(findings, Path(dataset).name or dataset, out)
+    path = posture_report(findings, Path(dataset).name or dataset, out, overwrite)
     if as_json:
         rows = [row for scores in findings.scores for row in scores.compared.table.to_dicts()]
         return print_json({"page": str(path), "scores": rows})

@@ -5,7 +5,7 @@ import typer
 
 from kinehub.cli.app import report
 from kinehub.cli.opening import choose_split, open_splits
-from kinehub.cli.options import AsJson, DatasetName, Report, Seed, Settings, Source, parse_settings
+from kinehub.cli.options import AsJson, DatasetName, Overwrite, Report, Seed, Settings, Source, parse_settings
 from kinehub.cli.printing import print_json, print_table
 
 
@@ -18,6 +18,7 @@ def taylor(
     settings: Settings = None,
     seed: Seed = 0,
     source: Source = None,
+    overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Train ST-GCN and Hyperformer on joints and on Taylor skeletons, and compare the four."""
@@ -35,7 +36,7 @@ def taylor(
         clips = choose_split(splits, "all")
         groups, by = groups_of(clips)
         train, test = (clips[rows] for rows in make_folds(clips, by, min(3, groups.max() + 1), seed).splits[0])
-    table, path = taylor_report(cells, train, test, Path(dataset).name or dataset, out)
+    table, path = taylor_report(cells, train, test, Path(dataset).name or dataset, out, overwrite)
     if as_json:
         return print_json({"page": str(path), "scores": table.to_dicts()})
     print_table(table.to_dicts())

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from kinehub.cli.app import app
-from kinehub.cli.options import AsJson
+from kinehub.cli.options import AsJson, Overwrite
 from kinehub.cli.printing import print_json
 
 study = typer.Typer(help="Make, run and analyse a perception study.", no_args_is_help=True, rich_markup_mode=None)
@@ -95,26 +95,29 @@ def run(
 def analyze(
     answers: Annotated[list[Path], typer.Argument(help="A study's folder, or CSV files with a row per answer.")],
     key: Annotated[Path | None, option("The study that scores files which name videos.", "--study")] = None,
-    trials: Annotated[int | None, option("The pairs that a finished participant has answered.", min=1)] = None,
+    trials: Annotated[int | None, option("The trials of a whole session, with any repeats.", min=1)] = None,
     column: Annotated[list[str] | None, option("Such as response=keys; may be repeated.", metavar="ROLE=NAME")] = None,
     out: Annotated[Path | None, option("The page to write. [default: beside the answers]")] = None,
+    overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Test accuracy against chance, and write a page with figures and the tables as CSV files."""
     from kinehub import perception
+    from kinehub.reports.page_files import table_path
     from kinehub.reports.study import study_page
 
     if faulty := [entry for entry in column or () if not entry.partition("=")[2]]:
         raise ValueError(f"Expected a column as ROLE=NAME, but got {faulty[0]!r}.")
     columns = dict(entry.split("=", 1) for entry in column or ())
-    result, first = perception.analyze(answers, study=key, trials=trials, columns=columns), answers[0]
+    result = perception.analyze(answers, study=key, trials=trials, columns=columns)
+    first = (result.files or answers)[0]
     shown = first if first.is_dir() else key
     out = out or (first / "results.html" if first.is_dir() else first.with_name(f"{first.stem}-results.html"))
     page = study_page(result, perception.load_study(shown).describe() if shown else ())
-    written = {path.resolve() for path in (out, *(out.with_name(f"{out.stem}-{name}.csv") for name in page.tables))}
-    if out.suffix != ".html" or written & {path.resolve() for path in answers}:
+    written = {table_path(out.expanduser().resolve(), name) for name in page.tables}
+    if out.suffix != ".html" or written & {path.resolve() for path in result.files}:
         raise ValueError(f"Expected an .html file whose tables overwrite no answers, but got {out}. Choose another.")
-    path = page.write(out)
+    path = page.write(out, overwrite)
     if as_json:
         return print_json(result.summary() | {"page": str(path)})
     return typer.echo("\n".join([*result.describe(), f"Wrote {path}, with {path.stem}-answers.csv beside it."]))
