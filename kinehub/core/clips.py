@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from kinehub.core.arrow import schema
 from kinehub.core.arrow.rows import Rows
+from kinehub.core.arrow.selection import table_and_rows
 from kinehub.core.arrow.spool import Spool
 from kinehub.core.batch import Batch, offsets_of
 from kinehub.core.clip import Clip
@@ -36,10 +37,9 @@ class Clips:
         if isinstance(data, Clips):
             self._table, self._rows = data._table, data._rows
         elif isinstance(data, Dataset):
-            self._rows = np.arange(len(data)) if data._indices is None else data._indices.column(0).to_numpy()
-            self._rows = self._rows.astype(np.int64)
+            source, self._rows = table_and_rows(data)
             label = data.features.get("label")
-            self._table = Rows(data.data, self._rows, label.names if isinstance(label, ClassLabel) else None)
+            self._table = Rows(source, self._rows, label.names if isinstance(label, ClassLabel) else None)
         else:
             joined = Clips.from_tables(_tables_of(data))
             self._table, self._rows = joined._table, joined._rows

@@ -14,7 +14,6 @@ from kinehub.core.files import PathLike
 from kinehub.core.parallel.runner import map_rows
 from kinehub.training.loop import Objective, train
 from kinehub.training.network import Network, hold_out
-from kinehub.training.processes import whole_batch
 from kinehub.transforms.base import FeatureTransform
 
 _SLOPE, _DROPOUT = 0.2, 0.2
@@ -43,7 +42,7 @@ class _Layers(nn.Module):
     def loss(self, frames: Tensor, lengths: Tensor, means: Tensor, scatter: Tensor) -> Tensor:
         """Squared error per frame. For a constant output, that is the error of the mean plus the scatter about it."""
         errors = (self.decoder(self.encode(frames, lengths)) - means).square().sum(dim=1)
-        return whole_batch(((errors * lengths).sum() + scatter)[None]).sum() / whole_batch(lengths).sum()
+        return ((errors * lengths).sum() + scatter) / lengths.sum()
 
 
 class Autoencoder(Network, FeatureTransform):
@@ -122,4 +121,5 @@ class Autoencoder(Network, FeatureTransform):
         return batch.per_frame(postures).reshape(batch.values.shape)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        check_is_fitted(self, "weights_")
         return np.array([f"latent{number + 1}" for number in range(self.latent)], dtype=object)

@@ -1,8 +1,10 @@
 """What all transforms share. A subclass writes `apply`, which works on one batch, and `_fit` if it learns."""
 
 from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
+from datasets import Dataset
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
@@ -16,16 +18,26 @@ class Transform(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  #
     learns = False
 
     def fit(self, data: Data, y: Any = None) -> Self:
-        clips = Clips(data)
-        self._fitted_on = clips, y  # zoo.from_pipeline learns from it what the pipeline expects
-        self._fit(clips)
+        self._fit(Clips(data))
+        self._remember(data, y)
         return self
+
+    def _remember(self, data: Data, y: Any) -> None:
+        """Let `zoo.from_pipeline` find the training data while its owner has it, without keeping it alive."""
+        self._training: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
+        if isinstance(data, Clips | Dataset):
+            self._training[data] = y
+
+    @property
+    def _fitted_on(self) -> tuple[Data, Any] | None:
+        """The data and labels of the last fit, or None if they are gone."""
+        return next(iter(getattr(self, "_training", {}).items()), None)
 
     def _fit(self, clips: Clips) -> None:
         """Learn from the clips, if there is anything to learn."""
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "_fitted_on"}
+        return {name: value for name, value in super().__getstate__().items() if name != "_training"}
 
     def describe(self) -> str:
         """The call that makes this transform, with every setting, as a clip's history records it."""
@@ -54,7 +66,9 @@ class FeatureTransform(Transform):
     def fit(self, data: Data, y: Any = None) -> Self:
         clips = Clips(data)
         self.channels_ = channel_names(clips)
-        return super().fit(clips, y)
+        self._fit(clips)
+        self._remember(data, y)
+        return self
 
     def apply(self, batch: Batch) -> np.ndarray:
         raise NotImplementedError

@@ -4,6 +4,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import NotFittedError
 
 from kinehub.core.batch import Batch
 from kinehub.transforms.base import FeatureTransform
@@ -48,5 +49,5 @@ class TemporalBasis(FeatureTransform):
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         if not hasattr(self, "channels_"):
-            raise ValueError("Feature names come from the joints of the data. Call fit first.")
+            raise NotFittedError("Feature names come from the joints of the data. Call fit first.")
         return np.array([f"{name}.{curve}" for name in self.channels_ for curve in self.curve_names()], dtype=object)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from datasets.table import InMemoryTable, MemoryMappedTable, Table
+from datasets.table import InMemoryTable, MemoryMappedTable, Table, list_table_cache_files
 
 from kinehub.core.batch import offsets_of
 from kinehub.core.files import sole_writer, staged
@@ -19,7 +19,7 @@ from kinehub.core.progress import progress
 
 _IN_MEMORY_BYTES = 4 << 20  # a smaller file is read directly, and needs no writable cache
 _MOST_SHARDS = 8  # for rows that are spread over more, the file is unpacked once instead
-_MAPPED: dict[str, "Shards"] = {}  # by the path of the unpacked copy
+_MAPPED: dict[str, tuple["Shards", pa.Schema]] = {}  # by the path of the unpacked copy
 
 
 def open_parquet(path: Path) -> Table:
@@ -50,14 +50,15 @@ class Shards:
     def is_unpacked(self) -> bool:
         return _cached(self.key).exists()
 
-    def mapped(self, replays: list[Any] | None = None) -> Table:
-        """All the rows. `replays` are the steps that `datasets` has taken on them since."""
+    def mapped(self) -> Table:
+        """All the rows, from the unpacked copy, which is made if this store has none."""
         unpacked = _cached(self.key)
         if not self.is_unpacked:
             with sole_writer(unpacked.parent, unpacked.with_name(".lock")):
                 self._unpack(unpacked)
-        _MAPPED[str(unpacked)] = self
-        return MemoryMappedTable.from_file(str(unpacked), replays)
+        table = MemoryMappedTable.from_file(str(unpacked))
+        _MAPPED[list_table_cache_files(table)[0]] = self, table.schema
+        return table
 
     def read(self, rows: np.ndarray) -> tuple[Table, np.ndarray]:
         """The shards that hold these rows, and the rows' places in them."""
@@ -88,29 +89,35 @@ class Shards:
         return _reader(self.path)
 
 
-def shards_holding(table: Table, rows: np.ndarray) -> tuple[Shards, np.ndarray] | None:
-    """The file and its rows, if these rows of the table lie, as they were stored, in a few of its shards."""
-    shards = _shards_of(table)
-    if shards is None or any(step not in ("slice", "replace_schema_metadata") for step, *_ in table.replays):
+def shards_holding(table: Table, rows: np.ndarray) -> Shards | None:
+    """The stored file, if the table is all of it, unchanged, and these rows lie in a few of its shards."""
+    if not isinstance(table, MemoryMappedTable) or list_table_cache_files(table)[0] not in _MAPPED:
         return None
-    rows = rows + sum(arguments[0] for step, arguments, _ in table.replays if step == "slice")
-    return (shards, rows) if 0 < len(np.unique(shards.holding(rows))) <= _MOST_SHARDS else None
+    shards, stored = _MAPPED[list_table_cache_files(table)[0]]
+    is_unchanged = len(table) == shards.offsets[-1] and table.schema.equals(stored)
+    return shards if is_unchanged and 0 < len(np.unique(shards.holding(rows))) <= _MOST_SHARDS else None
 
 
 def pickle_by_origin(value: Any) -> bytes:
-    """A pickle in which unpacked tables name their Parquet files, so that it loads under another store."""
+    """A pickle that names Parquet files in place of their unpacked copies, so that it loads under another store."""
 
     class Pickler(pickle.Pickler):
-        def reducer_override(self, part: Any) -> Any:
-            shards = _shards_of(part)
-            return NotImplemented if shards is None else (shards.mapped, (part.replays,))
+        def persistent_id(self, item: Any) -> Shards | None:
+            return _MAPPED[item][0] if isinstance(item, str) and item in _MAPPED else None
 
-    Pickler(buffer := io.BytesIO()).dump(value)
+    buffer = io.BytesIO()
+    Pickler(buffer).dump(value)
     return buffer.getvalue()
 
 
-def _shards_of(table: Any) -> Shards | None:
-    return _MAPPED.get(table.path) if isinstance(table, MemoryMappedTable) else None
+def unpickle_by_origin(pickled: bytes) -> Any:
+    """What `pickle_by_origin` was given, over the unpacked copies of this process's store."""
+
+    class Unpickler(pickle.Unpickler):
+        def persistent_load(self, shards: Shards) -> str:
+            return list_table_cache_files(shards.mapped())[0]
+
+    return Unpickler(io.BytesIO(pickled)).load()
 
 
 def _cached(key: str) -> Path:
