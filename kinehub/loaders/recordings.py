@@ -1,10 +1,11 @@
 """One file in, one `Clip` out, and back."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import BinaryIO
 
-from kinehub.core.clip import Clip
+from kinehub.core.clip import Clip, as_stored
 from kinehub.core.errors import listed
 from kinehub.core.files import staged
 from kinehub.loaders.formats import (
@@ -109,7 +110,7 @@ def write(clip: Clip, path: str | Path, *, overwrite: bool = False) -> None:
     if path.exists() and not overwrite:
         raise FileExistsError(f"{path} exists already. Choose another name, or pass overwrite=True.")
     with staged(path) as draft, draft.open("wb") as file:
-        WRITERS[path.suffix.lower()](clip, file)
+        WRITERS[path.suffix.lower()](replace(clip, values=as_stored(clip.values)), file)
 
 
 def _reader(name: str) -> Callable[[bytes, str], Recording]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from kinehub.loaders.formats.c3d_parameters import BLOCK, Parameters
 from kinehub.loaders.parsing.columns import LARGEST
+from kinehub.loaders.parsing.dialect import number
 from kinehub.loaders.parsing.recording import Recording, check_count, event_label, unit_of, warn
 
 FULL = 0xFFFF  # the header's frame numbers stop here
@@ -44,6 +45,7 @@ def parse(content: bytes, name: str) -> Recording:
     if not kept:
         raise ValueError(f"{name}: expected positions, but all its points are angles or forces. Export the markers.")
     is_ours = parameters.text("MANUFACTURER:SOFTWARE") == "kinehub"
+    offset = number(parameters.text("KINEHUB:CLOCK_OFFSET") or "0", f"{name}, KINEHUB:CLOCK_OFFSET")
     rows = np.frombuffer(data, np.uint8, frames * size).reshape(frames, size)
     return Recording(
         _points(parameters, rows, count, kept, scale, name, zero_is_gap=not is_ours)[:, None],
@@ -52,8 +54,8 @@ def parse(content: bytes, name: str) -> Recording:
         unit_of(parameters.text("POINT:UNITS")),
         "z" if parameters.text("KINEHUB:UP") == "z" else None,
         "body" if parameters.text("KINEHUB:ANCHOR") == "body" else "world",
-        start_time=max(first - 1, 0) / rate if rate > 0 else None,
-        events=_events(parameters, content),
+        start_time=offset + max(first - 1, 0) / rate if rate > 0 else None,
+        events=[(label, offset + begin, offset + end) for label, begin, end in _events(parameters, content)],
         notes=["angles, forces and other model outputs left out"] * (len(kept) < count),
     )
 

@@ -1,5 +1,6 @@
 """Writes C3D files: Intel floats, in millimetres, with the clip's own axes."""
 
+import re
 import struct
 from collections.abc import Sequence
 from typing import BinaryIO
@@ -13,6 +14,7 @@ from kinehub.loaders.tidying.naming import as_markers
 
 _MOST = 255  # entries in a parameter, and blocks of parameters
 _LONGEST_NAME = 120
+_ICONS = {"foot strike": 1, "foot off": 2}
 Value = str | Sequence[str] | np.ndarray
 
 
@@ -24,8 +26,11 @@ def write(clip: Clip, file: BinaryIO) -> None:
             f"A C3D file is written with at most 1000 points, {_MOST} events and {_LONGEST_NAME} bytes to a name, but "
             f"clip {clip.id!r} has {len(names)} points, {len(labels)} events or a longer name. Write a .csv file."
         )
-    first = round((clip.start_time or 0) * clip.fps) + 1
-    first = first if 0 < first < 2**31 else 1  # frame numbers cannot hold a date
+    start_time = clip.start_time or 0.0
+    first = round(start_time * clip.fps) + 1
+    # Many programs read only the header's frame numbers, and would misplace the events of a later start.
+    is_renumbered = not 0 < first <= FULL
+    first = 1 if is_renumbered else first
     last = first + len(points) - 1
     spans = np.array([event[1:] for event in clip.events], float).reshape(-1, 2) / clip.fps
     groups: dict[str, dict[str, Value]] = {
@@ -46,11 +51,10 @@ def write(clip: Clip, file: BinaryIO) -> None:
     for part, start in enumerate(range(0, len(names), _MOST)):
         suffix, some = str(part + 1) * bool(part), names[start : start + _MOST]
         groups["POINT"] |= {f"LABELS{suffix}": some, f"DESCRIPTIONS{suffix}": [""] * len(some)}
+    if is_renumbered:
+        groups["KINEHUB"]["CLOCK_OFFSET"] = repr(float(start_time))
     if labels:
-        times = np.stack(np.divmod(spans[:, 0] + (first - 1) / clip.fps, 60), axis=1)
-        groups["EVENT"] = {
-            "USED": _whole(len(labels)), "LABELS": labels, "CONTEXTS": ["General"] * len(labels), "TIMES": _real(times)
-        }  # fmt: skip
+        groups |= _event_groups(labels, spans[:, 0] + (first - 1) / clip.fps)
         groups["KINEHUB"]["EVENT_SECONDS"] = _real(spans[:, 1] - spans[:, 0])
     blocks = (len(_section(groups)) + 4) // BLOCK + 1
     if blocks > _MOST:
@@ -63,7 +67,26 @@ def write(clip: Clip, file: BinaryIO) -> None:
     words[..., :3] = points * 1000
     words[np.isnan(points).any(axis=-1)] = (0, 0, 0, -1)
     file.write(words.data)
-    file.write(bytes(-words.nbytes % BLOCK))
+    if len(points) < FULL:  # ezc3d reads a longer recording to the end of the file, and takes padding for frames
+        file.write(bytes(-words.nbytes % BLOCK))
+
+
+def _event_groups(labels: list[str], seconds: np.ndarray) -> dict[str, dict[str, Value]]:
+    """The events as Vicon's programs write them: "Left Foot Strike" is a "Foot Strike" in the context "Left"."""
+    sided = [re.fullmatch(r"(left|right) (\S.*)", label, re.IGNORECASE) for label in labels]
+    contexts = [match[1] if match else "General" for match in sided]
+    names = [match[2] if match else label for match, label in zip(sided, labels, strict=True)]
+    known = list(dict.fromkeys(contexts))
+    return {
+        "EVENT_CONTEXT": {"USED": _whole(len(known)), "LABELS": known},
+        "EVENT": {
+            "USED": _whole(len(names)),
+            "LABELS": names,
+            "CONTEXTS": contexts,
+            "ICON_IDS": _whole([_ICONS.get(name.lower(), 0) for name in names]),
+            "TIMES": _real(np.stack(np.divmod(seconds, 60), axis=1)),
+        },
+    }
 
 
 def _whole(value: object) -> np.ndarray:

@@ -62,7 +62,7 @@ def _names(cells: list[str]) -> list[str]:
 
 
 def write(clip: Clip, file: BinaryIO) -> None:
-    """In millimetres and with y up, as OpenSim expects. Gaps are empty cells."""
+    """In millimetres and with y up, as OpenSim expects. Gaps are `nan`, as it overlooks a last cell that is empty."""
     points, names = as_markers(clip, "TRC")
     if unfit := [name for name in names if re.search(r'[\t\r\n"]', name)]:
         raise ValueError(f"TRC cannot hold the name {unfit[0]!r}, for its tab, line break or quote. Rename it.")
@@ -79,4 +79,4 @@ def write(clip: Clip, file: BinaryIO) -> None:
     file.write("\n".join([*header, "", ""]).encode())
     frames = np.arange(count)
     times = ((clip.start_time or 0) + frames / clip.fps).round(8)
-    write_block(file, [frames + 1, times, *points.reshape(count, -1).T], "\t")
+    write_block(file, [frames + 1, times, *points.reshape(count, -1).T], "\t", spell_nan=True)

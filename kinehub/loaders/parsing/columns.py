@@ -167,9 +167,9 @@ def _irregular(
     return values, words
 
 
-def write_block(file: BinaryIO, columns: Sequence[np.ndarray], separator: str) -> None:
-    """Write rows in which numbers have the fewest digits that read back the same, and NaN is an empty cell."""
-    arrays = {str(index): pa.array(column, from_pandas=True) for index, column in enumerate(columns)}
+def write_block(file: BinaryIO, columns: Sequence[np.ndarray], separator: str, *, spell_nan: bool = False) -> None:
+    """Write rows in which numbers have the fewest digits that read back the same, and NaN is empty or `nan`."""
+    arrays = {str(index): pa.array(column, from_pandas=not spell_nan) for index, column in enumerate(columns)}
     csv.write_csv(
         pa.table(arrays), file, csv.WriteOptions(include_header=False, delimiter=separator, quoting_style="none")
     )
