@@ -6,6 +6,7 @@ import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
@@ -40,7 +41,7 @@ def detect(video: Path, engine: str, step: int = 1, weights: Path | None = None)
     for path in (video, worker, *(sorted(weights.glob("*.pth")) if weights else ())):
         key.update(bytes.fromhex(digest_of(path)))
     result = cache_folder("keypoints") / f"{key.hexdigest()[:32]}.npz"
-    if not result.exists():
+    if not _is_whole(result):
         with staged(result) as partial:
             command = [environment(engine).build(), worker, partial, *([weights] if weights else [])]
             _feed(command, video, size, numbers, engine)
@@ -49,6 +50,12 @@ def detect(video: Path, engine: str, step: int = 1, weights: Path | None = None)
             raise ValueError(f"{engine} found nobody in {video}. Film the whole body, upright and in good light.")
         image = found["image"] * (info.width / size[0], info.height / size[1], 1)
         return Detections(info.times[numbers], found["frames"], image, found["lifted"])
+
+
+def _is_whole(result: Path) -> bool:
+    with suppress(OSError, BadZipFile), ZipFile(result) as archive:
+        return archive.testzip() is None
+    return False
 
 
 def _feed(command: list[Path], video: Path, size: tuple[int, int], numbers: np.ndarray, engine: str) -> None:
