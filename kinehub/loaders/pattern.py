@@ -3,6 +3,8 @@
 import re
 from difflib import get_close_matches
 
+from kinehub.loaders.metadata import readable
+
 _PIECE = re.compile(r"(\{[^{}]*\}|\*\*/|\*)")
 _EXAMPLE = "{subject}/{label}_{trial}.c3d"
 _MOST_PIECES = 10
@@ -17,7 +19,7 @@ class Pattern:
 
     def __init__(self, text: str) -> None:
         self.text, self.fields = text, list[str]()
-        pieces = _PIECE.split(text.strip().replace("\\", "/").removeprefix("./"))
+        pieces = _PIECE.split(readable(text).strip().replace("\\", "/").removeprefix("./"))
         if len(pieces) > 2 * _MOST_PIECES + 1 or any(set(literal) & set("{}") for literal in pieces[::2]):
             raise ValueError(
                 f"Expected a pattern with up to {_MOST_PIECES} fields in braces, such as {_EXAMPLE}, but got {text!r}."
@@ -31,6 +33,7 @@ class Pattern:
 
     def match(self, path: str) -> dict[str, str] | None:
         """The fields of a path with `/` between its names, or None if it does not fit."""
+        path = readable(path)
         stem = re.sub(r"\.[^./]+$", "", path)
         found = self._expression.fullmatch(stem) or self._expression.fullmatch(path)
         return found and {name: value.strip() for name, value in found.groupdict().items()}

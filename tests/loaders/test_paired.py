@@ -51,6 +51,23 @@ def test_one_person_spelt_in_two_ways_is_one_subject(lab):
     assert splits["train"].subjects.tolist() == ["anna", "anna"]
 
 
+def test_pairs_are_added_to_a_dataset_only_when_asked(lab, store, cli):
+    write(figure(squats(np.arange(300) / 90)), lab / "zwo\u0308lf.trc", overwrite=True)
+    header = "markers,video,offset,start,end,split\n"
+    (lab / "one.csv").write_text(f"{header}trial.trc,front.mp4,12,0,2,train\ntrial.trc,front.mp4,12,2,4,test\n")
+    (lab / "two.csv").write_text(f"{header}zwölf.trc,side.mp4,0,,,\nTotal,,,,,\n", "utf-8")
+    first, second = (("import", "--name", "pairs", "--paired", lab / name) for name in ("one.csv", "two.csv"))
+    cli(*first)
+    assert "would lack: trial" in cli(*second, fails=True)
+    saved = cli(*second, "--add").splitlines()[0]
+    splits = {split: Clips(rows) for split, rows in load_dataset("pairs").items()}
+    assert (splits["train"].ids.tolist(), splits["test"].ids.tolist()) == (["trial_0", "zwölf"], ["trial_200"])
+    files = [file_of(videos_of(clip)["main"]) for clip in splits["train"]]
+    assert list(map(digest_of, files)) == [digest_of(lab / "front.mp4"), digest_of(lab / "side.mp4")]
+    assert cli(*first, "--add").splitlines()[0] == saved
+    assert "1 from 1 recording" in cli(*second, "--replace")
+
+
 def test_frames_in_both_training_and_test_are_told(lab):
     rows = "trial.trc,front.mp4,12,0,4,train\ntrial.trc,front.mp4,12,3.5,5.5,test"
     with pytest.warns(UserWarning, match="25.0% of the frames of the split test are also in train"):

@@ -197,10 +197,12 @@ class Draft:
         ]
         return pl.DataFrame(rows, _MANIFEST, orient="row")
 
-    def save(self, name: str) -> Summary:
-        """Store the pieces as a new version of the dataset `name`."""
+    def save(self, name: str, replace: bool = False) -> Summary:
+        """Add the pieces to the dataset `name`, or with `replace` make its new version of them alone."""
         if (table := self.manifest()).is_empty():
             raise ValueError("There is no segment to save. Upload a recording, or choose another way to cut.")
         with (path := self.folder.with_name("manifest.csv")).open("w", newline="", encoding="utf-8") as file:
             csv.writer(file).writerows([table.columns, *table.rows()])
-        return import_recordings(self.folder, name, manifest=path, **vars(self.reading))
+        return import_recordings(
+            self.folder, name, manifest=path, add=not replace, replace=replace, **vars(self.reading)
+        )

@@ -185,8 +185,8 @@ def _classify(draft: Draft, file: str) -> None:
     st.caption("The prediction *unfamiliar* means a movement unlike everything that the model was trained on.")
     is_cut, spans = draft.is_cut(file), draft.spans(file)
     python(
-        "from dataclasses import replace" * is_cut, _reading(draft, file), f"model = zoo.load({name!r})",
-        f"pieces = [replace(clip, values=clip.values[a:b], confidence=None) for a, b in {spans}]" * is_cut,
+        "from kinehub.transforms.pieces import cut_clip" * is_cut, _reading(draft, file), f"model = zoo.load({name!r})",
+        f"pieces = cut_clip(clip, {spans}, 'cut into segments')" * is_cut,
         "rows = analysis.label(model, pieces)" if is_cut else "rows = analysis.timeline(model, clip)",
     )  # fmt: skip
 
@@ -201,15 +201,16 @@ def _save(draft: Draft, _: str) -> None:
             "sidebar, or type labels under **Segments and labels**."
         )
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        about = "A name that is in use gets a new version, and its earlier ones stay."
+        about = "Under a name that is in use, these recordings join those that it holds."
         name = st.text_input("Name of the dataset", "my-lab", help=about, width=300, **shared("name")).strip()
+        is_alone = st.checkbox("Drop its other recordings", help="Earlier versions of the dataset keep them.")
         is_asked = st.button("Save the dataset", type="primary")
         write_csv(manifest, path := draft.folder.with_name("download.csv"))
         st.download_button("Download the manifest", path.read_bytes(), "manifest.csv", on_click="ignore")
     if is_asked:
         with plainly(), working("Saving"):
-            st.session_state["saved"], st.session_state["trained"] = draft.save(name), None
-    model = f"quick.{name}"
+            st.session_state["saved"], st.session_state["trained"] = draft.save(name, is_alone), None
+    model, choice = f"quick.{name}", "replace" if is_alone else "add"
     if saved := st.session_state.get("saved"):
         st.code(str(saved), None, wrap_lines=True)
         with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -224,7 +225,7 @@ def _save(draft: Draft, _: str) -> None:
         if result:
             chart(plots.confusion(result), "confusion")
     python(
-        f'import_recordings("recordings", {name!r}, manifest="manifest.csv"{_given(draft.reading)})',
+        f'import_recordings("recordings", {name!r}, manifest="manifest.csv"{_given(draft.reading)}, {choice}=True)',
         f'clips = load_dataset({name!r}, split="train")',
         'result = analysis.cross_validate_few(zoo.create("quick"), clips)',
         f'zoo.save(zoo.create("quick").fit(clips), {model!r})',

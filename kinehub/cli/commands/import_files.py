@@ -1,6 +1,6 @@
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -27,6 +27,8 @@ def import_files(
     license: Annotated[str | None, typer.Option(help="The terms, such as cc-by-4.0, or in your own words.")] = None,
     engine: Engine = "mediapipe",
     skip_bad: Annotated[bool, typer.Option("--skip-bad", help="Import the rest if some files are bad.")] = False,
+    add: Annotated[bool, typer.Option("--add", help="Keep the recordings that the dataset has already.")] = False,
+    replace: Annotated[bool, typer.Option("--replace", help="Drop its recordings that are not among these.")] = False,
     jobs: Annotated[int, typer.Option(help="Files to read at a time; -1 for one per core.")] = 1,
     cluster: Cluster = None,
     as_json: AsJson = False,
@@ -34,14 +36,21 @@ def import_files(
     """Make a versioned dataset, with a card, of your own recordings or videos."""
     from kinehub.loaders.importing import import_pairs, import_recordings
 
-    reading = {"fps": fps, "unit": unit, "up": up, "rename": parse_rename(rename), "license": license}
-    choices = {"pattern": pattern, "manifest": manifest, "segment": segment, "expect": expect, "profile": profile}
+    shared: dict[str, Any] = {"fps": fps, "unit": unit, "up": up, "rename": parse_rename(rename), "license": license}
+    shared |= {"add": add, "replace": replace}
+    choices: dict[str, Any] = {
+        "pattern": pattern,
+        "manifest": manifest,
+        "segment": segment,
+        "expect": expect,
+        "profile": profile,
+    }
     if paired:
         refuse_given("--paired, whose manifest says everything", skip_bad=skip_bad or None, **choices)
-        summary = import_pairs(folder / paired if folder and not paired.exists() else paired, name, **reading)  # type: ignore[arg-type]
+        summary = import_pairs(folder / paired if folder and not paired.exists() else paired, name, **shared)
     elif folder or manifest:
         source = folder or (manifest or Path()).parent
-        summary = import_recordings(source, name, engine=engine, skip_bad=skip_bad, n_jobs=jobs, **reading, **choices)  # type: ignore[arg-type]
+        summary = import_recordings(source, name, engine=engine, skip_bad=skip_bad, n_jobs=jobs, **shared, **choices)
     else:
         raise ValueError("Expected a folder of recordings, as in: kinehub import FOLDER --name NAME.")
     return print_json(asdict(summary)) if as_json else typer.echo(summary)

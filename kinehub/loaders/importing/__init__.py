@@ -1,24 +1,27 @@
 """Many recordings to one versioned dataset."""
 
+import dataclasses
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from kinehub.cards.dataset import About
 from kinehub.cards.terms import identifier
-from kinehub.core.clips import Clips
+from kinehub.core.clip import Clip
 from kinehub.core.errors import collected_warnings, listed, require_known
 from kinehub.core.files import PathLike
 from kinehub.core.parallel.workers import run_all
+from kinehub.loaders.importing.latest import Latest, Trace, recordings_of
 from kinehub.loaders.importing.one_file import FileImport, Outcome
 from kinehub.loaders.importing.plan import Plan, plan_import
 from kinehub.loaders.importing.summary import Summary, causes
 from kinehub.loaders.importing.union import joined
-from kinehub.loaders.paired import import_paired
+from kinehub.loaders.metadata import by_split, readable
+from kinehub.loaders.paired.manifest import read_pairs, warn_of_shared_frames
 from kinehub.loaders.pose.environment import environment
 from kinehub.loaders.pose.estimate import is_video
 from kinehub.loaders.save import check_dataset_name, save_dataset
+from kinehub.loaders.tidying.naming import distinct
 from kinehub.transforms.segment import METHODS, Segment, as_segment
 
 
@@ -38,6 +41,8 @@ def import_recordings(
     license: str | None = None,
     engine: str = "mediapipe",
     skip_bad: bool = False,
+    add: bool = False,
+    replace: bool = False,
     n_jobs: int | None = None,
 ) -> Summary:
     """Save the recordings and videos below `folder` as a new version of the dataset `name`.
@@ -45,9 +50,10 @@ def import_recordings(
     Labels and subjects come from a `pattern` for file names, a CSV `manifest`, or both. `fps` is the rate of files
     that hold none; `unit`, `up` and `rename` go to `read`. `segment` cuts each recording, and `expect` is the number
     of clips that each should give. With `profile`, only that point's speed, acceleration and jerk are kept. Bad files
-    stop the import, and are all named with their causes, unless `skip_bad` is set.
+    stop the import, and are all named with their causes, unless `skip_bad` is set. A new version that would lack
+    recordings of the latest is refused, unless `add` keeps them or `replace` drops them.
     """
-    check_dataset_name(name)
+    latest = _latest(name, add, replace)
     segment = as_segment(segment, profile)
     if segment is not None:
         require_known("way to segment", METHODS, segment.method)
@@ -58,9 +64,9 @@ def import_recordings(
         pose.build()  # once, so that a failure is not taken for the fault of each file
 
     reading = {"unit": unit, "up": up, "rename": rename, "engine": engine}
-    work = FileImport(plan.folder, reading, fps, segment, profile, identifier(license))
+    work = FileImport(plan.folder, reading, fps, segment, profile, identifier(license), bool(latest.clips))
     jobs = [(path, own_id, plan.entries[path]) for path, own_id in plan.ids().items()]
-    outcomes = dict(zip(plan.entries, run_all(work, jobs, "Reading", n_jobs), strict=True))
+    outcomes = dict(zip(distinct([*map(readable, plan.entries)]), run_all(work, jobs, "Reading", n_jobs), strict=True))
     bad = _sort_out(plan, outcomes)
     if bad and not (skip_bad and outcomes):
         advice = "Mend them, or give --skip-bad to import the rest" if outcomes else "None is left"
@@ -74,32 +80,44 @@ def import_recordings(
     if not any(counts.values()):
         raise ValueError(f"{segment!r} found no pieces in {listed(counts)}. Try another way to segment, or none.")
     summary.notes += _notes(outcomes, rename or {})
-    splits = defaultdict(list)
-    for outcome in outcomes.values():
-        for clip in outcome.clips:
-            splits[clip.extra.pop("split", "train").lower()].append(clip)
-        outcome.clips.clear()
-    return _save(joined(splits, summary.notes), summary)
+    clips = [clip for outcome in outcomes.values() for clip in outcome.clips]
+    traces = [trace for outcome in outcomes.values() for trace in outcome.traces]
+    outcomes.clear()
+    return _save(clips, traces, latest, add, summary)
 
 
-def import_pairs(manifest: PathLike, name: str, *, license: str | None = None, **reading: Any) -> Summary:
+def import_pairs(
+    manifest: PathLike,
+    name: str,
+    *,
+    license: str | None = None,
+    add: bool = False,
+    replace: bool = False,
+    **reading: Any,
+) -> Summary:
     """Save videos with their markers, as `paired.import_paired` reads them, as a new version of the dataset `name`."""
-    check_dataset_name(name)
+    latest = _latest(name, add, replace)
     with collected_warnings() as notes:
-        splits = import_paired(manifest, **reading)
-    if license:
-        splits = {
-            split: clips.with_columns(license=[identifier(own or license) for own in clips.column("license")])
-            for split, clips in splits.items()
-        }
-    names = {recording for clips in splits.values() for recording in clips.recordings}
-    return _save(splits, Summary(name, recordings=len(names), notes=notes))
+        pairs = read_pairs(manifest, **reading)
+    clips = [dataclasses.replace(clip, license=identifier(clip.license or license)) for clip, _ in pairs]
+    traces = [Trace.of(whole) for whole in {whole for _, whole in pairs}]
+    return _save(clips, traces, latest, add, Summary(name, recordings=len(recordings_of(clips)), notes=notes))
+
+
+def _latest(name: str, add: bool, replace: bool) -> Latest:
+    check_dataset_name(name)
+    if add and replace:
+        raise ValueError("Expected either --add, which keeps the earlier recordings, or --replace, but got both.")
+    return Latest(name) if replace else Latest.load(name)
 
 
 def _sort_out(plan: Plan, outcomes: dict[str, Outcome]) -> dict[str, str]:
     """Take the bad files out of `outcomes`, among them those that cannot share a dataset with the others."""
     kinds = Counter(outcome.kind for outcome in outcomes.values() if outcome.cause is None)
-    usual, bad = max(kinds, key=kinds.__getitem__, default=""), dict(plan.bad)
+    usual, bad = (
+        max(kinds, key=kinds.__getitem__, default=""),
+        {readable(path): cause for path, cause in plan.bad.items()},
+    )
     for path, outcome in list(outcomes.items()):
         if outcome.cause is not None or outcome.kind != usual:
             advice = "Give its unit or up in a manifest, or import it apart"
@@ -125,10 +143,26 @@ def _notes(outcomes: Mapping[str, Outcome], rename: Mapping[str, str]) -> list[s
     return notes
 
 
-def _save(splits: Mapping[str, Clips], summary: Summary) -> Summary:
+def _save(clips: list[Clip], traces: list[Trace], latest: Latest, add: bool, summary: Summary) -> Summary:
+    """Save the clips as the version after `latest`. The list is emptied, to free memory."""
+    lacking = latest.lacking_from(traces)
+    if add:
+        clips[:] = latest.extended(lacking, clips, summary.notes)
+        summary.recordings += len(recordings_of(lacking))
+    else:
+        latest.refuse_to_lose(lacking, clips)
+    grouped = by_split(clips)
+    clips.clear()
+    if any(clip.extra.get("videos") for clip in grouped.get("train", ())):
+        with collected_warnings() as notes:
+            warn_of_shared_frames(grouped)
+        summary.notes += notes
+    splits = joined(grouped, summary.notes)
     summary.count(splits)
     limits = [f"{len(summary.gaps)} of {summary.clips} clips have gaps, which are NaN."] * bool(summary.gaps)
     limits += [f"Some clips are identical: {listed(map(' = '.join, summary.duplicates))}."] * bool(summary.duplicates)
-    about = About(summary=f"Imported from {summary.recordings} recordings.", limits=tuple(limits))
+    about = dataclasses.replace(
+        latest.about, summary=f"Imported from {summary.recordings} recordings.", limits=tuple(limits)
+    )
     summary.revision = save_dataset(splits, summary.name, about)
     return summary

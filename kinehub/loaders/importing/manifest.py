@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
-from unicodedata import normalize
 
 from kinehub.core.clip import Clip
 from kinehub.core.errors import listed
+from kinehub.loaders.metadata import is_total, readable
 from kinehub.loaders.parsing.dialect import number
 from kinehub.loaders.parsing.text_rows import Row, read_rows
 
@@ -22,7 +22,7 @@ _OPTIONAL = (
     "end|end_s|end_sec|end_seconds|end_time|end_time_s|stop",
     "start_frame|frame_start|startframe",
     "end_frame|frame_end|endframe",
-    "fps|rate|frame_rate",
+    "fps|frame_rate",
     "unit|units",
     "up",
     "license|licence",
@@ -59,10 +59,12 @@ class Entry:
         raise ValueError(f"{self.where}: expected a segment within {held}, but got {given}.{hint}")
 
 
-def read_manifest(path: str | Path) -> list[Entry]:
+def read_manifest(path: str | Path, names: "Names") -> list[Entry]:
     """An entry per row. Every faulty row is named in one error."""
     entries, faults, seen = [], [], dict[tuple[str, str], str]()
     for row in read_rows(Path(path).expanduser(), [_FILE], _OPTIONAL):
+        if is_total(row, row["file"]) and row["file"] not in names:
+            continue
         try:
             entries.append(entry := _entry(row))
         except ValueError as error:
@@ -118,6 +120,9 @@ class Names:
                 for end in _ends(key):
                     self._ends[end].add(path)
 
+    def __contains__(self, file: str) -> bool:
+        return bool(self._ends.get(_key(file)))
+
     def find(self, entry: Entry, folder: Path) -> str:
         key, written = _key(entry.file), entry.file.replace("\\", "/")
         if written in self._exact:
@@ -135,8 +140,8 @@ class Names:
 
 
 def _key(path: str) -> str:
-    """macOS stores accents apart from their letters, and Windows ignores case."""
-    return str(PurePosixPath(normalize("NFC", path).replace("\\", "/").casefold()))
+    """A path as any system may spell it. Windows ignores case."""
+    return str(PurePosixPath(readable(path).replace("\\", "/").casefold()))
 
 
 def _ends(path: str) -> list[str]:

@@ -10,7 +10,9 @@ import numpy as np
 from kinehub.cards.terms import identifier
 from kinehub.core.clip import Clip
 from kinehub.core.errors import collected_warnings, listed
+from kinehub.loaders.importing.latest import Trace
 from kinehub.loaders.importing.manifest import Entry
+from kinehub.loaders.metadata import readable
 from kinehub.loaders.parsing.recording import MissingRate
 from kinehub.loaders.pose.estimate import read_any
 from kinehub.transforms.fill_gaps import FillGaps
@@ -32,6 +34,7 @@ class Outcome:
     kind: str = ""  # what all the files of a dataset must share
     joints: tuple[str, ...] = ()
     history: tuple[str, ...] = ()
+    traces: list[Trace] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ class FileImport:
     segment: Segment | None
     point: str | None
     license: str | None
+    is_traced: bool  # only a dataset that exists has recordings to know again
 
     def __call__(self, job: tuple[str, str, list[Entry]]) -> Outcome:
         """Import a path in the folder, under an id, as its entries describe it."""
@@ -56,11 +60,13 @@ class FileImport:
                 clips = clips if self.segment is None else _found_pieces(clips, self.segment)
                 clips = clips if self.point is None else _profiles(clips, self.point)
         except (ValueError, OSError) as error:
-            return Outcome(cause=str(error).replace(str(self.folder / path), path))
+            return Outcome(cause=readable(str(error).replace(str(self.folder / path), path)))
         kind = f"{whole.values.shape[3]}D " + (f"in {whole.unit}" if whole.unit else "without a unit")
         kind += " with no known vertical" * (whole.up is None and self.point is None)
-        notes = [note.replace(str(self.folder / path), path) for note in notes]
-        return Outcome(clips, None, notes, kind, whole.joints, whole.history)
+        notes = [readable(note.replace(str(self.folder / path), path)) for note in notes]
+        traced = [whole] if self.point is None else [whole, *clips]
+        traces = [Trace.of(clip) for clip in traced if self.is_traced and clips]
+        return Outcome(clips, None, notes, kind, whole.joints, whole.history, traces)
 
     def _read(self, path: str, own: dict[str, Any]) -> Clip:
         """A rate for the whole folder serves the files that hold none. One for this file replaces its own."""
@@ -85,6 +91,8 @@ def _listed_pieces(whole: Clip, entries: list[Entry]) -> list[Clip]:
     for clip, entry in zip(clips, entries, strict=True):
         extra = dict(entry.facts)
         facts: dict[str, Any] = {name: extra.pop(name) for name in ("label", "subject") if name in extra}
+        if "split" in extra:
+            extra["split"] = extra["split"].lower()
         license = identifier(extra.pop("license", clip.license))
         described.append(replace(clip, **facts, license=license, extra=clip.extra | extra))
     return described

@@ -9,10 +9,11 @@ from pathlib import Path, PurePosixPath
 
 from kinehub.core.errors import listed
 from kinehub.loaders.importing.manifest import Entry, Names, read_manifest
-from kinehub.loaders.metadata import OWN_FIELDS, as_columns, unify_spellings
+from kinehub.loaders.metadata import OWN_FIELDS, as_columns, readable, unify_spellings
 from kinehub.loaders.pattern import Pattern
 from kinehub.loaders.pose.estimate import is_video
 from kinehub.loaders.recordings import is_recording
+from kinehub.loaders.tidying.naming import distinct
 
 
 @dataclass
@@ -27,9 +28,10 @@ class Plan:
 
     def ids(self) -> dict[str, str]:
         """A name for each recording: its path, without the suffix unless that alone tells it from another."""
-        stems = {path: str(PurePosixPath(path).with_suffix("")) for path in self.entries}
+        stems = {path: readable(str(PurePosixPath(path).with_suffix(""))) for path in self.entries}
         counts = Counter(stems.values())
-        return {path: stem if counts[stem] == 1 else path for path, stem in stems.items()}
+        names = [stem if counts[stem] == 1 else readable(path) for path, stem in stems.items()]
+        return dict(zip(stems, distinct(names), strict=True))
 
 
 def plan_import(source: Path, pattern: str | None = None, manifest: Path | None = None) -> Plan:
@@ -51,7 +53,7 @@ def plan_import(source: Path, pattern: str | None = None, manifest: Path | None 
         _add_manifest(plan, found, manifest)
     if pattern is not None:
         _add_pattern(plan, Pattern(pattern))
-    plan.left_out = {reason: paths for reason, paths in plan.left_out.items() if paths}
+    plan.left_out = {reason: [*map(readable, paths)] for reason, paths in plan.left_out.items() if paths}
     if not (plan.entries or plan.bad):
         reasons = (f" {len(paths)} files are {reason}: {listed(paths, 5)}." for reason, paths in plan.left_out.items())
         raise ValueError(f"Found no recordings to import in {source}.{''.join(reasons) or ' It is empty.'}")
@@ -77,7 +79,7 @@ def _padded(digits: re.Match[str]) -> str:
 
 def _add_manifest(plan: Plan, found: list[str], manifest: Path) -> None:
     names, rows = Names(found), defaultdict(list)
-    for entry in read_manifest(manifest):
+    for entry in read_manifest(manifest, names):
         try:
             rows[names.find(entry, plan.folder)].append(entry)
         except ValueError as error:

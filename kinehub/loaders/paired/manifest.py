@@ -1,12 +1,12 @@
 """A user's CSV table of marker files and their videos."""
 
 import warnings
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from kinehub.core.errors import listed
 from kinehub.core.files import PathLike
 from kinehub.core.progress import progress
 from kinehub.core.videos import share_seen
-from kinehub.loaders.metadata import as_columns, unify_spellings
+from kinehub.loaders.metadata import as_columns, by_split, is_total, readable, unify_spellings
 from kinehub.loaders.paired.views import View, filmed_span, pair, piece
 from kinehub.loaders.parsing.text_rows import Row, read_rows
 from kinehub.loaders.recordings import read
@@ -31,8 +31,16 @@ def import_paired(manifest: PathLike, **reading: Any) -> dict[str, Clips]:
     have `offset` and `fps` (or `offset_<view>`…: see `View`), `start` and `end` in seconds from the first frame of the
     markers, `id`, `label`, `subject`, `split` and `license`. Other columns are kept. `reading` goes to `read`.
     """
+    splits = by_split([clip for clip, _ in read_pairs(manifest, **reading)])
+    warn_of_shared_frames(splits)
+    return {split: Clips(clips) for split, clips in splits.items()}
+
+
+def read_pairs(manifest: PathLike, **reading: Any) -> list[tuple[Clip, Clip]]:
+    """Each row's clip, with any split in its `extra`, and the whole recording that it is from."""
     manifest = Path(manifest).expanduser()
     rows = read_rows(manifest, ["markers|marker|file|path"], _OPTIONAL)
+    rows = [row for row in rows if not is_total(row, row["markers"])]
     suffixes = [name.removeprefix("video") for name in next(iter(rows), {}) if name.partition("_")[0] == "video"]
     if not suffixes:
         raise ValueError(f"Expected rows in {manifest} with a column video, or video_<view> for each view.")
@@ -44,38 +52,47 @@ def import_paired(manifest: PathLike, **reading: Any) -> dict[str, Clips]:
         warnings.warn(note, stacklevel=2)
 
     def located(text: str) -> Path:
-        return manifest.parent / Path(text.replace("\\", "/")).expanduser()
+        spellings = (text, normalize("NFC", text), normalize("NFD", text))  # macOS writes the last
+        paths = [manifest.parent / Path(spelling.replace("\\", "/")).expanduser() for spelling in spellings]
+        return next(filter(Path.exists, paths), paths[0])
 
     @cache
     def recording(markers: Path, views: tuple[tuple[str, View], ...]) -> Clip:
         name = markers.relative_to(manifest.parent) if markers.is_relative_to(manifest.parent) else Path(markers.name)
-        return pair(replace(read(markers, **reading), id=name.with_suffix("").as_posix()), dict(views))
+        own_id = readable(name.with_suffix("").as_posix())
+        return pair(replace(read(markers, **reading), id=own_id, recording=own_id), dict(views))
 
-    splits: dict[str, list[Clip]] = defaultdict(list)
+    pairs = []
     names: set[str] = set()
     for row in progress(rows, "Pairing"):
         views = [(suffix[1:] or "main", _view(row, suffix, located)) for suffix in suffixes]
         span = row.number("start"), row.number("end")
         try:
-            clip = _repetition(recording(located(row["markers"]), tuple(views)), *span)
+            whole = recording(located(row["markers"]), tuple(views))
+            clip = _repetition(whole, *span)
         except (ValueError, OSError) as error:
             kind = FileNotFoundError if isinstance(error, FileNotFoundError) else ValueError
             raise kind(f"{row.where}: {error}") from error
         facts: dict[str, Any] = {name: row[name] for name in ("id", "label", "subject", "license") if row[name]}
         further = as_columns({name: text for name, text in row.items() if name not in known})
+        if row["split"]:
+            further["split"] = row["split"].lower()
         clip = replace(clip, **facts, extra=clip.extra | further)
         if clip.id in names:
             raise ValueError(f"{row.where}: {clip.id!r} is listed twice. Remove a row, or give each its start and end.")
         names.add(clip.id)
-        splits[row["split"].lower() or "train"].append(clip)
+        pairs.append((clip, whole))
+    return pairs
+
+
+def warn_of_shared_frames(splits: Mapping[str, list[Clip]]) -> None:
     for split in [split for split in splits if split != "train"]:
         if share := share_seen(splits.get("train", ()), splits[split]):
             warnings.warn(
                 f"{share:.1%} of the frames of the split {split} are also in train, which flatters a model. "
                 "Check each row's start and end.",
-                stacklevel=2,
+                stacklevel=3,
             )
-    return {split: Clips(clips) for split, clips in splits.items()}
 
 
 def _view(row: Row, suffix: str, located: Callable[[str], Path]) -> View:

@@ -8,6 +8,7 @@ import numpy as np
 
 from kinehub.core.body.axes import METRES_PER, UNITS
 from kinehub.core.clip import Clip, Event
+from kinehub.loaders.metadata import readable
 from kinehub.loaders.parsing.recording import Recording, blank_sentinels, unit_of, warn
 from kinehub.loaders.tidying.body import upright
 from kinehub.loaders.tidying.naming import distinct, renamed, with_people
@@ -33,7 +34,7 @@ def to_clip(
     recording = evenly_spaced(with_people(replace(recording, joints=joints, notes=notes)), name, fps)
     points, rate, notes = recording.points, recording.fps or 1.0, recording.notes
     _drop_partial(recording, name)
-    stem = PurePath(name).stem
+    stem = readable(PurePath(name).stem)
     clip = Clip(
         points, tuple(recording.joints), rate, id=stem, confidence=recording.confidence, bones=tuple(recording.bones)
     )

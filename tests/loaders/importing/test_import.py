@@ -1,30 +1,18 @@
 import json
+import os
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from distributed import LocalCluster
+from small_labs import imported, save
 
-from kinehub import Clip, Clips, import_recordings, list_datasets, load_dataset, write
+from kinehub import Clip, import_recordings, list_datasets, load_dataset, write
 from kinehub.cli.reading import parse_rename
 from kinehub.loaders.importing.union import joined
 from kinehub.loaders.pattern import Pattern
 
 pytestmark = pytest.mark.usefixtures("store")
-
-
-def save(path, start=0, joints=("a", "b"), frames=40, dims=3, blank=()):
-    """A plain table at 10 frames/s in which every coordinate is `start` plus the frame's number."""
-    lines = [["time", *(f"{joint}_{axis}" for joint in joints for axis in "xyz"[:dims])]]
-    for frame in range(frames):
-        cells = ["" if (joint, frame) in blank else start + frame + 1 for joint in joints for _ in range(dims)]
-        lines.append([frame / 10, *cells])
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("\n".join(",".join(map(str, line)) for line in lines))
-
-
-def imported(name="lab", split="train"):
-    return Clips(load_dataset(name, split=split))
 
 
 @pytest.fixture
@@ -190,6 +178,32 @@ def test_a_manifest_gives_splits_units_and_columns_of_its_own(lab, tmp_path):
     assert (train.positions[0, 0, 0, 0], test.positions[0, 0, 0, 0]) == pytest.approx((0.101, 2.01))
     assert (train.extra, test.extra) == ({"age": "31", "manifest_id": "7"}, {"age": None, "manifest_id": "8"})
     assert "in more than one split, which flatters a model: ann" in str(summary)
+
+
+def test_a_rating_is_no_frame_rate_and_a_total_is_no_file(lab, tmp_path, cli):
+    (tmp_path / "list.csv").write_text(
+        "label,file,rate,end\ngo,walk_2,3,2\ngo,walk_10,4,3\n,Total,7,5\nSum:,,3.5,n/a\n"
+    )
+    cli("import", lab, "--name", "lab", "--manifest", tmp_path / "list.csv")
+    assert (imported().fps.tolist(), imported().column("rate").tolist()) == ([10, 10], ["3", "4"])
+    save(lab / "total.csv", 900, frames=60)
+    assert import_recordings(lab, "lab", manifest=tmp_path / "list.csv", replace=True).recordings == 3
+
+
+@pytest.mark.parametrize("stored", ["Übung_Jürg".encode(), "U\u0308bung_Ju\u0308rg".encode(), b"\xdcbung_J\xfcrg"])
+def test_accents_in_file_names_match_however_they_are_stored(tmp_path, cli, stored):
+    path = tmp_path / "lab" / os.fsdecode(stored)
+    try:
+        save(path.with_suffix(".csv"))
+    except (OSError, UnicodeError):
+        pytest.skip("needs a file system that takes any bytes as a name")
+    path.with_suffix(".txt").touch()
+    path.with_name(f"{path.name}2.c3d").touch()
+    printed = cli("import", path.parent, "--name", "lab", "--pattern", "Übung_{subject}", "--skip-bad")
+    assert (imported()[0].id, imported()[0].subject) == ("Übung_Jürg", "Jürg")
+    assert "Übung_Jürg2.c3d" in printed and "Übung_Jürg.txt" in printed
+    (tmp_path / "list.csv").write_text("file,label\nÜbung_Jürg,a\n", "utf-8")
+    assert import_recordings(path.parent, "lab", manifest=tmp_path / "list.csv").classes == {"a": 1}
 
 
 def test_reaches_become_profiles(tmp_path):
