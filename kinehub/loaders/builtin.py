@@ -29,6 +29,8 @@ class Config:
 
     protocol: str
     read: Callable[[Files], Iterable[tuple[str, Clip]]]
+    pattern: str | None = None  # with `digest`, for a config that needs only some of the files
+    digest: str | None = None
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,9 @@ class Builtin:
 
     def build(self, name: str, config: str, source: PathLike | None) -> dict[str, Clips]:
         """The splits, from `source`, else from `KINEHUB_SOURCES`, else from a download."""
+        chosen = self.configs[config]
+        if chosen.pattern and chosen.pattern != self.pattern:
+            return replace(self, pattern=chosen.pattern, digest=chosen.digest).build(name, config, source)
         shared = os.environ.get("KINEHUB_SOURCES")
         if source is None and shared and Path(shared, name).exists():
             source = Path(shared, name)

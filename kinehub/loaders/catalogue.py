@@ -11,14 +11,23 @@ EMBEDDED = Path(__file__).parent / "embedded"
 
 # Each name's module in `datasets`, and its description there.
 BUILTINS = {
+    "cad-60": "cad_60:CAD_60",
+    "cmu": "cmu:CMU",
+    "hdm05": "hdm05:HDM05",
+    "humanact12": "humanact12:HUMANACT12",
+    "intellirehab": "intellirehab:INTELLIREHAB",
+    "kinder-gator": "kinder_gator:KINDER_GATOR",
     "laban-effort": "laban_effort:LABAN_EFFORT",
     "movi": "movi:MOVI",
     "msr-action3d": "msr_action3d:MSR_ACTION3D",
+    "msrc12": "msrc12:MSRC12",
     "ntu-60": "ntu:NTU_60",
     "ntu-120": "ntu:NTU_120",
     "nw-ucla": "nw_ucla:NW_UCLA",
     "opencap-two-view": "opencap:OPENCAP_TWO_VIEW",
     "opencap-video": "opencap:OPENCAP_VIDEO",
+    "pathological-gait": "pathological_gait:PATHOLOGICAL_GAIT",
+    "precog": "precog:PRECOG",
     "sbu-interaction": "sbu_interaction:SBU_INTERACTION",
     "ui-prmd": "ui_prmd:UI_PRMD",
     "unistroke": "unistroke:UNISTROKE",

@@ -1,0 +1,43 @@
+"""What the datasets from Kinect sensors share."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from kinehub.core.clip import Clip
+from kinehub.loaders.tidying.timing import interpolated
+
+FPS = 30
+TILTED = "The origin is the sensor and not the floor, and the sensor's tilt is not removed."
+NOMINAL_RATE = "The files hold no times, so 30 frames/s is the sensor's nominal rate."
+_LONGEST_BRIDGE = 0.25  # seconds
+EVEN_RATE = f"Frames are interpolated to 30 a second by their times. Pauses of over {_LONGEST_BRIDGE} s are NaN."
+
+
+def kinect_clip(points: np.ndarray, joints: Sequence[str], fps: float = FPS, **metadata: Any) -> Clip:
+    """A clip from points in the sensor's axes: metres, with y up."""
+    return Clip.from_array(points, joints=joints, fps=fps, unit="m", up="y", **metadata)
+
+
+def at_even_rate(seconds: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """The points, which lie at uneven times, at the sensor's nominal rate."""
+    elapsed = seconds - seconds[0]
+    times = np.arange(int(elapsed[-1] * FPS + 1e-6) + 1) / FPS
+    even = interpolated(times, elapsed, points)
+    for row in np.flatnonzero(np.diff(elapsed) > _LONGEST_BRIDGE):
+        even[(elapsed[row] < times) & (times < elapsed[row + 1])] = np.nan
+    return even
+
+
+def cut_action(recording: Clip, number: int, label: str, start: int, end: int) -> Clip:
+    """The frames of one action in a continuous recording, as a clip with that label."""
+    return replace(
+        recording,
+        values=recording.values[start:end],
+        id=f"{recording.id}_{number:02}",
+        label=label,
+        events=(),
+        start_time=start / recording.fps,
+    )
