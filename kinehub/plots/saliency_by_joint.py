@@ -1,12 +1,12 @@
 """Which joints move, and which matter to a classifier."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import plotly.graph_objects as go
 import polars as pl
 
+from kinehub.analysis.features.postures import still
 from kinehub.analysis.features.saliency_by_joint import motion_intensity
 from kinehub.core.clip import Clip
 from kinehub.plots.gallery import postures
@@ -34,6 +34,6 @@ def motion_overlay(clips: Clip | Sequence[Clip], title: str = "", columns: int =
         intensity = np.nan_to_num(motion_intensity(clip))
         totals = np.pad(intensity.sum(axis=(1, 2)), 1, "edge")
         frame = np.minimum.reduce([totals[:-2], totals[1:-1], totals[2:]]).argmax()  # not a one-frame tracking error
-        stills.append(replace(clip, values=clip.values[frame : frame + 1], confidence=None, events=()))
+        stills.append(still(clip, int(frame)))
         sizes.append(intensity[frame] * clip.fps)
     return postures(stills, title, columns, sizes)

@@ -8,6 +8,7 @@ from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips, Data
 from kinehub.transforms.fill_gaps import FillGaps
 from kinehub.transforms.legendre import Legendre
+from kinehub.transforms.pieces import cut_clip
 from kinehub.zoo.base.model import labels_of
 
 
@@ -24,11 +25,16 @@ def typical_clips(data: Data) -> Clips:
 def class_postures(data: Data) -> list[Clip]:
     """For each label, one frame of its typical clip: the one farthest from the posture in which the clip begins."""
 
-    def telling(clip: Clip) -> Clip:
-        frame = np.nansum((clip.positions - clip.positions[0]) ** 2, axis=(1, 2, 3)).argmax()
-        return replace(clip, values=clip.values[frame : frame + 1], confidence=None, events=())
+    stills = []
+    for clip in typical_clips(data):
+        distances = np.nansum((clip.positions - clip.positions[0]) ** 2, axis=(1, 2, 3))
+        stills.append(still(clip, int(distances.argmax())))
+    return stills
 
-    return [telling(clip) for clip in typical_clips(data)]
+
+def still(clip: Clip, frame: int) -> Clip:
+    """One frame of a clip, under the clip's own id."""
+    return replace(cut_clip(clip, np.array([[frame, frame + 1]]), "one frame")[0], id=clip.id)
 
 
 def greatest_height(clip: Clip) -> float:

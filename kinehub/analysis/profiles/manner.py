@@ -60,9 +60,7 @@ def per_person(data: Data) -> Clips:
         batch, own = part.batch(), slice(start, start + len(part))
         values = batch.values * batch.per_frame(factors[own])
         batch = batch.replace(values=values, fps=batch.fps * seconds[own], unit=None)
-        # The frames stay as they are, so events must not follow the new rate.
-        facts = part.facts().drop_columns("fps").append_column("fps", [batch.fps])
-        tables.append(rows_of(batch, facts, "per_person"))
+        tables.append(rows_of(batch, part.facts(), "per_person"))
     return Clips.from_tables(tables)
 
 

@@ -146,3 +146,10 @@ def test_a_gap_does_not_pass_for_motion_in_the_traces():
     values[5:10, 0] = np.nan
     clip = Clips.from_arrays([values], joints=JOINTS, fps=30)[0]
     assert [title.text for title in plots.joint_traces(clip, {}).layout.annotations] == ["b", "c", "d"]
+
+
+def test_a_posture_keeps_a_column_of_frames_in_step(train):
+    clips = [replace(clip, extra={"frame": list(range(len(clip.values)))}) for clip in train[:2]]
+    for posture in analysis.class_postures(clips):
+        (frame,), source = posture.extra["frame"], next(clip for clip in clips if clip.id == posture.id)
+        np.testing.assert_array_equal(posture.values[0], source.values[frame])
