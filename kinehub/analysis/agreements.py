@@ -19,9 +19,22 @@ _LIMITS = 1.96  # standard deviations
 
 
 def agreement(measured: Data, reference: Data) -> pl.DataFrame:
-    """A row per `marker` and `axis` that both show, in mm where the unit is known. See `pair_statistics`.
+    """How well the markers of two recordings agree.
 
-    Clips are paired in order and pooled. Markers are matched by name, and frames by `aligned`.
+    The clips are pooled. Markers are matched by name, and frames by the recordings' clocks.
+
+    Parameters
+    ----------
+    measured
+        The clips to judge.
+    reference
+        A clip to compare with for each of them, in the same order.
+
+    Returns
+    -------
+    DataFrame
+        A row per `marker` and `axis` that both show, in mm where the unit is known: the number of `pairs`, `mae`, `r2`,
+        `pearson`, `spearman`, and Bland and Altman's `bias` with its 95 % limits `lower` and `upper`.
     """
     markers, found, wanted, unit = _markers(measured, reference)
     names = pl.DataFrame(
@@ -32,13 +45,42 @@ def agreement(measured: Data, reference: Data) -> pl.DataFrame:
 
 
 def angle_agreement(measured: Data, reference: Data, **options: Any) -> pl.DataFrame:
-    """A row per `angle` that both have, in degrees. `options` go to `joint_angles`."""
+    """How well the joint angles of two recordings agree.
+
+    Parameters
+    ----------
+    measured
+        The clips to judge.
+    reference
+        A clip to compare with for each of them, in the same order.
+    **options
+        Settings of `joint_angles`.
+
+    Returns
+    -------
+    DataFrame
+        A row per `angle` that both have, with the figures of `agreement` in degrees.
+    """
     found, wanted = paired_angles(measured, reference, **options)
     return pl.DataFrame({"angle": found.columns}).hstack(pair_statistics(found.to_numpy(), wanted.to_numpy()))
 
 
 def marker_errors(measured: Data, reference: Data) -> dict[str, float]:
-    """The mean absolute error per coordinate of all markers and of the moving ones, and of the right knee's angle."""
+    """The mean absolute errors of a recording against its reference.
+
+    Parameters
+    ----------
+    measured
+        The clips to judge.
+    reference
+        A clip to compare with for each of them, in the same order.
+
+    Returns
+    -------
+    dict
+        The error per coordinate of all markers and of the moving ones, and that of the right knee's angle. Each key
+        names its unit.
+    """
     _, found, wanted, unit = _markers(measured, reference)
     errors = np.abs(found - wanted)
     figures = {f"marker error ({unit or 'unknown unit'})": float(np.nanmean(errors))}
@@ -65,7 +107,8 @@ def pair_statistics(found: np.ndarray, wanted: np.ndarray) -> pl.DataFrame:
         both = np.isfinite(a) & np.isfinite(b)
         a, b = a[both], b[both]
         row: dict[str, float] = {"pairs": len(a)}
-        if len(errors := a - b):
+        errors = a - b
+        if len(errors):
             row |= {"mae": np.abs(errors).mean(), "bias": errors.mean()}
         if len(errors) > 1:
             reach = _LIMITS * errors.std(ddof=1)
@@ -101,8 +144,8 @@ def aligned(measured: Data, reference: Data) -> list[tuple[Clip, Clip]]:
         at = np.where(np.abs(at - at.round()) < 1e-3, at.round(), at)  # clocks in files are rounded
         values = Clips(clip).batch().interpolate(at, np.array([len(at)]), np.array([other.fps])).values
         values[outside] = np.nan
-        facts = {"fps": other.fps, "start_time": other.start_time, "confidence": None, "events": ()}
-        pairs.append((replace(clip, values=values, **facts), other))  # type: ignore[arg-type]
+        moved = replace(clip, values=values, fps=other.fps, start_time=other.start_time, confidence=None, events=())
+        pairs.append((moved, other))
     return pairs
 
 
@@ -117,7 +160,8 @@ def paired_angles(measured: Data, reference: Data, **options: Any) -> tuple[pl.D
         pl.concat([joint_angles(clip, **options) for clip in clips], how="diagonal").drop("time")
         for clips in zip(*aligned(measured, reference), strict=True)
     )
-    if not (names := [name for name in wanted.columns if name in found.columns]):
+    names = [name for name in wanted.columns if name in found.columns]
+    if not names:
         raise ValueError(f"The two recordings share no angle: {listed(found.columns)}, and {listed(wanted.columns)}.")
     turns = ((found[names] - wanted[names]) / 360).select(pl.all().round().fill_null(0))  # 179° is close to -179°
     return found[names] - 360 * turns, wanted[names]
@@ -134,9 +178,11 @@ def _markers(measured: Data, reference: Data) -> tuple[list[str], np.ndarray, np
         index: {first.joints.index(name): 1.0} if name in first.joints else recipe(first.joints, point)
         for index, (name, point) in enumerate(zip(other.joints, standard_names(other.joints), strict=True))
     }
-    if not (shared := {index: parts for index, parts in made.items() if parts}):
+    shared = {index: weights for index, weights in made.items() if weights}
+    if not shared:
         raise ValueError(f"No marker is in both: {listed(first.joints)}, and {listed(other.joints)}. Rename some.")
     found, wanted = (np.concatenate([clip.positions[:, :1] for clip in clips]) for clips in zip(*pairs, strict=True))
-    found, wanted = np.concatenate([combine(found, parts) for parts in shared.values()], 1), wanted[:, 0, list(shared)]
+    found = np.concatenate([combine(found, weights) for weights in shared.values()], 1)
+    wanted = wanted[:, 0, list(shared)]
     scale, unit = (1000.0, "mm") if other.unit == "m" else (1.0, other.unit)
     return [other.joints[index] for index in shared], found.astype(float) * scale, wanted.astype(float) * scale, unit

@@ -25,9 +25,26 @@ def repetition_spans(clip: Clip, method: str = "repetitions") -> np.ndarray:
 
 
 def time_normalise(table: pl.DataFrame, points: int = POINTS) -> pl.DataFrame:
-    """Evenly spaced rows of numbers at `points` values of `percent`, which takes the place of `time`.
+    """Put a table with a row per frame on a scale from 0 to 100 %.
 
     No gap is bridged: a value beside one is null, and so is the value nearest to a gap that lies between two.
+
+    Parameters
+    ----------
+    table
+        Evenly spaced rows of numbers, such as those of `joint_angles`.
+    points
+        The number of rows to return.
+
+    Returns
+    -------
+    DataFrame
+        The same columns, with `percent` in place of `time`.
+
+    Examples
+    --------
+    >>> time_normalise(pl.DataFrame({"knee": [0, 80]}), points=3).rows()
+    [(0.0, 0.0), (50.0, 40.0), (100.0, 80.0)]
     """
     require_whole("points", points, 2)
     if len(table) < 2:
@@ -43,22 +60,59 @@ def time_normalise(table: pl.DataFrame, points: int = POINTS) -> pl.DataFrame:
 
 
 def angle_cycles(repetitions: Data, **options: Any) -> pl.DataFrame:
-    """`repetition` (from 1), `percent` and the angles of each clip. `options` go to `joint_angles`."""
+    """The joint angles of repetitions, each from 0 to 100 %.
+
+    Parameters
+    ----------
+    repetitions
+        A clip for each repetition.
+    **options
+        Settings of `joint_angles`.
+
+    Returns
+    -------
+    DataFrame
+        `repetition` (from 1), `percent` and the angles in degrees.
+    """
     return _numbered([joint_angles(clip, **options) for clip in Clips(repetitions)])
 
 
 def marker_cycles(repetitions: Data, marker: str) -> pl.DataFrame:
-    """`repetition`, `percent` and the coordinates of one point, in mm where the unit is known."""
+    """The path of one point in repetitions, each from 0 to 100 %.
+
+    Parameters
+    ----------
+    repetitions
+        A clip for each repetition.
+    marker
+        The point, by any of its names.
+
+    Returns
+    -------
+    DataFrame
+        `repetition` (from 1), `percent` and the coordinates, in mm where the unit is known.
+    """
     clips = Clips(repetitions)
     tracks = (locate(c.positions, c.joints, marker)[:, 0] * (1000 if c.unit == "m" else 1) for c in clips)
     return _numbered([pl.DataFrame(track, list("xyz"[: track.shape[1]]), orient="row") for track in tracks])
 
 
 def cyclogram_agreement(measured: Data, reference: Data) -> pl.DataFrame:
-    """A row per side, over the normalised samples of all repetitions at which both have the hip and the knee.
+    """How well the hip–knee cyclograms of two sets of repetitions agree.
 
-    `discrepancy` is the mean distance in degrees between paired points of the hip–knee plane, and `availability` the
-    share of all samples that are paired. The hip and the knee each have their `mae` and `r2` on those samples.
+    Parameters
+    ----------
+    measured
+        The clips to judge.
+    reference
+        A clip to compare with for each of them, in the same order.
+
+    Returns
+    -------
+    DataFrame
+        A row per side, over the normalised samples at which both have the hip and the knee. `discrepancy` is the mean
+        distance in degrees between paired points of the hip–knee plane, and `availability` the share of all samples
+        that are paired. The hip and the knee each have their `mae` and `r2` on those samples.
     """
     found, wanted = (angle_cycles(list(clips)) for clips in zip(*aligned(measured, reference), strict=True))
     rows = []
@@ -66,7 +120,8 @@ def cyclogram_agreement(measured: Data, reference: Data) -> pl.DataFrame:
         names = [f"{side}_hip_flexion", f"{side}_knee_flexion"]
         if set(names) <= set(found.columns) & set(wanted.columns):
             a, b = found[names].to_numpy(), wanted[names].to_numpy()
-            both = np.isfinite(distances := np.linalg.norm(a - b, axis=1))
+            distances = np.linalg.norm(a - b, axis=1)
+            both = np.isfinite(distances)
             hip, knee = pair_statistics(a[both], b[both]).iter_rows(named=True)
             discrepancy = distances[both].mean() if both.any() else None
             rows.append((side, discrepancy, both.mean(), hip["mae"], knee["mae"], hip["r2"], knee["r2"]))

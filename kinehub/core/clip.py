@@ -1,4 +1,4 @@
-"""One recording and the facts needed to use it."""
+"""One recording and the metadata needed to use it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -31,10 +31,38 @@ class Event(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Clip:
-    """One recording: a skeleton, or the profile of one point.
+    """One recording: a skeleton, or the profile of one point. Missing values are NaN.
 
-    `values` is frames × persons × joints × 2 or 3 for a skeleton, and frames × (speed, acceleration, jerk) for a
-    profile. Missing values are NaN. `extra` holds any further columns.
+    Parameters
+    ----------
+    values
+        Frames × persons × joints × 2 or 3 for a skeleton, and frames × (speed, acceleration, jerk) for a profile.
+    joints
+        The recording's own name for each point.
+    fps
+        Frames per second.
+    unit
+        `m`, `px`, `body` (body heights) or None.
+    up
+        `z` in 3D, `-y` in images, or None.
+    anchor
+        `world`, or `body` where travel and jump height are lost.
+    id, label, subject
+        The clip's name, its class, and who moved.
+    sources, license, history
+        `name@revision` of each origin, its terms, and the steps applied since.
+    confidence
+        Frames × persons × joints, as a pose estimator gave it.
+    bones
+        Pairs of joint names, parent first.
+    events
+        Labelled spans of frames.
+    recording, start_time
+        What the clip was cut from, and where, in seconds.
+    extra
+        Any further columns. Transforms keep a list with a value per frame in step with the frames.
+    not_per_frame
+        The names in `extra` whose lists only happen to be as long as the clip.
     """
 
     values: np.ndarray
@@ -68,7 +96,34 @@ class Clip:
         up: str | None = None,
         **fields: Any,
     ) -> "Clip":
-        """A clip from frames × (persons ×) joints × 2 or 3. `unit` and `up` say what the array holds."""
+        """A clip from an array, converted to metres and z up. Masked and infinite values become gaps.
+
+        Parameters
+        ----------
+        array
+            Frames × (persons ×) joints × 2 or 3.
+        joints
+            A name for each point.
+        fps
+            Frames per second.
+        unit
+            The unit that the numbers are in: `m`, `dm`, `cm`, `mm`, `in`, `ft`, `px` or `body`; None if unknown.
+        up
+            The axis that points up, such as `z`, `y` or `-y`; None if unknown.
+        **fields
+            Further fields of the clip, such as `label`.
+
+        Returns
+        -------
+        Clip
+            The recording, in single precision.
+
+        Examples
+        --------
+        >>> clip = Clip.from_array([[[500, 2000, 0]]], joints=["head"], fps=30, unit="mm", up="y")
+        >>> clip.unit, clip.positions[0, 0, 0, 2].item()
+        ('m', 2.0)
+        """
         points = (
             np.ma.filled(array.astype(float), np.nan) if isinstance(array, np.ma.MaskedArray) else np.asarray(array)
         )
@@ -87,6 +142,7 @@ class Clip:
 
     @property
     def is_profile(self) -> bool:
+        """Whether it holds the speed, acceleration and jerk of a point in place of positions."""
         return self.values.ndim == 2
 
     @property
@@ -97,21 +153,35 @@ class Clip:
         return self.values
 
     def signal(self, name: str) -> np.ndarray:
-        """The speed, acceleration or jerk of a profile, one value per frame."""
+        """One signal of a profile.
+
+        Parameters
+        ----------
+        name
+            `speed`, `acceleration` or `jerk`.
+
+        Returns
+        -------
+        ndarray
+            A value per frame.
+        """
         if not self.is_profile:
             raise ValueError(f"Clip {self.id!r} is a skeleton and has no {name}. Apply Profile(point) first.")
         return self.values[:, SIGNALS.index(name)]
 
     @property
     def speed(self) -> np.ndarray:
+        """A profile's speed in each frame, in its unit per second."""
         return self.signal("speed")
 
     @property
     def acceleration(self) -> np.ndarray:
+        """A profile's acceleration in each frame, in its unit per second²."""
         return self.signal("acceleration")
 
     @property
     def jerk(self) -> np.ndarray:
+        """A profile's jerk in each frame, in its unit per second³."""
         return self.signal("jerk")
 
     @property

@@ -27,7 +27,19 @@ Data: TypeAlias = Clip | Dataset | Iterable[Any]  # Clips, or a list of any of t
 class Clips:
     """Clips that share their joints, persons, unit and vertical.
 
-    `Clips(data)` takes a `Dataset`, `Clips`, a `Clip`, or a list of any of them. A dataset is not copied.
+    A number selects one `Clip`. A slice, a list of numbers or a mask selects `Clips`.
+
+    Parameters
+    ----------
+    data
+        A `Dataset`, `Clips`, a `Clip`, or a list of them. A dataset is not copied.
+
+    Examples
+    --------
+    >>> from kinehub import load_dataset
+    >>> clips = Clips(load_dataset("demo-exercises", split="test"))
+    >>> clips[clips.labels == "deep squat"][:2]
+    Clips(2 clips of frames × 1 × 22 × 3, unit='m')
     """
 
     _table: Rows
@@ -58,10 +70,35 @@ class Clips:
         ids: Sequence[Any] | None = None,
         **fields: Any,
     ) -> "Clips":
-        """Clips from arrays of frames × (persons ×) joints × 2 or 3, converted to metres and z up.
+        """Clips from arrays, converted to metres and z up. Masked and infinite values become gaps.
 
-        `unit` (`m`, `cm`, `mm`, `px`…) and `up` (`y`, `z`, `-y`…) say what the arrays hold. Further `fields`, such
-        as `license`, go to every clip.
+        Parameters
+        ----------
+        arrays
+            For each clip, frames × (persons ×) joints × 2 or 3.
+        joints
+            A name for each point.
+        fps
+            Frames per second, for all clips or for each.
+        unit
+            The unit that the numbers are in: `m`, `dm`, `cm`, `mm`, `in`, `ft`, `px` or `body`; None if unknown.
+        up
+            The axis that points up, such as `z`, `y` or `-y`; None if unknown.
+        labels, subjects, ids
+            An entry per clip, stored as text. The ids count from 0 by default.
+        **fields
+            Further fields of `Clip`, such as `license`, which go to every clip.
+
+        Returns
+        -------
+        Clips
+            A clip per array.
+
+        Examples
+        --------
+        >>> arrays = [np.zeros((31, 1, 3)), np.zeros((61, 1, 3))]
+        >>> Clips.from_arrays(arrays, joints=["wrist"], fps=30).durations
+        array([1., 2.])
         """
         arrays = list(arrays)
         rates = np.full(len(arrays), fps) if np.ndim(fps) == 0 else np.asarray(fps)
@@ -85,7 +122,18 @@ class Clips:
 
     @classmethod
     def from_tables(cls, tables: Iterable[pa.Table]) -> "Clips":
-        """Clips over tables with one schema, moved to a memory-mapped file if they are large."""
+        """Clips over tables with one schema, moved to a memory-mapped file if they are large.
+
+        Parameters
+        ----------
+        tables
+            Arrow tables with the columns of a dataset.
+
+        Returns
+        -------
+        Clips
+            Their rows, in order.
+        """
         spool = Spool()
         for table in tables:
             spool.add(table)
@@ -93,6 +141,7 @@ class Clips:
 
     @classmethod
     def from_spool(cls, spool: Spool) -> "Clips":
+        """Clips over the tables that a `Spool` has collected."""
         source = spool.finish()
         rows = np.arange(len(source))
         return cls._of(Rows(source, rows), rows)
@@ -138,10 +187,12 @@ class Clips:
 
     @property
     def shape(self) -> tuple[int]:
+        """The number of clips, in the form that scikit-learn asks for."""
         return (len(self),)
 
     @property
     def is_profile(self) -> bool:
+        """Whether the clips are profiles and not skeletons."""
         return self._table.is_profile
 
     @property
@@ -151,46 +202,57 @@ class Clips:
 
     @property
     def joints(self) -> tuple[str, ...]:
+        """The names of the points."""
         return self._table.joints
 
     @property
     def bones(self) -> tuple[tuple[str, str], ...]:
+        """The pairs of joints that the data names as bones."""
         return self._table.bones
 
     @property
     def unit(self) -> str | None:
+        """`m`, `px`, `body` (body heights) or None."""
         return self._table.unit
 
     @property
     def up(self) -> str | None:
+        """`z` in 3D, `-y` in images, or None."""
         return self._table.up
 
     @property
     def anchor(self) -> str:
+        """`world`, or `body` if some clip has lost its travel and jump height."""
         return self._table.anchor
 
     @property
     def ids(self) -> np.ndarray:
+        """The name of each clip."""
         return self._table.ids[self._rows]
 
     @property
     def fps(self) -> np.ndarray:
+        """The frames per second of each clip."""
         return self._table.fps[self._rows]
 
     @property
     def lengths(self) -> np.ndarray:
+        """The number of frames of each clip."""
         return self._table.lengths[self._rows]
 
     @property
     def durations(self) -> np.ndarray:
+        """The seconds from each clip's first frame to its last."""
         return (self.lengths - 1) / self.fps
 
     @property
     def labels(self) -> np.ndarray:
+        """The class of each clip, or None."""
         return self.column("label")
 
     @property
     def subjects(self) -> np.ndarray:
+        """Who moved in each clip, or None."""
         return self.column("subject")
 
     @property
@@ -204,20 +266,42 @@ class Clips:
         return self._table.series
 
     def column(self, name: str) -> np.ndarray:
-        """A column that has one entry per clip; all None if there is no such column."""
-        if name not in self._table.facts.column_names:
+        """One column, other than those that hold the frames.
+
+        Parameters
+        ----------
+        name
+            The column's name.
+
+        Returns
+        -------
+        ndarray
+            An entry per clip; all None if there is no such column.
+        """
+        if name not in self._table.metadata.column_names:
             return np.full(len(self), None)
-        return self._table.facts[name].take(self._rows).to_numpy()
+        return self._table.metadata[name].take(self._rows).to_numpy()
 
     def facts(self) -> pa.Table:
         """Every column but those that hold frames."""
         if not len(self):
-            return self._table.facts.slice(0, 0)
+            return self._table.metadata.slice(0, 0)
         first = self._rows.min()  # take joins the chunks that it is given, so give it few
-        return self._table.facts.slice(first, self._rows.max() - first + 1).take(self._rows - first)
+        return self._table.metadata.slice(first, self._rows.max() - first + 1).take(self._rows - first)
 
     def parts(self, max_bytes: int = BATCH_BYTES) -> list["Clips"]:
-        """Consecutive selections of about `max_bytes` of values each."""
+        """The clips in consecutive selections that are small enough to work on at once.
+
+        Parameters
+        ----------
+        max_bytes
+            About how many bytes of values each holds. A clip is never split.
+
+        Returns
+        -------
+        list of Clips
+            The selections, in order.
+        """
         if not len(self):
             raise ValueError("Expected at least one clip, but the selection is empty. Check the filter that made it.")
         part_of = offsets_of(self.lengths)[:-1] * 4 * int(np.prod(self.frame_shape)) // max_bytes
@@ -229,21 +313,52 @@ class Clips:
         table, rows = self._table, self._rows
         confidence = table.frames["confidence"].take(rows) if "confidence" in table.frames else None
         return Batch(
-            table.values(rows), offsets_of(self.lengths), self.fps, self.ids,
-            self.joints, self.unit, self.up, self.anchor, self.bones, confidence,
-        )  # fmt: skip
+            values=table.values(rows),
+            offsets=offsets_of(self.lengths),
+            fps=self.fps,
+            ids=self.ids,
+            joints=self.joints,
+            unit=self.unit,
+            up=self.up,
+            anchor=self.anchor,
+            bones=self.bones,
+            confidence=confidence,
+        )
 
     def batches(self, max_bytes: int = BATCH_BYTES) -> Iterator[Batch]:
-        """Flat arrays with offsets, of about `max_bytes` each."""
+        """The clips as flat arrays with offsets, a part at a time.
+
+        Parameters
+        ----------
+        max_bytes
+            About how many bytes of values each holds. A clip is never split.
+
+        Returns
+        -------
+        iterator of Batch
+            The batches, in order.
+        """
         return (part.batch() for part in self.parts(max_bytes))
 
     def to_table(self) -> pa.Table:
+        """The clips as one Arrow table in memory."""
         batch = self.batch()
         return schema.with_columns(self.facts(), schema.frame_columns(batch.values, batch.confidence, batch.offsets))
 
     def with_columns(self, **columns: Any) -> "Clips":
-        """The clips with these columns set: to one value for all, or to an entry per clip."""
-        known, parts = schema.REQUIRED | schema.OPTIONAL, self.parts()
+        """Set or add columns.
+
+        Parameters
+        ----------
+        **columns
+            For each name, one value for all clips or an entry per clip.
+
+        Returns
+        -------
+        Clips
+            A copy with these columns.
+        """
+        known = schema.REQUIRED | schema.OPTIONAL
         arrays = {}
         for name, column in columns.items():
             entries = [column] * len(self) if column is None or np.isscalar(column) else column
@@ -251,6 +366,7 @@ class Clips:
                 raise ValueError(f"Expected {len(self)} entries for {name!r}, one per clip, but got {len(entries)}.")
             is_name = name in ("id", "label", "subject", "recording")
             arrays[name] = schema.column_of(_as_texts(entries) if is_name else entries, known.get(name))
+        parts = self.parts()
         starts = offsets_of(np.array([len(part) for part in parts]))
         return Clips.from_tables(
             schema.with_columns(part.to_table(), {name: a.slice(start, len(part)) for name, a in arrays.items()})
@@ -258,6 +374,7 @@ class Clips:
         )
 
     def to_dataset(self) -> Dataset:
+        """The clips as a `Dataset`, which is memory-mapped if it is large."""
         spool = Spool()
         for part in self.parts():
             spool.add(part.to_table())
@@ -272,14 +389,12 @@ def _as_texts(column: Any) -> list[str | None]:
 
 def _tables_of(data: Data) -> Iterator[pa.Table]:
     """One table for data of differing layouts, which need their union; otherwise a table per part."""
-    if isinstance(data, Clip):
-        data = [data]
-    elif isinstance(data, Mapping) and not {"positions", "speed"} & data.keys():
+    if isinstance(data, Mapping) and not {"positions", "speed"} & data.keys():
         raise ValueError(
             f"Expected one split, but got a dataset with the splits {listed(data)}. "
             "Choose one with split=, or join them with list(data.values())."
         )
-    elif isinstance(data, Mapping):
+    if isinstance(data, Clip | Mapping):
         data = [data]
     if isinstance(data, str | bytes) or not isinstance(data, Iterable):
         raise _not_data(data)

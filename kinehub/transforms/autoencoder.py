@@ -49,17 +49,45 @@ class Autoencoder(Network, FeatureTransform):
     """A clip as `latent` numbers: a layer per frame, the mean over frames, and two more layers.
 
     It ignores the order of frames, and rebuilds each clip as one still posture between -1 and 1, so give it centred
-    data in metres or body heights. Training stops early on a `validation` share of the people. A clip of any length
-    is encoded. A point that a clip never shows counts as zero, and other gaps are refused.
+    data in metres or body heights. A clip of any length is encoded. A point that a clip never shows counts as zero,
+    and other gaps are refused.
+
+    Parameters
+    ----------
+    latent
+        The number of features.
+    hidden
+        The width of the other layers.
+    epochs
+        The most passes over the training clips.
+    batch_size
+        Clips per training step.
+    validation
+        The share of the people, up to 0.5, that is held out to stop training early.
+    patience
+        The epochs without improvement after which training stops.
+    random_state
+        The seed of the weights and of the order of clips.
+    device
+        A torch device, such as `cpu` or `cuda`; by default the best at hand.
+    checkpoint
+        Where training keeps its state, so that it resumes after an interruption.
     """
 
     learns = True
 
     def __init__(
-        self, latent: int = 32, hidden: int = 128, epochs: int = 100, batch_size: int = 32, validation: float = 0.125,
-        patience: int = 15, random_state: int = 0, device: str | None = None,
+        self,
+        latent: int = 32,
+        hidden: int = 128,
+        epochs: int = 100,
+        batch_size: int = 32,
+        validation: float = 0.125,
+        patience: int = 15,
+        random_state: int = 0,
+        device: str | None = None,
         checkpoint: PathLike | None = None,
-    ) -> None:  # fmt: skip
+    ) -> None:
         self.latent = latent
         self.hidden = hidden
         self.epochs = epochs
@@ -89,10 +117,19 @@ class Autoencoder(Network, FeatureTransform):
         optimizer = torch.optim.Adam(module.parameters(), 1e-3, weight_decay=1e-5, fused=True)
         rows, held_out = hold_out(clips, self.validation, self.random_state)
         self.losses_ = train(
-            module, [Objective(module.loss, optimizer, clip=1.0)], fetch, rows, epochs=self.epochs,
-            batch_size=self.batch_size, seed=self.random_state, held_out=held_out, patience=self.patience,
-            halve_after=5, checkpoint=self.checkpoint, description="Autoencoder",
-        )  # fmt: skip
+            module,
+            [Objective(module.loss, optimizer, clip=1.0)],
+            fetch,
+            rows,
+            epochs=self.epochs,
+            batch_size=self.batch_size,
+            seed=self.random_state,
+            held_out=held_out,
+            patience=self.patience,
+            halve_after=5,
+            checkpoint=self.checkpoint,
+            description="Autoencoder",
+        )
         self._keep(module)
 
     def _moments(self, batch: Batch) -> np.ndarray:
@@ -121,5 +158,6 @@ class Autoencoder(Network, FeatureTransform):
         return batch.per_frame(postures).reshape(batch.values.shape)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """`latent1`, `latent2` and so on. `input_features` is ignored."""
         check_is_fitted(self, "weights_")
         return np.array([f"latent{number + 1}" for number in range(self.latent)], dtype=object)

@@ -15,9 +15,25 @@ from kinehub.core.parallel.runner import map_clips, map_rows
 
 
 class Transform(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """A scikit-learn transformer of clips. A subclass that must be fitted sets `learns` and writes `_fit`."""
+
     learns = False
 
     def fit(self, data: Data, y: Any = None) -> Self:
+        """Learn from the clips, if there is anything to learn. They are not kept.
+
+        Parameters
+        ----------
+        data
+            A `Dataset`, `Clips`, a `Clip`, or a list of them.
+        y
+            The labels that a pipeline passes along. No transform learns from them.
+
+        Returns
+        -------
+        Transform
+            Itself.
+        """
         self._fit(Clips(data))
         self._remember(data, y)
         return self
@@ -51,17 +67,30 @@ class Transform(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  #
 
 
 class ClipTransform(Transform, auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    """Clips to clips."""
+    """Clips to as many clips. A subclass writes `apply`."""
 
     def apply(self, batch: Batch) -> Batch:
+        """The transformed batch, with the same clips in the same order."""
         raise NotImplementedError
 
     def transform(self, data: Data) -> Clips:
+        """Transform each clip.
+
+        Parameters
+        ----------
+        data
+            A `Dataset`, `Clips`, a `Clip`, or a list of them.
+
+        Returns
+        -------
+        Clips
+            The new clips, with their columns, and with this step in their history.
+        """
         return map_clips(self.apply, Clips(data), self.describe())
 
 
 class FeatureTransform(Transform):
-    """Clips to a matrix with a row per clip."""
+    """Clips to a matrix with a row per clip. A subclass writes `apply`, `invert` and `get_feature_names_out`."""
 
     def fit(self, data: Data, y: Any = None) -> Self:
         clips = Clips(data)
@@ -71,6 +100,7 @@ class FeatureTransform(Transform):
         return self
 
     def apply(self, batch: Batch) -> np.ndarray:
+        """Clips × features, for one batch."""
         raise NotImplementedError
 
     def invert(self, features: np.ndarray, batch: Batch) -> np.ndarray:
@@ -78,10 +108,33 @@ class FeatureTransform(Transform):
         raise NotImplementedError
 
     def transform(self, data: Data) -> np.ndarray:
+        """Describe each clip by numbers.
+
+        Parameters
+        ----------
+        data
+            A `Dataset`, `Clips`, a `Clip`, or a list of them.
+
+        Returns
+        -------
+        ndarray
+            Clips × features, which `get_feature_names_out` names.
+        """
         return map_rows(self.apply, Clips(data), type(self).__name__)
 
     def reconstruct(self, data: Data) -> Clips:
-        """The clips as the features describe them."""
+        """Rebuild the clips from their features.
+
+        Parameters
+        ----------
+        data
+            A `Dataset`, `Clips`, a `Clip`, or a list of them.
+
+        Returns
+        -------
+        Clips
+            The clips as the features describe them, at their own lengths and with their own gaps.
+        """
 
         def rebuild(batch: Batch) -> Batch:
             values = self.invert(self.apply(batch), batch).astype(np.float32)

@@ -5,13 +5,18 @@ import numpy as np
 from kinehub.core.batch import Batch
 from kinehub.core.body.joints import combine, identify, recipe
 from kinehub.core.body.kinematics import norm
-from kinehub.core.body.vocabulary import SIDED, SIDES
+from kinehub.core.body.vocabulary import SIDED, SIDES, sided
 from kinehub.core.errors import require_known
 from kinehub.transforms.base import ClipTransform
 
 # Segments that measure a body, each with its usual length as a share of standing height.
-_SEGMENTS = {("hip", "knee"): 0.245, ("knee", "ankle"): 0.246, ("hip", "shoulder"): 0.288,
-             ("shoulder", "elbow"): 0.186, ("elbow", "wrist"): 0.146}  # fmt: skip
+_SEGMENTS = {
+    ("hip", "knee"): 0.245,
+    ("knee", "ankle"): 0.246,
+    ("hip", "shoulder"): 0.288,
+    ("shoulder", "elbow"): 0.186,
+    ("elbow", "wrist"): 0.146,
+}
 HEIGHT_PER_RADIUS = 3.3  # standing height over the root-mean-square distance of the points from their centroid
 _MOST_TILT = np.radians(35)  # beyond it the person is leaning or lying
 
@@ -19,11 +24,26 @@ _MOST_TILT = np.radians(35)  # beyond it the person is leaning or lying
 class BodyFrame(ClipTransform):
     """Express every person of a clip in the frame of the first: x to their right, y ahead, z up.
 
-    `centre` puts the origin at the mean pelvis of the clip (`"clip"`, which keeps travel), at the pelvis of each
-    frame (`"frame"`), or leaves it (None). `heading` turns the clip about the vertical so that hips and shoulders
-    face ahead on average; 2D clips are not turned. `size` divides by standing height, estimated from limb lengths.
-    Where the names tell none of this, the centroid, widest horizontal direction and spread of the points stand in.
-    `level` undoes a camera's tilt of up to 35°, taking the body to be upright where it is tallest.
+    Where the joints' names tell nothing, the centroid, widest horizontal direction and spread of the points stand in.
+
+    Parameters
+    ----------
+    centre
+        Puts the origin at the mean pelvis of the clip (`"clip"`, which keeps travel), at the pelvis of each frame
+        (`"frame"`), or leaves it (None).
+    heading
+        Turns the clip about the vertical so that hips and shoulders face ahead on average. 2D clips are not turned.
+    size
+        Divides by standing height, estimated from limb lengths.
+    level
+        Undoes a camera's tilt of up to 35°, taking the body to be upright where it is tallest.
+
+    Examples
+    --------
+    >>> from kinehub import Clips, load_dataset
+    >>> clips = Clips(load_dataset("demo-exercises", split="test"))[:4]
+    >>> BodyFrame().transform(clips).unit
+    'body'
     """
 
     def __init__(
@@ -83,7 +103,7 @@ def _levelling(batch: Batch, person: np.ndarray) -> np.ndarray:
     made = [recipe(batch.joints, point) for point in ("neck", "left_ankle", "right_ankle")]
     up = np.full((len(batch), 3), np.nan, np.float32)
     if all(made):
-        neck, left, right = (combine(person, parts)[:, 0] for parts in made if parts)
+        neck, left, right = (combine(person, weights)[:, 0] for weights in made if weights)
         body = np.nan_to_num(neck - (left + right) / 2)
         height = np.linalg.norm(body, axis=1)
         with np.errstate(invalid="ignore"):
@@ -100,8 +120,8 @@ def _heading(batch: Batch, person: np.ndarray) -> np.ndarray:
     """The angle from the x axis to the person's right."""
     found = identify(batch.joints)
     angle = np.full(len(batch), np.nan)
-    for parts in (("hip", "shoulder", "asis"), SIDED):
-        pairs = [[found[f"{s}_{part}"] for s in SIDES] for part in parts if all(f"{s}_{part}" in found for s in SIDES)]
+    for points in (("hip", "shoulder", "asis"), SIDED):
+        pairs = [[found[name] for name in sided(point)] for point in points if found.keys() >= set(sided(point))]
         if pairs and np.isnan(angle).any():
             left, right = np.transpose(pairs)
             across = _mean(batch.mean(person[:, 0, right, :2] - person[:, 0, left, :2]), axis=1)

@@ -9,7 +9,19 @@ from kinehub.transforms.base import ClipTransform
 class FillGaps(ClipTransform):
     """Interpolate gaps linearly, and hold the nearest value across a gap at either end.
 
-    Gaps longer than `max_gap` seconds, and points that a clip never shows, stay NaN.
+    A point that a clip never shows stays NaN.
+
+    Parameters
+    ----------
+    max_gap
+        Gaps longer than this many seconds stay NaN. None fills them all.
+
+    Examples
+    --------
+    >>> from kinehub import Clip
+    >>> clip = Clip.from_array([[[0, 0]], [[np.nan, np.nan]], [[2, 4]]], joints=["wrist"], fps=30)
+    >>> FillGaps().transform(clip)[0].positions[1].tolist()
+    [[[1.0, 2.0]]]
     """
 
     def __init__(self, max_gap: float | None = None) -> None:

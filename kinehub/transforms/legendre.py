@@ -17,6 +17,18 @@ class Legendre(TemporalBasis):
     A clip with too few frames is fitted exactly at the degree that it allows, and its higher coefficients are zero.
     So are those of a point that the clip never shows. Other gaps are refused. Above degree 23, mixtures of
     polynomials that nearly vanish at every frame are left out, since their coefficients would be huge rounding errors.
+
+    Parameters
+    ----------
+    degree
+        The highest degree of the polynomials.
+
+    Examples
+    --------
+    >>> from kinehub import Clips, load_dataset
+    >>> clips = Clips(load_dataset("demo-exercises", split="test"))[:4]
+    >>> Legendre(degree=1).fit_transform(clips).shape  # 22 joints × 3 axes × 2 coefficients
+    (4, 132)
     """
 
     def __init__(self, degree: int = 5) -> None:

@@ -12,8 +12,8 @@ from kinehub.core.clips import Clips, Data
 from kinehub.core.parallel.runner import rows_of
 
 
-def events_of(facts: pa.Table) -> list[list[dict] | None]:
-    return facts["events"].to_pylist() if "events" in facts.column_names else [None] * len(facts)
+def events_of(metadata: pa.Table) -> list[list[dict] | None]:
+    return metadata["events"].to_pylist() if "events" in metadata.column_names else [None] * len(metadata)
 
 
 def cut(clips: Clips, spans: Sequence[np.ndarray], step: str, labels: Sequence[str] | None = None) -> pa.Table:
@@ -29,9 +29,9 @@ def cut(clips: Clips, spans: Sequence[np.ndarray], step: str, labels: Sequence[s
 
     whole, sources = clips.facts(), clips[rows]
     series = {name: read_series(whole[name], rows, at, lengths) for name in clips.series}
-    facts = schema.with_columns(whole.drop_columns(list(series)).take(rows), series)
-    facts = mark_lookalikes(facts, clips.series, lengths)
-    first, last = _in_recording(facts, sources.lengths, np.stack([starts, ends - 1]))
+    metadata = schema.with_columns(whole.drop_columns(list(series)).take(rows), series)
+    metadata = mark_lookalikes(metadata, clips.series, lengths)
+    first, last = _in_recording(metadata, sources.lengths, np.stack([starts, ends - 1]))
     columns = {
         "id": [f"{name}_{number:02}" for name, number in zip(sources.ids, counting(counts) + 1, strict=True)],
         "recording": sources.recordings,
@@ -41,9 +41,9 @@ def cut(clips: Clips, spans: Sequence[np.ndarray], step: str, labels: Sequence[s
     }
     if labels is not None:
         columns["label"] = pa.array(labels, pa.string())
-    if "events" in facts.column_names:
-        columns["events"] = pa.array(list(map(_inside, events_of(facts), starts, ends)), schema.OPTIONAL["events"])
-    return rows_of(pieces, schema.with_columns(facts, columns), step)
+    if "events" in metadata.column_names:
+        columns["events"] = pa.array(list(map(_inside, events_of(metadata), starts, ends)), schema.OPTIONAL["events"])
+    return rows_of(pieces, schema.with_columns(metadata, columns), step)
 
 
 def cut_clip(clip: Data, spans: np.ndarray, step: str, labels: Sequence[str] | None = None) -> Clips:
@@ -51,19 +51,19 @@ def cut_clip(clip: Data, spans: np.ndarray, step: str, labels: Sequence[str] | N
     return Clips.from_tables([cut(Clips(clip), [spans], step, labels)])
 
 
-def _in_recording(facts: pa.Table, lengths: np.ndarray, frames: np.ndarray) -> np.ndarray:
+def _in_recording(metadata: pa.Table, lengths: np.ndarray, frames: np.ndarray) -> np.ndarray:
     """Frames of clips as frames of their recordings, for clips that are pieces already and may have been resampled."""
-    if not {"start", "end", "recording"} <= set(facts.column_names):
+    if not {"start", "end", "recording"} <= set(metadata.column_names):
         return frames
-    if not (pa.types.is_integer(facts["start"].type) and pa.types.is_integer(facts["end"].type)):
+    if not (pa.types.is_integer(metadata["start"].type) and pa.types.is_integer(metadata["end"].type)):
         return frames
-    start, end = facts["start"].fill_null(0).to_numpy(), facts["end"].fill_null(0).to_numpy()
+    start, end = metadata["start"].fill_null(0).to_numpy(), metadata["end"].fill_null(0).to_numpy()
     stride = np.where(end > start, (end - start - 1) / np.maximum(lengths - 1, 1), 1)
     return start + np.rint(frames * stride).astype(int)
 
 
 def _inside(events: list[dict] | None, start: int, end: int) -> list[tuple[str, int, int]]:
-    """The parts of the events that fall in a piece, counted from its start."""
+    """What falls of each event in a piece, counted from its start."""
     overlapping = (event for event in events or () if event["start"] < end and event["end"] > start)
     return [
         (event["label"], max(event["start"], start) - start, min(event["end"], end) - start) for event in overlapping

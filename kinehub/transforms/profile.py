@@ -14,10 +14,26 @@ _LEAST_FRAMES = 4  # that a third derivative needs
 
 
 class Profile(ClipTransform):
-    """The norms of the first three derivatives of a `point`, per second, after a moving average over `window` frames.
+    """The speed, acceleration and jerk of one point: the norms of its first three derivatives, per second.
 
-    A name without its side, such as `wrist`, means the side that moves more in each clip. `person` counts from 0.
-    With `frames`, the profiles are then resampled by a cubic spline, and their rates change so that durations do not.
+    Parameters
+    ----------
+    point
+        A joint's name. Without a side, such as `wrist`, it means the side that moves more in each clip.
+    window
+        The odd number of frames in the moving average that smooths the norms.
+    frames
+        If given, the profiles are resampled to this length by a cubic spline. Their rates change so that durations do
+        not.
+    person
+        Which person of the clip, counted from 0.
+
+    Examples
+    --------
+    >>> from kinehub import Clips, load_dataset
+    >>> clips = Clips(load_dataset("demo-exercises", split="test"))[:4]
+    >>> Profile("wrist", frames=50).transform(clips)[0].speed.shape
+    (50,)
     """
 
     def __init__(self, point: str = "wrist", window: int = 5, frames: int | None = None, person: int = 0) -> None:
@@ -49,7 +65,8 @@ class Profile(ClipTransform):
     def _path(self, batch: Batch) -> np.ndarray:
         """Frames × coordinates of the point."""
         require_whole("person", self.person, 0)
-        if self.person >= (persons := batch.positions.shape[1]):
+        persons = batch.positions.shape[1]
+        if self.person >= persons:
             raise ValueError(f"Expected a person below {persons}, counted from 0, but got {self.person}.")
         positions = batch.positions[:, self.person : self.person + 1]
         sides = [locate(positions, batch.joints, name)[:, 0] for name in either_side(batch.joints, self.point)]

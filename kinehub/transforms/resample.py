@@ -8,10 +8,23 @@ from kinehub.transforms.base import ClipTransform
 
 
 class Resample(ClipTransform):
-    """Interpolate linearly to a number of `frames` or to a rate `fps`.
+    """Interpolate linearly to a number of frames or to a rate. Give one of the two.
 
-    With `frames`, the first and last frame are kept and each clip's rate changes so that its duration does not.
     Nothing is filtered: apply `Smooth` first when lowering the rate of noisy data.
+
+    Parameters
+    ----------
+    frames
+        The new length. The first and last frame are kept, and each clip's rate changes so that its duration does not.
+    fps
+        The new rate, in frames per second.
+
+    Examples
+    --------
+    >>> from kinehub import Clips, load_dataset
+    >>> clips = Clips(load_dataset("demo-exercises", split="test"))[:4]
+    >>> Resample(frames=20).transform(clips).lengths.tolist()
+    [20, 20, 20, 20]
     """
 
     def __init__(self, frames: int | None = None, fps: float | None = None) -> None:

@@ -31,12 +31,28 @@ _LEAST_SEEN = 0.5  # of the frames that the best point is seen in: points seen l
 class Segment(Transform, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Cut each clip into pieces. This changes the number of clips, so apply it before a pipeline.
 
-    `method` is `"activity"` (actions between rests), `"repetitions"` (each cycle of a repeated movement), `"reaches"`
-    (outward strokes of one point), `"speed-minima"` (cuts at least `spacing` seconds apart, where wrists and ankles
-    are slowest) or `"events"` (the clip's own, with their labels). `point` names the point or points to watch in
-    place of the whole body; `wrist` means both. Pieces shorter than `min_duration` seconds are left out.
-
     Gaps are bridged to find the pieces, and stay gaps in them. A clip without pieces is named in a warning.
+
+    Parameters
+    ----------
+    method
+        `"activity"` (actions between rests), `"repetitions"` (each cycle of a repeated movement), `"reaches"` (outward
+        strokes of one point), `"speed-minima"` (cuts where wrists and ankles are slowest) or `"events"` (the clip's
+        own, with their labels).
+    point
+        The point or points to watch in place of the whole body. `wrist` means both.
+    min_duration
+        Pieces shorter than this many seconds are left out.
+    spacing
+        The least seconds between the cuts of `"speed-minima"`.
+
+    Examples
+    --------
+    >>> from kinehub import Clip
+    >>> height = 1 - np.cos(np.linspace(0, 6 * np.pi, 180))
+    >>> clip = Clip.from_array(np.outer(height, [0, 0, 0.2])[:, None], joints=["wrist"], fps=30, id="lift")
+    >>> Segment("repetitions").transform(clip).ids.tolist()
+    ['lift_01', 'lift_02', 'lift_03']
     """
 
     def __init__(
@@ -52,12 +68,35 @@ class Segment(Transform, auto_wrap_output_keys=None):  # type: ignore[call-arg]
         self.spacing = spacing
 
     def spans(self, data: Data) -> list[np.ndarray]:
-        """For each clip, the start and the excluded end of its pieces in frames: pieces × 2, and maybe no rows."""
-        parts = map_parts(lambda part: self._find(part)[0], Clips(data), "Segment")
-        return list(chain.from_iterable(parts))
+        """Find the pieces without cutting them.
+
+        Parameters
+        ----------
+        data
+            A `Dataset`, `Clips`, a `Clip`, or a list of them.
+
+        Returns
+        -------
+        list of ndarray
+            For each clip, the start and the excluded end of its pieces in frames: pieces × 2, and maybe no rows.
+        """
+        found = map_parts(lambda part: self._find(part)[0], Clips(data), "Segment")
+        return list(chain.from_iterable(found))
 
     def transform(self, data: Data) -> Clips:
-        """The pieces, each with its clip's columns, and `recording`, `start_time`, and `start` and `end` in frames."""
+        """Cut the clips.
+
+        Parameters
+        ----------
+        data
+            A `Dataset`, `Clips`, a `Clip`, or a list of them.
+
+        Returns
+        -------
+        Clips
+            The pieces, each with its clip's columns, and `recording`, `start_time` in seconds, and `start` and `end` in
+            frames of the recording.
+        """
         clips, spool = Clips(data), Spool()
         barren: list[str] = []
         for table, without in map_parts(self._cut, clips, "Segment"):

@@ -9,7 +9,20 @@ from kinehub.transforms.to_skeleton import with_joints
 
 
 class SelectJoints(ClipTransform):
-    """Keep these joints, in this order. Each is given by any of its names, and keeps the recording's own."""
+    """Keep some of the joints, under the recording's own names.
+
+    Parameters
+    ----------
+    joints
+        The joints to keep, in order, each by any of its names.
+
+    Examples
+    --------
+    >>> from kinehub import Clips, load_dataset
+    >>> clips = Clips(load_dataset("demo-exercises", split="test"))[:4]
+    >>> SelectJoints(["pelvis", "left_elbow"]).transform(clips).joints
+    ('waist', 'left_forearm')
+    """
 
     def __init__(self, joints: Sequence[str]) -> None:
         self.joints = joints
@@ -17,5 +30,8 @@ class SelectJoints(ClipTransform):
     def apply(self, batch: Batch) -> Batch:
         wanted = (self.joints,) if isinstance(self.joints, str) else tuple(self.joints)
         made = recipes(batch.joints, wanted)
-        names = tuple(batch.joints[next(iter(p))] if len(p) == 1 else n for p, n in zip(made, wanted, strict=True))
+        names = tuple(
+            batch.joints[next(iter(weights))] if len(weights) == 1 else name
+            for weights, name in zip(made, wanted, strict=True)
+        )
         return with_joints(batch, wanted, names)

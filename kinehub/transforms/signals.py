@@ -26,7 +26,8 @@ def signal_of(batch: Batch, name: str) -> Batch:
     if not batch.is_profile:
         raise ValueError("Expected profiles, but got skeletons. Apply Profile(point), or import with --profile POINT.")
     values = batch.values[:, SIGNALS.index(name), None]
-    if not (usable := (values >= 0) & (values < np.inf)).all():
+    usable = (values >= 0) & (values < np.inf)
+    if not usable.all():
         faulty = batch.sum(~usable)[:, 0] > 0
         batch.refuse(faulty, f"Expected a finite {name} of at least 0, but these profiles break that", "Drop them")
     batch.refuse(batch.lengths < 2, "A profile needs two frames, but these have one", "Drop them")
@@ -34,7 +35,7 @@ def signal_of(batch: Batch, name: str) -> Batch:
 
 
 def from_speed(batch: Batch) -> Batch:
-    """Profiles made of the speed alone: their acceleration and jerk are only the parts along the path."""
+    """Profiles made of the speed alone: their acceleration and jerk are only the components along the path."""
     speed = signal_of(batch, "speed").values
     slope = derivative(batch, speed)
     return batch.replace(values=np.abs(np.hstack([speed, slope, derivative(batch, slope)])))

@@ -9,9 +9,23 @@ from kinehub.transforms.fill_gaps import FillGaps
 
 
 class Smooth(ClipTransform):
-    """A zero-phase Butterworth low-pass at `cutoff` Hz.
+    """A zero-phase Butterworth low-pass filter.
 
     Gaps stay gaps. A clip whose rate is at most twice the cutoff holds nothing above it, and is left as it is.
+
+    Parameters
+    ----------
+    cutoff
+        The cutoff frequency, in Hz.
+    order
+        The order of the filter, which runs once in each direction.
+
+    Examples
+    --------
+    >>> from kinehub import Clips, load_dataset
+    >>> clips = Clips(load_dataset("demo-exercises", split="test"))[:4]
+    >>> Smooth(cutoff=4).transform(clips)[0].history[-1]
+    'Smooth(cutoff=4, order=4)'
     """
 
     def __init__(self, cutoff: float = 6.0, order: int = 4) -> None:
@@ -25,8 +39,11 @@ class Smooth(ClipTransform):
         if not self.cutoff > 0:
             raise ValueError(f"Expected a cutoff above 0 Hz, but got {self.cutoff!r}.")
         values = FillGaps().apply(batch).values.copy()
-        filters = {fps: butter(self.order, self.cutoff, fs=fps, output="sos")
-                   for fps in set(batch.fps) if fps > 2 * self.cutoff}  # fmt: skip
+        filters = {
+            fps: butter(self.order, self.cutoff, fs=fps, output="sos")
+            for fps in set(batch.fps)
+            if fps > 2 * self.cutoff
+        }
         for rows, frames in batch.by_length():
             for fps in filters.keys() & set(batch.fps[rows]):
                 chosen = frames[batch.fps[rows] == fps]

@@ -10,11 +10,21 @@ from kinehub.transforms.base import ClipTransform
 
 
 class Taylor(ClipTransform):
-    """Replace each `block` of frames, every `step` frames, by the first `terms` of a Taylor series of its motion.
+    """Replace each block of frames by the first terms of a Taylor series of its motion.
 
-    `order` 1 is displacement, 2 velocity and 3 acceleration, all per frame. The defaults give the plain difference
-    between frames. Further terms mix powers of length, so they depend on the unit and on the axes. Clips shorter than
-    a block and clips with gaps are refused; a point that a clip never shows stays NaN.
+    The defaults give the plain difference between frames. Clips shorter than a block and clips with gaps are refused;
+    a point that a clip never shows stays NaN.
+
+    Parameters
+    ----------
+    terms
+        The number of terms. Those after the first mix powers of length, so they depend on the unit and on the axes.
+    block
+        The frames in a block: at least `terms + order`.
+    order
+        1 for displacement, 2 for velocity and 3 for acceleration, all per frame.
+    step
+        The frames from one block to the next.
     """
 
     def __init__(self, terms: int = 1, block: int = 4, order: int = 1, step: int = 1) -> None:

@@ -14,6 +14,7 @@ class TemporalBasis(FeatureTransform):
     """A subclass gives the curves at each length of clip. Features run channel by channel, then curve by curve."""
 
     def curve_names(self) -> list[str]:
+        """A name for each curve."""
         raise NotImplementedError
 
     def curves(self, frames: int) -> np.ndarray:
@@ -48,6 +49,7 @@ class TemporalBasis(FeatureTransform):
         return values.reshape(batch.values.shape)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """A name for each feature, such as `left_wrist.z.P2`. `input_features` is ignored."""
         if not hasattr(self, "channels_"):
             raise NotFittedError("Feature names come from the joints of the data. Call fit first.")
         return np.array([f"{name}.{curve}" for name in self.channels_ for curve in self.curve_names()], dtype=object)

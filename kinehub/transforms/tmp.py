@@ -23,14 +23,38 @@ _WIDTHS = 9  # tried between one grid step and half the grid
 class TMP(TemporalBasis):
     """Each channel as a weighted sum of a few smooth curves that all clips share, after Farahmandi and Blohm.
 
-    The curves have a Gaussian-process prior on a grid of `points`, and the weights a standard normal one. `width` is
-    the kernel's, in grid steps: `"paper"` (from the data's autocorrelation), `"evidence"` (the most probable, which
-    suits fast actions better) or a number. `noise` is a standard deviation that presumes metres or body heights.
+    The curves have a Gaussian-process prior, and the weights a standard normal one. A clip of any length is encoded.
+    A point that a clip never shows gets zeros, and other gaps are refused.
 
-    A clip of any length is encoded. A point that a clip never shows gets zeros, and other gaps are refused.
+    Parameters
+    ----------
+    primitives
+        The number of curves.
+    points
+        The size of the grid on which the curves are learned.
+    width
+        The kernel's width in grid steps: `"paper"` (from the data's autocorrelation), `"evidence"` (the most probable,
+        which suits fast actions better) or a number.
+    noise
+        The standard deviation of the noise. The default presumes metres or body heights.
 
-    Learned: `primitives_` (primitives × points, orthogonal, largest first), `width_`, `variance_`, `log_posterior_`,
-    `log_evidence_` (Laplace, with a block-diagonal Hessian) and `vaf_` (pooled over the training clips).
+    Attributes
+    ----------
+    primitives_
+        Primitives × points, orthogonal, largest first.
+    width_, variance_
+        The kernel that was used.
+    log_posterior_, log_evidence_
+        How probable the fit is. The evidence is Laplace's, with a block-diagonal Hessian.
+    vaf_
+        The share of the variance that is accounted for, pooled over the training clips.
+
+    Examples
+    --------
+    >>> from kinehub import Clips, load_dataset
+    >>> clips = Clips(load_dataset("demo-exercises", split="test"))[:4]
+    >>> TMP(primitives=2, points=10).fit(clips).primitives_.shape
+    (2, 10)
     """
 
     learns = True
@@ -56,6 +80,7 @@ class TMP(TemporalBasis):
         self.dual_ = vectors @ (vectors.T @ best.primitives.T / values[:, None])  # C⁻¹Φᵀ
 
     def check_settings(self) -> None:
+        """Refuse settings that are meaningless, or too large to solve."""
         require_whole("primitives", self.primitives, 1)
         require_whole("points", self.points, max(2, self.primitives))
         if self.points > MOST_POINTS or self.primitives * self.points > MOST_UNKNOWNS:

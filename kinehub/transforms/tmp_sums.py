@@ -54,8 +54,8 @@ class Sums:
             moved, totals = np.vecdot(columns, columns).sum(dtype=float), np.ones(length, first.dtype) @ columns
             if length > 2 * size:  # a row per polynomial in place of one per frame: enough for any smooth curve
                 columns = chebvander(np.linspace(-1, 1, length, endpoint=False), size - 1).T @ columns
-            parts = np.vstack([first, columns])
-            products[length], channels[length] = (parts @ parts.T).astype(float), len(first)
+            stacked = np.vstack([first, columns])
+            products[length], channels[length] = (stacked @ stacked.T).astype(float), len(first)
             squares += moved + 2 * float(totals @ first) + length * products[length][0, 0]
             variation += moved / length - float(totals @ totals) / length**2
         kernels = {count: _kernel_sums(grid) for count, grid in gridded.items()}
@@ -90,8 +90,8 @@ class Sums:
 
     def scatter(self, curves: np.ndarray, series: np.ndarray) -> np.ndarray:
         """RᵀXᵀXR over the clips of one length, for curves R given both ways: frames × curves, and as a `series`."""
-        parts = np.vstack([curves.sum(axis=0), series if len(curves) > 2 * self.size else curves])
-        return parts.T @ self.products[len(curves)] @ parts
+        stacked = np.vstack([curves.sum(axis=0), series if len(curves) > 2 * self.size else curves])
+        return stacked.T @ self.products[len(curves)] @ stacked
 
 
 def _to_grid(frames: int, points: int) -> np.ndarray:

@@ -10,9 +10,21 @@ from kinehub.transforms.base import ClipTransform
 
 
 class ToSkeleton(ClipTransform):
-    """Convert to a named layout (`limbs`, `coco`, `h36m`, `kinect`, `ntu`) or to a list of joints.
+    """Convert to another layout of joints.
 
     Joints are matched by name, and derived where a rule exists, such as the pelvis between the hips.
+
+    Parameters
+    ----------
+    skeleton
+        `limbs`, `coco`, `h36m`, `kinect`, `ntu`, or a list of joints.
+
+    Examples
+    --------
+    >>> from kinehub import Clips, load_dataset
+    >>> clips = Clips(load_dataset("demo-exercises", split="test"))[:4]
+    >>> len(ToSkeleton("limbs").transform(clips).joints)
+    12
     """
 
     def __init__(self, skeleton: str | Sequence[str] = "limbs") -> None:
@@ -32,13 +44,13 @@ def with_joints(batch: Batch, wanted: Joints, names: Joints | None = None) -> Ba
     made = recipes(batch.joints, wanted)
 
     def convert(values: np.ndarray) -> np.ndarray:
-        result = values.take([next(iter(parts)) for parts in made], axis=2)
-        for index, parts in enumerate(made):
-            if len(parts) > 1:
-                result[:, :, index] = combine(values, parts)
+        result = values.take([next(iter(weights)) for weights in made], axis=2)
+        for index, weights in enumerate(made):
+            if len(weights) > 1:
+                result[:, :, index] = combine(values, weights)
         return result
 
-    renamed = {batch.joints[next(iter(p))]: name for p, name in zip(made, names, strict=True) if len(p) == 1}
+    renamed = {batch.joints[next(iter(w))]: name for w, name in zip(made, names, strict=True) if len(w) == 1}
     bones = tuple((renamed[a], renamed[b]) for a, b in batch.bones if a in renamed and b in renamed)
     if len(bones) < len(batch.bones) and len(bones) < len(names) - 1:
         bones = ()  # what is left no longer holds the skeleton together, so the vocabulary's bones serve better

@@ -30,7 +30,7 @@ def test_arrays_become_metres_with_z_up():
     assert (clip.positions.ravel().tolist(), clip.unit, clip.up) == ([1, -3, 2], "m", "z")
 
 
-def test_facts_survive_filter_map_and_concatenation(train, test):
+def test_columns_survive_filter_map_and_concatenation(train, test):
     data = concatenate_datasets([train.to_dataset(), test.to_dataset()]).filter(
         lambda label: label == "deep squat", input_columns="label"
     )

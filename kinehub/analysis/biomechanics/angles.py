@@ -17,15 +17,35 @@ _CLEARLY_BENT, _FAR_OUT = (20, 35), (25, 45)  # degrees over which each becomes 
 
 
 def joint_angles(clip: Data, planes: str = "body", forward: str = "x", person: int = 0) -> pl.DataFrame:
-    """A row per frame: `time` in seconds, and angles in degrees, which are null where a point is missing.
+    """The angles of the hips, knees and trunk in each frame.
 
-    For each side, `{side}_hip_flexion`, `{side}_knee_flexion` and the thigh–shank angle `{side}_knee_{plane}`; and
-    `trunk_{plane}`, for the sagittal, frontal and transverse plane. Angles whose points the clip lacks have no column.
+    Parameters
+    ----------
+    clip
+        One 3D clip whose vertical is known.
+    planes
+        With `"body"` the planes turn with the pelvis about the vertical, and angles are signed: flexion, valgus, and
+        the trunk leaning ahead, leaning right and turning left are positive. With `"lab"` they are the laboratory's,
+        and the projected angles are unsigned, as in Cesar et al. Flexion is the same in both.
+    forward
+        The axis, `x` or `y`, along which the person faces in the laboratory's planes.
+    person
+        Which person of the clip, counted from 0.
 
-    With `planes="body"` the planes turn with the pelvis about the vertical, and angles are signed: flexion, valgus,
-    and the trunk leaning ahead, leaning right and turning left are positive.
-    With `planes="lab"` they are the laboratory's, in which the person faces along `forward`, and the projected angles
-    are unsigned, as in Cesar et al. Flexion is the same in both.
+    Returns
+    -------
+    DataFrame
+        A row per frame: `time` in seconds, and angles in degrees, which are null where a point is missing. For each
+        side, `{side}_hip_flexion`, `{side}_knee_flexion` and the thigh–shank angle `{side}_knee_{plane}`; and
+        `trunk_{plane}`, for the sagittal, frontal and transverse plane. Angles whose points the clip lacks have no
+        column.
+
+    Examples
+    --------
+    >>> from kinehub import Clips, load_dataset
+    >>> clips = Clips(load_dataset("demo-exercises", split="test"))
+    >>> joint_angles(clips[clips.labels == "deep squat"][0])["left_knee_flexion"].max() > 60
+    True
     """
     require_known("planes", ("body", "lab"), planes)
     require_known("forward axis", _ACROSS, forward)
@@ -50,7 +70,8 @@ def joint_angles(clip: Data, planes: str = "body", forward: str = "x", person: i
     projected["trunk_transverse"] = _turn(across, points["right_shoulder"] - points["left_shoulder"], _UP)
 
     angles = flexions | {name: angle if planes == "body" else np.abs(angle) for name, angle in projected.items()}
-    if not (shown := {name: angle for name, angle in angles.items() if is_shown(angle)}):
+    shown = {name: angle for name, angle in angles.items() if is_shown(angle)}
+    if not shown:
         raise ValueError(
             "Expected both hips (or pelvis markers), with knees and ankles or with shoulders, but clip "
             f"{points.clip.id!r} shows none of these sets among {listed(points.clip.joints, 30)}. "

@@ -26,11 +26,28 @@ _FLOOR_QUANTILE = 0.02
 def flights(
     clip: Data, foot: str | None = None, method: str = "contact", clearance: float | None = None, person: int = 0
 ) -> pl.DataFrame:
-    """A row per flight that the clip holds whole: `take_off`, `landing` and `duration`, in seconds.
+    """Find when a person is in the air.
 
-    A foot is on the ground while its toe or heel is within `clearance` (20 mm) of the floor, or of a box on which it
-    rests. In a flight neither foot is and the pelvis falls freely. With `foot` (`"left"` or `"right"`) that foot
-    alone decides. `method="paper"` is the bare rule of Cesar et al.: the toe is over 1 mm above its minimum.
+    A foot is on the ground while its toe or heel is near the floor, or near a box on which it rests. In a flight
+    neither foot is, and the pelvis falls freely.
+
+    Parameters
+    ----------
+    clip
+        One 3D clip in metres, with positions in the world.
+    foot
+        `"left"` or `"right"` lets that foot alone decide.
+    method
+        `"contact"`, or `"paper"` for the bare rule of Cesar et al.: the toe is over 1 mm above its minimum.
+    clearance
+        The height in metres up to which a foot is on the ground: by default 0.02, or 0.001 for `"paper"`.
+    person
+        Which person of the clip, counted from 0.
+
+    Returns
+    -------
+    DataFrame
+        A row per flight that the clip holds whole: `take_off`, `landing` and `duration`, in seconds.
     """
     check_flight_settings(foot, method)
     clearance = CLEARANCES[method] if clearance is None else clearance
@@ -42,7 +59,7 @@ def flights(
     if method == "paper":
         heights = np.min([toe[:, 2] - np.nanmin(toe[:, 2]) for toe, *_ in feet], axis=0)
     else:
-        heights = np.min([np.fmin.reduce([_height(part, fps, clearance) for part in parts]) for parts in feet], axis=0)
+        heights = np.min([np.fmin.reduce([_height(point, fps, clearance) for point in sole]) for sole in feet], axis=0)
 
     found, obscured = [], []
     for start, end in runs(~(heights <= clearance)):
@@ -68,7 +85,8 @@ def check_flight_settings(foot: str | None, method: str) -> None:
 
 
 def _in_world(data: Data, person: int) -> Landmarks:
-    points = Landmarks(clip := one_clip(data), person)
+    clip = one_clip(data)
+    points = Landmarks(clip, person)
     pelvis = points["pelvis"]
     if clip.anchor == "body" or (is_shown(pelvis) and np.nanmax(np.abs(pelvis)) < 1e-4):
         raise ValueError(
@@ -83,8 +101,9 @@ def _in_world(data: Data, person: int) -> Landmarks:
 
 
 def _foot_points(points: Landmarks, side: str, method: str) -> list[np.ndarray]:
-    toe, heel, ankle = (points[f"{side}_{part}"] for part in ("foot", "heel", "ankle"))
-    if not is_shown(lowest := first_shown(toe, ankle)):
+    toe, heel, ankle = (points[f"{side}_{name}"] for name in ("foot", "heel", "ankle"))
+    lowest = first_shown(toe, ankle)
+    if not is_shown(lowest):
         raise ValueError(
             f"Expected the {side} toe or ankle, but clip {points.clip.id!r} shows neither among "
             f"{listed(points.clip.joints, 30)}. Rename them, or name the other foot."

@@ -13,14 +13,14 @@ class FrameColumn:
         self.name, self.shape = name, shape
         self._chunks = [self._open(getattr(chunk, "storage", chunk)) for chunk in column.chunks if len(chunk)]
         offsets = [levels[0] for levels, _ in self._chunks]
-        self._chunk_of = np.repeat(np.arange(len(offsets)), [len(part) - 1 for part in offsets])
-        self._starts = np.concatenate([part[:-1] for part in offsets])
-        self._stops = np.concatenate([part[1:] for part in offsets])
+        self._chunk_of = np.repeat(np.arange(len(offsets)), [len(edges) - 1 for edges in offsets])
+        self._starts = np.concatenate([edges[:-1] for edges in offsets])
+        self._stops = np.concatenate([edges[1:] for edges in offsets])
         self.lengths = (self._stops - self._starts).astype(np.int64)
         self._checked = False
         if self.lengths.sum() * np.prod(shape) < _CHECK_ALL_BELOW:
-            for chunk, part in enumerate(offsets):
-                self._view(chunk, part[0], part[-1])
+            for chunk, edges in enumerate(offsets):
+                self._view(chunk, edges[0], edges[-1])
             self._checked = True
 
     def row(self, row: int) -> np.ndarray:

@@ -41,18 +41,19 @@ class Rows:
         table = source.table
         self.is_profile = "positions" not in table.column_names and "speed" in table.column_names
         needed = ("fps", *SIGNALS) if self.is_profile else ("positions", "joints", "fps")
-        if missing := [name for name in needed if name not in table.column_names]:
+        missing = [name for name in needed if name not in table.column_names]
+        if missing:
             raise ValueError(
                 f"Expected a dataset with the columns {listed(needed)}, but it lacks {listed(missing)}. "
                 "Build one with Clips.from_arrays or load_dataset."
             )
         if not len(selected):
             raise ValueError("Expected at least one clip, but the dataset is empty. Check the filter that made it.")
-        self.facts = _facts(table, class_names)
-        self.ids = self.facts["id"].to_numpy()
-        self.fps = self.facts["fps"].to_numpy()
+        self.metadata = _metadata(table, class_names)
+        self.ids = self.metadata["id"].to_numpy()
+        self.fps = self.metadata["fps"].to_numpy()
         self.unit, self.up = self._shared("unit", selected), self._shared("up", selected)
-        self.anchor = "body" if "body" in self.facts["anchor"].take(selected).unique().to_pylist() else "world"
+        self.anchor = "body" if "body" in self.metadata["anchor"].take(selected).unique().to_pylist() else "world"
         self.joints = self._shared_joints(selected)
         self.frames = {name: self._frames(table, name) for name in schema.PER_FRAME if name in table.column_names}
         main = self.frames["speed" if self.is_profile else "positions"]
@@ -82,35 +83,35 @@ class Rows:
     @cached_property
     def bones(self) -> tuple[tuple[str, str], ...]:
         """Every bone that some selected row names."""
-        if "bones" not in self.facts.column_names:
+        if "bones" not in self.metadata.column_names:
             return ()
-        pairs = pc.binary_join(pc.list_flatten(self.facts["bones"].take(self._selected)), "\0").unique()
+        pairs = pc.binary_join(pc.list_flatten(self.metadata["bones"].take(self._selected)), "\0").unique()
         return tuple(tuple(pair.split("\0")) for pair in pairs.to_pylist())
 
     @cached_property
     def series(self) -> tuple[str, ...]:
         """The user's own columns that hold a value per frame."""
-        return find_series(self.facts, self.lengths, self._selected)
+        return find_series(self.metadata, self.lengths, self._selected)
 
     def clip(self, row: int) -> Clip:
-        starts, chunks = self._fact_chunks
+        starts, chunks = self._metadata_chunks
         chunk = bisect_right(starts, row) - 1
-        facts = {name: column[row - starts[chunk]].as_py() for name, column in chunks[chunk].items()}
-        extra = {name: facts.pop(name) for name in list(facts) if name not in schema.CLIP_FIELDS}
-        facts["sources"], facts["history"] = tuple(facts["sources"]), tuple(facts["history"])
-        facts["events"] = tuple(Event(**event) for event in facts.get("events") or ())
+        metadata = {name: column[row - starts[chunk]].as_py() for name, column in chunks[chunk].items()}
+        extra = {name: metadata.pop(name) for name in list(metadata) if name not in schema.CLIP_FIELDS}
+        metadata["sources"], metadata["history"] = tuple(metadata["sources"]), tuple(metadata["history"])
+        metadata["events"] = tuple(Event(**event) for event in metadata.get("events") or ())
         lists = (name for name, entry in extra.items() if isinstance(entry, list) and name not in schema.EXTRA)
         lookalikes = [name for name in lists if len(extra[name]) == self.lengths[row] and name not in self.series]
-        facts["not_per_frame"] = tuple(sorted({*(facts.get("not_per_frame") or ()), *lookalikes}))
+        metadata["not_per_frame"] = tuple(sorted({*(metadata.get("not_per_frame") or ()), *lookalikes}))
         if "confidence" in self.frames:
-            facts["confidence"] = self.frames["confidence"].row(row)
+            metadata["confidence"] = self.frames["confidence"].row(row)
         values = self.values(np.array([row])) if self.is_profile else self.frames["positions"].row(row)
-        return Clip(values, self.joints, unit=self.unit, up=self.up, bones=self.bones, extra=extra, **facts)
+        return Clip(values, self.joints, unit=self.unit, up=self.up, bones=self.bones, extra=extra, **metadata)
 
     @cached_property
-    def _fact_chunks(self) -> tuple[list[int], list[dict[str, pa.Array]]]:
-        names = [name for name in self.facts.column_names if name not in ("joints", "unit", "up", "bones")]
-        batches = self.facts.select(names).to_batches()
+    def _metadata_chunks(self) -> tuple[list[int], list[dict[str, pa.Array]]]:
+        names = [name for name in self.metadata.column_names if name not in ("joints", "unit", "up", "bones")]
+        batches = self.metadata.select(names).to_batches()
         starts = list(accumulate(map(len, batches), initial=0))
         return starts, [dict(zip(names, batch.columns, strict=True)) for batch in batches]
 
@@ -123,7 +124,7 @@ class Rows:
         return FrameColumn(name, table[name], tuple(shape[1:]))
 
     def _shared(self, name: str, selected: np.ndarray) -> Any:
-        found = self.facts[name].take(selected).unique().to_pylist()
+        found = self.metadata[name].take(selected).unique().to_pylist()
         if len(found) > 1:
             raise ValueError(
                 f"Expected all clips to have the same {name}, but got {listed(found)}. "
@@ -132,7 +133,7 @@ class Rows:
         return found[0]
 
     def _shared_joints(self, selected: np.ndarray) -> tuple[str, ...]:
-        joints = self.facts["joints"]
+        joints = self.metadata["joints"]
         is_uniform = joints[1:].equals(joints[:-1])  # as is usual, and far quicker to tell
         layouts = pc.binary_join(joints[:1] if is_uniform else joints.take(selected), "\0").unique().to_pylist()
         if len(layouts) > 1 and not self.is_profile:
@@ -163,7 +164,7 @@ class Rows:
                 raise ValueError(f"These clips {fault}: {listed(self.ids[selected][faulty])}. Mend or drop them.")
 
 
-def _facts(table: pa.Table, class_names: list[str] | None) -> pa.Table:
+def _metadata(table: pa.Table, class_names: list[str] | None) -> pa.Table:
     """Every column but the frames, with the required ones present and in their stored types."""
     columns = {name: table[name] for name in table.column_names if name not in schema.PER_FRAME}
     if class_names:

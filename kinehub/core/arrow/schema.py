@@ -74,7 +74,8 @@ def table_of(clips: Sequence[Clip], first_id: int = 0) -> pa.Table:
     """Rows for the clips. Differing joints become their union, and absent joints and persons NaN."""
     if not clips:
         raise ValueError("Expected at least one clip, but got none.")
-    if len(kinds := {clip.values.shape[3:] for clip in clips}) > 1:
+    kinds = {clip.values.shape[3:] for clip in clips}
+    if len(kinds) > 1:
         names = sorted(f"{kind[0]}D skeletons" if kind else "profiles" for kind in kinds)
         raise ValueError(f"Expected clips of one kind, but got {listed(names)}. Keep them in separate datasets.")
     joints = tuple(dict.fromkeys(joint for layout in dict.fromkeys(c.joints for c in clips) for joint in layout))
@@ -117,7 +118,8 @@ def _gather(
                 f"Expected {clip.values.shape[2]} different joint names for clip {clip.id!r}, "
                 f"but got {listed(clip.joints, 40)}. Give each joint a name of its own."
             )
-        if (array := getattr(clip, field)) is not None:
+        array = getattr(clip, field)
+        if array is not None:
             columns = slice(None) if clip.joints == joints else [joints.index(joint) for joint in clip.joints]
             result[start : start + len(array), : array.shape[1], columns] = array
     return result

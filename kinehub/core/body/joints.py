@@ -20,10 +20,10 @@ _FORMS = ("{}", "{}study", "body{}", "{}positions")  # best first; OpenCap, Free
 def _spellings(is_marker_set: bool) -> dict[str, list[str]]:
     """The plain names of each vocabulary point, best first."""
     aliases = {point: names.split() for point, names in CENTRAL.items()}
-    for (part, names), side in product(SIDED.items(), SIDES):
-        kept = [name for name in names.split() if name == part or not (is_marker_set and name in SEGMENTS)]
+    for (unsided, names), side in product(SIDED.items(), SIDES):
+        kept = [name for name in names.split() if name == unsided or not (is_marker_set and name in SEGMENTS)]
         places = [place for name in kept for place in ([name] if "{}" in name else ["{}" + name, name + "{}"])]
-        aliases[f"{side}_{part}"] = [place.format(spelt) for place in places for spelt in (side, side[0])]
+        aliases[f"{side}_{unsided}"] = [place.format(spelt) for place in places for spelt in (side, side[0])]
     return {point: [form.format(name) for form in _FORMS for name in names] for point, names in aliases.items()}
 
 
@@ -41,7 +41,8 @@ def identify(joints: Joints) -> dict[str, int]:
     is_marker_set = any(name in free for point in sided(*MARKED) for name in _spellings(True)[point])
     found = {}
     for point, names in _spellings(is_marker_set).items():
-        if name := next((name for name in names if name in free), None):
+        name = next((name for name in names if name in free), None)
+        if name:
             found[point] = free.pop(name)
     return found
 
@@ -54,14 +55,15 @@ def standard_names(joints: Sequence[str]) -> Joints:
 
 def recipe(joints: Joints, point: str) -> Recipe | None:
     """How a vocabulary point is made from the joints, or None if it cannot be."""
-    if (index := identify(joints).get(point)) is not None:
+    index = identify(joints).get(point)
+    if index is not None:
         return {index: 1.0}
     for rule in DERIVED.get(point, ()):
-        parts = [(recipe(joints, part), weight) for part, weight in rule.items()]
-        if all(part for part, _ in parts):
+        ingredients = [(recipe(joints, name), weight) for name, weight in rule.items()]
+        if all(made for made, _ in ingredients):
             total: Recipe = {}
-            for part, weight in parts:
-                for index, share in (part or {}).items():
+            for made, weight in ingredients:
+                for index, share in (made or {}).items():
                     total[index] = total.get(index, 0) + weight * share
             return total
     return None
@@ -78,7 +80,8 @@ def recipes(joints: Joints, wanted: Joints) -> tuple[Recipe, ...]:
         # A name means what it means in its own layout: one layout's "left_hand" is another's "left_wrist".
         made = None if is_subset else recipe(joints, point)
         found.append(made or ({own: 1.0} if own is not None and (is_subset or own not in known) else None))
-    if missing := [name for name, made in zip(wanted, found, strict=True) if made is None]:
+    missing = [name for name, made in zip(wanted, found, strict=True) if made is None]
+    if missing:
         meanings = dict(zip(joints, standard_names(joints), strict=True))
         namesakes = "".join(f"Its {name} is the {meanings[name]}. " for name in missing if name in joints)
         raise ValueError(
@@ -116,7 +119,8 @@ def skeleton(layout: str | Sequence[str]) -> Joints:
 @lru_cache(256)
 def bones(joints: Joints, given: tuple[tuple[str, str], ...] = ()) -> tuple[tuple[int, int], ...]:
     """Parent and child index of each bone: the `given` ones, or else those that the vocabulary knows."""
-    if pairs := [(joints.index(a), joints.index(b)) for a, b in given if a in joints and b in joints]:
+    pairs = [(joints.index(a), joints.index(b)) for a, b in given if a in joints and b in joints]
+    if pairs:
         return tuple(pairs)
     found = identify(joints)
     for point, index in found.items():
@@ -145,7 +149,8 @@ def mirror_order(joints: Joints) -> list[int]:
     found = identify(joints)
     order = list(range(len(joints)))
     for point, left in found.items():
-        if point.startswith("left_") and (right := found.get(point.replace("left_", "right_"))) is not None:
+        right = found.get(point.replace("left_", "right_"))
+        if point.startswith("left_") and right is not None:
             order[left], order[right] = right, left
     return order
 

@@ -15,7 +15,8 @@ _USUAL_PELVIS_WIDTH = 0.24  # metres, for data in another unit
 def one_clip(data: Data) -> Clip:
     if isinstance(data, Clip):
         return data
-    if len(clips := Clips(data)) != 1:
+    clips = Clips(data)
+    if len(clips) != 1:
         raise ValueError(f"Expected one clip, but got {len(clips)}. Pick one with Clips(data)[i].")
     return clips[0]
 
@@ -51,7 +52,8 @@ class Landmarks:
     def hips(self) -> dict[str, np.ndarray]:
         """The hip centres: the clip's own, else by the regression of Harrington et al. (2007) on the pelvis markers."""
         own = {side: self[f"{side}_hip"] for side in SIDES}
-        if all(map(is_shown, own.values())) or not is_shown(depths := norm(self._front() - self._back())):
+        depths = norm(self._front() - self._back())
+        if all(map(is_shown, own.values())) or not is_shown(depths):
             return own
         width, depth = np.nanmedian(norm(self["right_asis"] - self["left_asis"])), np.nanmedian(depths)
         metre = 1.0 if self.clip.unit == "m" else width / _USUAL_PELVIS_WIDTH

@@ -41,7 +41,7 @@ SIDED = {
     "ear": "ear",
 }
 
-# Only marker sets have these parts. There, the name of a segment is that of a marker somewhere on it, and not, as in
+# Only marker sets have these points. There, the name of a segment is that of a marker somewhere on it, and not, as in
 # a rig, that of the joint at which it begins.
 MARKED = ("asis", "psis", "medial_elbow", "medial_knee", "medial_ankle", "radial_wrist", "ulnar_wrist")
 SEGMENTS = ("upperarm", "uarm", "arm", "humerus", "forearm", "farm", "hand", "thigh", "shin", "tibia", "foot")
@@ -73,14 +73,14 @@ DERIVED: dict[str, list[dict[str, float]]] = {
 }
 
 
-def sided(*parts: str) -> tuple[str, ...]:
-    """The left parts, then the right ones."""
-    return tuple(f"{side}_{part}" for side in SIDES for part in parts)
+def sided(*points: str) -> tuple[str, ...]:
+    """The left points, then the right ones."""
+    return tuple(f"{side}_{point}" for side in SIDES for point in points)
 
 
-def paired(*parts: str) -> tuple[str, ...]:
-    """Each part on the left, then on the right."""
-    return tuple(f"{side}_{part}" for part in parts for side in SIDES)
+def paired(*points: str) -> tuple[str, ...]:
+    """Each point on the left, then on the right."""
+    return tuple(f"{side}_{point}" for point in points for side in SIDES)
 
 
 KINECT_LIMBS = (*sided("shoulder", "elbow", "wrist", "hand"), *sided("hip", "knee", "ankle", "foot"))

@@ -60,8 +60,8 @@ def _rewrite(function: Callable[[Batch], Batch], step: str, part: Clips) -> pa.T
     return rows_of(after, mark_lookalikes(metadata, part.series, after.lengths), step)
 
 
-def rows_of(batch: Batch, facts: pa.Table, step: str) -> pa.Table:
-    """The rows for a batch that `step` made from clips with these facts."""
+def rows_of(batch: Batch, metadata: pa.Table, step: str) -> pa.Table:
+    """The rows for a batch that `step` made from clips with this metadata."""
     count = len(batch)
     columns = schema.frame_columns(batch.values, batch.confidence, batch.offsets) | {
         "joints": schema.repeated(batch.joints, schema.STRINGS, count),
@@ -69,11 +69,11 @@ def rows_of(batch: Batch, facts: pa.Table, step: str) -> pa.Table:
         "unit": schema.repeated(batch.unit, pa.string(), count),
         "up": schema.repeated(batch.up, pa.string(), count),
         "anchor": schema.repeated(batch.anchor, pa.string(), count),
-        "history": pa.array([[*steps, step] for steps in facts["history"].to_pylist()], schema.STRINGS),
+        "history": pa.array([[*steps, step] for steps in metadata["history"].to_pylist()], schema.STRINGS),
     }
-    if batch.bones or "bones" in facts.column_names:
+    if batch.bones or "bones" in metadata.column_names:
         columns["bones"] = schema.repeated(batch.bones, schema.OPTIONAL["bones"], count)
-    return schema.with_columns(facts, columns)
+    return schema.with_columns(metadata, columns)
 
 
 def _moved(events: list[dict] | None, source_frames: np.ndarray) -> list[tuple[str, int, int]]:

@@ -23,8 +23,19 @@ warnings.filterwarnings("ignore", "A worker stopped while some jobs were given t
 
 @contextmanager
 def parallel(n_jobs: int | None = None, cluster: str | None = None) -> Iterator[None]:
-    """Inside the block, spread work over `n_jobs` processes (-1 for all cores), or over the Dask scheduler at the
-    address `cluster`. An active Dask `Client` is used without this.
+    """Inside the block, spread work over cores or over a cluster. An active Dask `Client` is used without this.
+
+    Parameters
+    ----------
+    n_jobs
+        The number of processes, or -1 for all cores.
+    cluster
+        The address of a Dask scheduler.
+
+    Returns
+    -------
+    context manager
+        For use in a `with` statement.
     """
     with ExitStack() as stack:
         if cluster is not None:

@@ -8,9 +8,14 @@ from kinehub.transforms.detectors.track import NO_SPANS, Track, between, runs, v
 
 
 def activity(
-    track: Track, sideways: float = 0.1, smoothing: float = 0.27, prominence: float = 0.12, edge: float = 0.52,
-    shortest_rest: float = 0.15, shortest: float = 0.6,
-) -> np.ndarray:  # fmt: skip
+    track: Track,
+    sideways: float = 0.1,
+    smoothing: float = 0.27,
+    prominence: float = 0.12,
+    edge: float = 0.52,
+    shortest_rest: float = 0.15,
+    shortest: float = 0.6,
+) -> np.ndarray:
     """Spans in which points are both fast and far from their usual place, which fidgeting and jitter are not.
 
     Horizontal distance counts `sideways` times as much as height, since turning round is seldom the action. A peak of

@@ -28,9 +28,9 @@ def reaches(track: Track) -> np.ndarray:
     homes, _ = find_peaks(-distance, prominence=shortest)
     spans = []
     for start, stop in between(np.unique([0, *valleys(speed, peaks), *turns, *homes, len(path) - 1])):
-        part = speed[start : stop + 1]
-        moving = runs(part >= _ONSET * part.max())
-        first, end = start + moving[np.searchsorted(moving[:, 1], part.argmax(), side="right")]
+        stroke = speed[start : stop + 1]
+        moving = runs(stroke >= _ONSET * stroke.max())
+        first, end = start + moving[np.searchsorted(moving[:, 1], stroke.argmax(), side="right")]
         if distance[end - 1] > distance[first] and norm(path[end - 1] - path[first]) >= shortest:
             spans.append((first, end))
     return np.array(spans, np.int64).reshape(-1, 2)

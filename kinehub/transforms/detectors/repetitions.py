@@ -56,6 +56,6 @@ def _period(swing: np.ndarray) -> int | None:
 
 def _rest(swing: np.ndarray, start: int, end: int, peak: float) -> tuple[int, int]:
     """The first and last frame of the rest between two frames."""
-    part = swing[start:end]
-    resting = start + np.flatnonzero(part <= part.min() + _AT_REST * (peak - part.min()))
+    stretch = swing[start:end]
+    resting = start + np.flatnonzero(stretch <= stretch.min() + _AT_REST * (peak - stretch.min()))
     return resting[0], resting[-1]

@@ -65,7 +65,7 @@ def test_a_leg_turned_out_keeps_its_flexion():
     assert joint_angles(moved(figure([90]), left_knee=[-reach, reach, 0]))["left_knee_flexion"][0] == pytest.approx(90)
 
 
-def test_clips_without_the_needed_facts_are_refused():
+def test_clips_without_the_needed_metadata_are_refused():
     clip = figure([0, 10])
     for faulty, message in [
         (replace(clip, up=None), "vertical"),

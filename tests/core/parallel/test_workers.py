@@ -44,6 +44,7 @@ def outcomes(clips):
     ]
 
 
+@pytest.mark.slow
 def test_cores_and_a_cluster_give_the_results_of_one_process(mapped, address):
     alone = outcomes(mapped)
     for where in ({"n_jobs": 2}, {"cluster": address}):
@@ -53,6 +54,7 @@ def test_cores_and_a_cluster_give_the_results_of_one_process(mapped, address):
                 np.testing.assert_allclose(spread, expected, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_workers_read_the_shards_of_their_batches_and_unpack_for_anything_else(mapped, address, store, workers_store):
     expected, unpacked = Legendre().transform(mapped), set(workers_store.rglob("*.arrow"))
     shutil.rmtree(store / "cache")
@@ -99,6 +101,7 @@ def test_a_batch_keeps_what_the_whole_selection_has_in_common(train):
     assert pickle.loads(pickle.dumps(mixed[2:])).anchor == "body"
 
 
+@pytest.mark.slow
 def test_a_worker_that_dies_loses_nothing(mapped, address, tmp_path):
     def encode(batch):
         if mapped.ids[len(mapped) // 2] in batch.ids and not (tmp_path / "died").exists():
@@ -117,6 +120,7 @@ def test_a_selection_travels_without_the_rest(train, mapped):
     assert len(pickle.dumps(mapped)) < 10_000
 
 
+@pytest.mark.slow
 def test_workers_need_not_find_the_weights_that_a_model_starts_from(address, train, store):
     settings = {"width": 4, "frames": 8, "epochs": 1}
     zoo.save(zoo.create("st-gcn", **settings).fit(train[:20]), "parent")
@@ -126,6 +130,7 @@ def test_workers_need_not_find_the_weights_that_a_model_starts_from(address, tra
     np.testing.assert_allclose(spread.probabilities, analysis.cross_validate(model, train[:40], folds=2).probabilities)
 
 
+@pytest.mark.slow
 def test_a_command_runs_on_the_cluster(address, cli):
     words = ("evaluate", "posture-forest", "demo-exercises", "--folds", 2, "--set", "trees=3")
     with Client(address, set_as_default=False) as client, get_task_stream(client) as stream:
