@@ -1,5 +1,6 @@
 """One recording and the metadata needed to use it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -15,8 +16,9 @@ SIGNALS = ("speed", "acceleration", "jerk")
 
 def as_stored(values: ArrayLike) -> np.ndarray:
     """The values in single precision, with a gap (NaN) for each that is infinite or too large for that."""
-    with np.errstate(over="ignore"):
-        stored = np.ascontiguousarray(values, np.float32)
+    stored = np.ascontiguousarray(values, np.float32)
+    if math.isfinite(np.vdot(stored, stored)):  # the fastest test that all is finite
+        return stored
     is_infinite = np.isinf(stored)
     return np.where(is_infinite, np.nan, stored) if is_infinite.any() else stored
 

@@ -343,7 +343,8 @@ class Clips:
     def to_table(self) -> pa.Table:
         """The clips as one Arrow table in memory."""
         batch = self.batch()
-        return schema.with_columns(self.facts(), schema.frame_columns(batch.values, batch.confidence, batch.offsets))
+        frames = schema.stored_frame_columns(batch.values, batch.confidence, batch.offsets)
+        return schema.with_columns(self.facts(), frames)
 
     def with_columns(self, **columns: Any) -> "Clips":
         """Set or add columns.

@@ -125,6 +125,7 @@ def test_a_name_without_its_side_means_the_side_that_reaches(name):
     assert len(Segment("reaches", name).transform(both)) == 3
 
 
+@pytest.mark.slow
 def test_ui_prmd_series_and_utkinect_recordings(sources):
     benchmark = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "segment_accuracy.py"))
     exact, overlapping = benchmark["repetition_figures"](*benchmark["joined_series"]())

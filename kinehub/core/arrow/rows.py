@@ -1,6 +1,7 @@
 """A checked Arrow table of clips, shared by every selection of its rows."""
 
 from bisect import bisect_right
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -100,13 +101,20 @@ class Rows:
         extra = {name: metadata.pop(name) for name in list(metadata) if name not in schema.CLIP_FIELDS}
         metadata["sources"], metadata["history"] = tuple(metadata["sources"]), tuple(metadata["history"])
         metadata["events"] = tuple(Event(**event) for event in metadata.get("events") or ())
-        lists = (name for name, entry in extra.items() if isinstance(entry, list) and name not in schema.EXTRA)
-        lookalikes = [name for name in lists if len(extra[name]) == self.lengths[row] and name not in self.series]
-        metadata["not_per_frame"] = tuple(sorted({*(metadata.get("not_per_frame") or ()), *lookalikes}))
+        if extra:
+            metadata["not_per_frame"] = self._not_per_frame(row, extra, metadata.get("not_per_frame") or ())
+        else:
+            metadata.pop("not_per_frame", None)
         if "confidence" in self.frames:
             metadata["confidence"] = self.frames["confidence"].row(row)
         values = self.values(np.array([row])) if self.is_profile else self.frames["positions"].row(row)
         return Clip(values, self.joints, unit=self.unit, up=self.up, bones=self.bones, extra=extra, **metadata)
+
+    def _not_per_frame(self, row: int, extra: dict[str, Any], marked: Iterable[str]) -> tuple[str, ...]:
+        """The lists that only other rows show not to be per frame, which a clip on its own must therefore be told."""
+        lists = [name for name, entry in extra.items() if isinstance(entry, list) and name not in schema.EXTRA]
+        lookalikes = [name for name in lists if len(extra[name]) == self.lengths[row] and name not in self.series]
+        return tuple(sorted({*marked, *lookalikes}))
 
     @cached_property
     def _metadata_chunks(self) -> tuple[list[int], list[dict[str, pa.Array]]]:

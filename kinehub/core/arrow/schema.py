@@ -43,7 +43,7 @@ CLIP_FIELDS = frozenset(field.name for field in fields(Clip)) - {"values", "extr
 
 def nested_array(values: np.ndarray, offsets: np.ndarray) -> pa.Array:
     """One row per clip over the flat `values`, which are not copied."""
-    array = pa.array(as_stored(values).reshape(-1))
+    array = pa.array(np.ascontiguousarray(values, np.float32).reshape(-1))
     for size in reversed(values.shape[1:]):
         array = pa.ListArray.from_arrays(np.arange(0, len(array) + 1, size, dtype=np.int32), array)
     array = pa.ListArray.from_arrays(offsets.astype(np.int32), array)
@@ -59,6 +59,11 @@ def frame_columns(values: np.ndarray, confidence: np.ndarray | None, offsets: np
     if confidence is not None:
         arrays["confidence"] = confidence
     return {name: nested_array(array, offsets) for name, array in arrays.items()}
+
+
+def stored_frame_columns(values: np.ndarray, confidence: np.ndarray | None, offsets: np.ndarray) -> dict[str, pa.Array]:
+    """The same with gaps for infinities, for frames that come from outside or are about to be stored."""
+    return frame_columns(as_stored(values), None if confidence is None else as_stored(confidence), offsets)
 
 
 def repeated(value: Any, kind: pa.DataType, rows: int) -> pa.Array:
@@ -95,7 +100,7 @@ def table_of(clips: Sequence[Clip], first_id: int = 0) -> pa.Table:
     extras = dict.fromkeys(name for clip in clips for name in clip.extra)
     return pa.table(
         {name: pa.array(columns[name], kind) for name, kind in (REQUIRED | used).items()}
-        | frame_columns(values, confidence, offsets)
+        | stored_frame_columns(values, confidence, offsets)
         | {name: column_of([clip.extra.get(name) for clip in clips], EXTRA.get(name)) for name in extras}
     )
 
