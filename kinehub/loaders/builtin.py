@@ -11,87 +11,135 @@ from kinehub.core.arrow.schema import table_of
 from kinehub.core.arrow.spool import Spool
 from kinehub.core.clip import Clip
 from kinehub.core.clips import BATCH_BYTES, Clips
+from kinehub.core.errors import listed
 from kinehub.core.files import PathLike
-from kinehub.hub.download import download
-from kinehub.loaders.sources import Files
+from kinehub.loaders.sources import Files, path_ending
+
+Sources = PathLike | Iterable[PathLike]  # folders and archives of the makers' files
 
 NO_TERMS = "The makers state none. Ask them before redistributing it."
 EVEN_SUBJECTS = "Odd-numbered subjects train and even-numbered ones test."
 
 
+def github_commit(repository: str, commit: str) -> str:
+    """The address of a repository at one commit, from which only a dataset's own files are downloaded."""
+    return f"https://github.com/{repository}/tree/{commit}"
+
+
 def by_parity(subject: int) -> str:
+    """The split of a subject's number."""
     return "train" if subject % 2 else "test"
 
 
 @dataclass(frozen=True)
 class Config:
-    """One way to read the files: `read` yields each clip with the name of its split."""
+    """One way to read the files of a public dataset.
+
+    Parameters
+    ----------
+    protocol
+        For the card: which clips there are, and how they are split.
+    read
+        Takes the files, and yields each clip after the name of its split.
+    pattern, digest
+        In place of the dataset's, if this config needs only some of its files.
+    """
 
     protocol: str
     read: Callable[[Files], Iterable[tuple[str, Clip]]]
-    pattern: str | None = None  # with `digest`, for a config that needs only some of the files
+    pattern: str | None = None
     digest: str | None = None
 
 
 @dataclass(frozen=True)
 class Builtin:
-    """A public dataset. The first config is the default. Raise `edition` when a change to its loader changes rows."""
+    """A public dataset: its card, where its files are, and how they become clips.
+
+    Parameters
+    ----------
+    about
+        The makers, terms and limits, for the card.
+    pattern
+        A regular expression for how the paths of its files end.
+    configs
+        The ways to read it, by name. The first is the default.
+    digest
+        `Files.digest()` of a complete copy, if one has been seen.
+    urls
+        Addresses of files, archives or commits on GitHub. None where users must fetch it themselves.
+    license
+        The terms of its clips, as the Hugging Face Hub spells them if they are open.
+    edition
+        Raise it when a change to the loader changes rows, so that stored copies are made anew.
+    """
 
     about: About
-    pattern: str  # how the paths of its files end
+    pattern: str
     configs: dict[str, Config]
-    digest: str | None = None  # of the files' contents; None where no complete copy has been seen
-    urls: tuple[str, ...] = ()  # none where the terms demand that users fetch it themselves
+    digest: str | None = None
+    urls: tuple[str, ...] = ()
     license: str | None = None
     edition: int = 1
 
     def describe(self, config: str) -> About:
+        """What the card says, with the protocol of one config."""
+        protocol = f"Config {config}: {self.configs[config].protocol}"
         others = ", ".join(name for name in self.configs if name != config)
-        protocol = f"Config {config}: {self.configs[config].protocol}" + (f" Other configs: {others}." * bool(others))
-        return replace(self.about, protocol=protocol)
+        return replace(self.about, protocol=f"{protocol} Other configs: {others}." if others else protocol)
 
-    def build(self, name: str, config: str, source: PathLike | None) -> dict[str, Clips]:
+    def build(self, name: str, config: str, source: Sources | None) -> dict[str, Clips]:
         """The splits, from `source`, else from `KINEHUB_SOURCES`, else from a download."""
         chosen = self.configs[config]
-        if chosen.pattern and chosen.pattern != self.pattern:
-            return replace(self, pattern=chosen.pattern, digest=chosen.digest).build(name, config, source)
-        shared = os.environ.get("KINEHUB_SOURCES")
-        if source is None and shared and Path(shared, name).exists():
-            source = Path(shared, name)
-        paths = self._download(name) if source is None else [Path(source).expanduser()]
+        pattern, digest = (chosen.pattern, chosen.digest) if chosen.pattern else (self.pattern, self.digest)
+        given = _given_paths(name, source)
+        paths = given or self._download(name, pattern)
         try:
-            with Files(paths, self.pattern) as files:
-                self._check(name, files, paths)
-                return _collect(self.configs[config].read(files), self.license)
+            with Files(paths, pattern) as files:
+                self._check(name, files, pattern, digest, listed(given) or "the download")
+                return _collect(chosen.read(files), self.license)
         except ValueError:
-            if source is None:  # so that the next call fetches it afresh
+            if not given:  # so that the next call fetches it afresh
                 for path in paths:
                     path.unlink()
             raise
 
-    def _download(self, name: str) -> list[Path]:
+    def _download(self, name: str, pattern: str) -> list[Path]:
+        from kinehub.hub.download import download  # which is slow to import
+
         remedy = f"pass the folder or archive: load_dataset({name!r}, source=...), or --source on the command line."
         if not self.urls:
             raise ValueError(f"kinehub cannot download {name}. Get it from {self.about.homepage} and {remedy}")
         try:
-            return [download(url) for url in self.urls]
+            return download(name, self.urls, path_ending(pattern))
         except OSError as error:
             raise ConnectionError(
-                f"Could not download {name} ({type(error).__name__}). Get it from {' and '.join(self.urls)} "
-                f"(the makers' page is {self.about.homepage}) and {remedy}"
+                f"Could not download {name} ({error}). Try again, which continues where it stopped. Or get it from "
+                f"{' and '.join(self.urls)} (the makers' page is {self.about.homepage}) and {remedy}"
             ) from error
 
-    def _check(self, name: str, files: Files, paths: list[Path]) -> None:
+    def _check(self, name: str, files: Files, pattern: str, digest: str | None, where: str) -> None:
         if not files:
             raise ValueError(
-                f"Expected the files of {name} in {paths[0]}, but no path there ends like {self.pattern}. "
+                f"Expected the files of {name} in {where}, but no path there ends like {pattern}. "
                 f"Get them from {self.about.homepage}."
             )
-        if self.digest and (found := files.digest()) != self.digest:
+        found = files.digest() if digest else None
+        if found != digest:
             raise ValueError(
-                f"The {len(files)} files of {name} in {paths[0]} have the digest {found}, but {self.digest} was "
-                f"expected: some are missing or altered. Get them from {self.urls[0] if self.urls else 'the makers'}."
+                f"The {len(files)} files of {name} in {where} have the digest {found}, but {digest} was expected: "
+                f"some are missing or altered. Get them from {' and '.join(self.urls) or 'the makers'}."
             )
+
+
+def _given_paths(name: str, source: Sources | None) -> list[Path]:
+    """The user's own folders and archives of a dataset, if any."""
+    if source is not None:
+        sources = [source] if isinstance(source, str | os.PathLike) else list(source)
+        if not sources:
+            raise ValueError(f"Expected one or more folders or archives as the source of {name}, but got none.")
+        return [Path(path).expanduser() for path in sources]
+    shared = os.environ.get("KINEHUB_SOURCES")
+    return [Path(shared, name)] if shared and Path(shared, name).exists() else []
 
 
 def _collect(clips: Iterable[tuple[str, Clip]], license: str | None) -> dict[str, Clips]:

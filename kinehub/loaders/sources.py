@@ -22,6 +22,11 @@ _TARS = (".tar", ".tar.gz", ".tgz", ".tar.xz", ".tar.bz2")
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, EOFError, lzma.LZMAError, zlib.error, gzip.BadGzipFile)
 
 
+def path_ending(pattern: str) -> re.Pattern[str]:
+    """Finds the paths whose last parts fit the pattern, gzipped or not."""
+    return re.compile(rf"(?:^|/)({pattern})(\.gz)?$")
+
+
 class Files(Mapping[str, bytes], ExitStack):
     """The files whose path ends in `pattern`, keyed by that ending, sorted, and read on demand.
 
@@ -31,7 +36,7 @@ class Files(Mapping[str, bytes], ExitStack):
 
     def __init__(self, sources: list[Path], pattern: str) -> None:
         ExitStack.__init__(self)
-        self._pattern = re.compile(rf"(?:^|/)({pattern})(\.gz)?$")
+        self._pattern = path_ending(pattern)
         self._readers: dict[str, tuple[Path, Callable[[], bytes], bool]] = {}
         for source in sources:
             if not source.exists():

@@ -11,8 +11,7 @@ from kinehub.cards.dataset import About
 from kinehub.core.body.joints import mirrored
 from kinehub.core.body.vocabulary import paired, sided
 from kinehub.core.clip import Clip
-from kinehub.hub.download import github_archive
-from kinehub.loaders.builtin import EVEN_SUBJECTS, NO_TERMS, Builtin, Config, by_parity
+from kinehub.loaders.builtin import EVEN_SUBJECTS, NO_TERMS, Builtin, Config, by_parity, github_commit
 from kinehub.loaders.datasets.kinect import NOMINAL_RATE, TILTED, kinect_clip
 from kinehub.loaders.sources import Files
 
@@ -55,5 +54,5 @@ CAD_60 = Builtin(
     _FILE,
     {"cross-subject": Config(EVEN_SUBJECTS, _read)},
     "a6cecec9d083a8309f598e3c6fa71e05285a81748c8f1bdabc5af4e482a78de5",
-    (github_archive("Mabdou11/Activity-Recognition-skeleton-datasets", "13744cfdba3bfd474a45d8a4d9e5f681d6257b47"),),
+    (github_commit("Mabdou11/Activity-Recognition-skeleton-datasets", "13744cfdba3bfd474a45d8a4d9e5f681d6257b47"),),
 )

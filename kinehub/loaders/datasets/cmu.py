@@ -11,8 +11,7 @@ import numpy as np
 from kinehub.cards.dataset import About
 from kinehub.core.body.vocabulary import sided
 from kinehub.core.clip import Clip, Event
-from kinehub.hub.download import github_archive
-from kinehub.loaders.builtin import EVEN_SUBJECTS, Builtin, Config, by_parity
+from kinehub.loaders.builtin import EVEN_SUBJECTS, Builtin, Config, by_parity, github_commit
 from kinehub.loaders.sources import Files
 
 _TRIAL = r"mocap_3djoints/((\d+)_\d+)\.npy"
@@ -119,10 +118,10 @@ CMU = Builtin(
     {"cross-subject": Config(EVEN_SUBJECTS, _read)},
     "f6bfda2fb4c25c5609e716d7009229e26bacb3402a7b75edad1d7e7350e4bf7a",
     (
-        github_archive("hyuneu-n/action2pose", "b8eaea1d09442d0c13bcd875418e5a5522a1d723"),
-        github_archive("DragonForgedTheArtist/IClone-CMU-Mocap", "79529f962ade3274163af53cd92179cee2ed9407"),
-        github_archive("zhfe99/aca", "d93b5c8da12dc473987f6ac5b3d528258fe86a76"),
-        github_archive("michaelchughes/mocap6dataset", "0fbfc4d2e13c55e30970aaebc73c90092679f4e1"),
+        github_commit("hyuneu-n/action2pose", "b8eaea1d09442d0c13bcd875418e5a5522a1d723"),
+        github_commit("DragonForgedTheArtist/IClone-CMU-Mocap", "79529f962ade3274163af53cd92179cee2ed9407"),
+        github_commit("zhfe99/aca", "d93b5c8da12dc473987f6ac5b3d528258fe86a76"),
+        github_commit("michaelchughes/mocap6dataset", "0fbfc4d2e13c55e30970aaebc73c90092679f4e1"),
     ),
     "free for research and commercial use",
 )

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from kinehub.cards.dataset import About
 from kinehub.core.clip import Clip
-from kinehub.hub.download import github_archive
-from kinehub.loaders.builtin import Builtin, Config
+from kinehub.loaders.builtin import Builtin, Config, github_commit
 from kinehub.loaders.formats import asf_amc
 from kinehub.loaders.sources import Files
 
@@ -40,6 +39,6 @@ HDM05 = Builtin(
     rf"{_CUT}|HDM_[a-z]{{2}}\.asf",
     {"cross-subject": Config("The actors bd, dg and mm train, and bk and tr test.", _read)},
     "1e8de646d72bda2bdada57d24af7b82a5821772dd3582ae48c7e9092dfddc4f7",
-    (github_archive("zhangchi8620/JointLearning-HDM05", "b252ad65598e052c38f49490c1ac9dbadc283fd3"),),
+    (github_commit("zhangchi8620/JointLearning-HDM05", "b252ad65598e052c38f49490c1ac9dbadc283fd3"),),
     "cc-by-sa-3.0",
 )

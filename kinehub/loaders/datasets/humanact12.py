@@ -8,8 +8,7 @@ import numpy as np
 from kinehub.cards.dataset import About
 from kinehub.core.body.vocabulary import paired
 from kinehub.core.clip import Clip
-from kinehub.hub.download import github_archive
-from kinehub.loaders.builtin import EVEN_SUBJECTS, Builtin, Config, by_parity
+from kinehub.loaders.builtin import EVEN_SUBJECTS, Builtin, Config, by_parity, github_commit
 from kinehub.loaders.sources import Files
 
 _FILE = r"(P(\d\d)G\d\dR\d\d)F\d{4}T\d{4}A(\d\d)(\d\d)\.npy"
@@ -71,5 +70,5 @@ HUMANACT12 = Builtin(
     _FILE,
     {"cross-subject": Config(EVEN_SUBJECTS, _read)},
     "b5f97ae7e60c26207a4bcf9d07bd2d47d291486e26cd56cc0b0123fc0bbd6930",
-    (github_archive("hyuneu-n/action2pose", "b8eaea1d09442d0c13bcd875418e5a5522a1d723"),),
+    (github_commit("hyuneu-n/action2pose", "b8eaea1d09442d0c13bcd875418e5a5522a1d723"),),
 )

@@ -10,8 +10,7 @@ from kinehub.cards.dataset import About
 from kinehub.core.body.joints import mirrored
 from kinehub.core.body.vocabulary import KINECT_V2
 from kinehub.core.clip import Clip
-from kinehub.hub.download import github_archive
-from kinehub.loaders.builtin import EVEN_SUBJECTS, Builtin, Config, by_parity
+from kinehub.loaders.builtin import EVEN_SUBJECTS, Builtin, Config, by_parity, github_commit
 from kinehub.loaders.datasets.kinect import NOMINAL_RATE, TILTED, kinect_clip
 from kinehub.loaders.sources import Files
 
@@ -54,5 +53,5 @@ INTELLIREHAB = Builtin(
     _FILE,
     {"cross-subject": Config(EVEN_SUBJECTS, _read)},
     "49a72db78ba1b31cd25ca55dcc9bea595542ac02b18ff68a63068034956a0060",
-    (github_archive("nishantkapps/irds", "8de7309a202478968c177e26877bfcfdd52f118e"),),
+    (github_commit("nishantkapps/irds", "8de7309a202478968c177e26877bfcfdd52f118e"),),
 )

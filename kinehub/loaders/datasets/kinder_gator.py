@@ -8,8 +8,7 @@ import numpy as np
 from kinehub.cards.dataset import About
 from kinehub.core.body.vocabulary import KINECT_V1
 from kinehub.core.clip import Clip
-from kinehub.hub.download import github_archive
-from kinehub.loaders.builtin import EVEN_SUBJECTS, NO_TERMS, Builtin, Config, by_parity
+from kinehub.loaders.builtin import EVEN_SUBJECTS, NO_TERMS, Builtin, Config, by_parity, github_commit
 from kinehub.loaders.datasets.kinect import EVEN_RATE, TILTED, at_even_rate, kinect_clip
 from kinehub.loaders.sources import Files
 
@@ -46,5 +45,5 @@ KINDER_GATOR = Builtin(
     _FILE,
     {"cross-subject": Config(EVEN_SUBJECTS, _read)},
     "42582d6e2369ca62552f305c12d0066d96cc9fa99f5172311ef7db29ed769834",
-    (github_archive("hayeesha/Kinder-Gator", "2c0362357c848d7ce7b2f296fe359f5085efc71a"),),
+    (github_commit("hayeesha/Kinder-Gator", "2c0362357c848d7ce7b2f296fe359f5085efc71a"),),
 )

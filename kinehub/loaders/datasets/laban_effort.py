@@ -9,8 +9,7 @@ import numpy as np
 from kinehub.cards.dataset import About
 from kinehub.core.body.kinematics import forward_kinematics, rotations
 from kinehub.core.clip import Clip
-from kinehub.hub.download import github_archive
-from kinehub.loaders.builtin import EVEN_SUBJECTS, Builtin, Config
+from kinehub.loaders.builtin import EVEN_SUBJECTS, Builtin, Config, github_commit
 from kinehub.loaders.datasets.tracks import at_rate, smoothed, split_profiles
 from kinehub.loaders.sources import Files
 from kinehub.transforms.segment import Segment
@@ -79,5 +78,5 @@ LABAN_EFFORT = Builtin(
         "strokes": Config(f"The trials cut into single reaches. {EVEN_SUBJECTS}", _strokes),
     },
     "2b7c84117bdbba12827f7a623ad5ef8f85aecff0a1ca0d90ebd0439becae7fd0",
-    (github_archive("shareresearchteam/laban-motion-dataset", "e4358e82985be5e4836317e3bcb0dee462847969"),),
+    (github_commit("shareresearchteam/laban-motion-dataset", "e4358e82985be5e4836317e3bcb0dee462847969"),),
 )

@@ -8,8 +8,7 @@ import numpy as np
 from kinehub.cards.dataset import About
 from kinehub.core.body.vocabulary import paired
 from kinehub.core.clip import Clip
-from kinehub.hub.download import github_archive
-from kinehub.loaders.builtin import EVEN_SUBJECTS, NO_TERMS, Builtin, Config, by_parity
+from kinehub.loaders.builtin import EVEN_SUBJECTS, NO_TERMS, Builtin, Config, by_parity, github_commit
 from kinehub.loaders.parsing.recording import zeros_as_missing
 from kinehub.loaders.sources import Files
 
@@ -59,5 +58,5 @@ MSR_ACTION3D = Builtin(
     _FILE,
     {"cross-subject": Config(f"The makers' split, over all 20 classes. {EVEN_SUBJECTS}", _read)},
     "d0c4a210dcb56ece91dcb299d9050af29ceb8273f1b214f0ae80723bead7e746",
-    (github_archive("JeslieHCI/UTKinect_3", "590aede4d94d2f2f90b633bb4cefb5a50bb2996d"),),
+    (github_commit("JeslieHCI/UTKinect_3", "590aede4d94d2f2f90b633bb4cefb5a50bb2996d"),),
 )

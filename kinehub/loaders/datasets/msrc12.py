@@ -10,8 +10,7 @@ import numpy as np
 from kinehub.cards.dataset import About
 from kinehub.core.body.vocabulary import KINECT_V1
 from kinehub.core.clip import Clip, Event
-from kinehub.hub.download import github_archive
-from kinehub.loaders.builtin import EVEN_SUBJECTS, Builtin, Config, by_parity
+from kinehub.loaders.builtin import EVEN_SUBJECTS, Builtin, Config, by_parity, github_commit
 from kinehub.loaders.datasets.kinect import EVEN_RATE, FPS, TILTED, at_even_rate, cut_action, kinect_clip
 from kinehub.loaders.sources import Files
 
@@ -82,5 +81,5 @@ MSRC12 = Builtin(
         ),
     },
     "616d2aea901b1833f43f3b4fb53275410b5013bb9a5cda9397a1b5dea59572ee",
-    (github_archive("corazza/pose", "d480ab327de810810ee52cf5e1d4ac7666c6e6dc"),),
+    (github_commit("corazza/pose", "d480ab327de810810ee52cf5e1d4ac7666c6e6dc"),),
 )

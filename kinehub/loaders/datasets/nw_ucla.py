@@ -8,8 +8,7 @@ import numpy as np
 from kinehub.cards.dataset import About
 from kinehub.core.body.vocabulary import KINECT_V1
 from kinehub.core.clip import Clip
-from kinehub.hub.download import github_archive
-from kinehub.loaders.builtin import EVEN_SUBJECTS, NO_TERMS, Builtin, Config, by_parity
+from kinehub.loaders.builtin import EVEN_SUBJECTS, NO_TERMS, Builtin, Config, by_parity, github_commit
 from kinehub.loaders.parsing.recording import zeros_as_missing
 from kinehub.loaders.sources import Files
 
@@ -66,5 +65,5 @@ NW_UCLA = Builtin(
         ),
     },
     "538b664e936c6361a79dc8438edeecc6c6466160bfcaae55f854221fb29cfbd4",
-    (github_archive("Soumyabrata2003/Simba", "4a376c450cc4bdb97f5863a0b30d1040ebc962b2"),),
+    (github_commit("Soumyabrata2003/Simba", "4a376c450cc4bdb97f5863a0b30d1040ebc962b2"),),
 )

@@ -13,8 +13,7 @@ from kinehub.cards.dataset import About
 from kinehub.core.clip import Clip
 from kinehub.core.files import staged
 from kinehub.core.home import cache_folder
-from kinehub.hub.download import github_archive
-from kinehub.loaders.builtin import NO_TERMS, Builtin, Config
+from kinehub.loaders.builtin import NO_TERMS, Builtin, Config, github_commit
 from kinehub.loaders.paired.views import View, pair, piece
 from kinehub.loaders.recordings import parse
 from kinehub.loaders.sources import Files
@@ -90,7 +89,7 @@ OPENCAP_TWO_VIEW = Builtin(
         )
     },
     "c911d4edc99661b4bf1b4bc21c6bac317fe647f24425a46acb145a8842201ba7",
-    (github_archive("willwng/opencap-overlay", "15ae7d25c0662ba11806b6c0698f23003a933aac"),),
+    (github_commit("willwng/opencap-overlay", "15ae7d25c0662ba11806b6c0698f23003a933aac"),),
 )
 
 OPENCAP_VIDEO = Builtin(
@@ -114,7 +113,7 @@ OPENCAP_VIDEO = Builtin(
     },
     "42a01597c3d1d0fe9ca58c477b3e668ebcf59a813a15df0c136452f6ddb3c104",
     (
-        github_archive("Seeeeeyo/opencap-visualizer", "795d1ef1080c2633c918448ff59190477cbee34f"),
+        github_commit("Seeeeeyo/opencap-visualizer", "795d1ef1080c2633c918448ff59190477cbee34f"),
         f"https://raw.githubusercontent.com/{_NIMBLE}/squats1.trc",
     ),
 )

@@ -7,8 +7,7 @@ import numpy as np
 from kinehub.cards.dataset import About
 from kinehub.core.body.vocabulary import KINECT_V2
 from kinehub.core.clip import Clip
-from kinehub.hub.download import github_archive
-from kinehub.loaders.builtin import EVEN_SUBJECTS, NO_TERMS, Builtin, Config, by_parity
+from kinehub.loaders.builtin import EVEN_SUBJECTS, NO_TERMS, Builtin, Config, by_parity, github_commit
 from kinehub.loaders.datasets.kinect import EVEN_RATE, FPS, at_even_rate
 from kinehub.loaders.sources import Files
 
@@ -67,5 +66,5 @@ PATHOLOGICAL_GAIT = Builtin(
         "all-views": Config(f"Each walk from all six sensors, as the makers count them. {EVEN_SUBJECTS}", _read),
     },
     "abee9c5af601c89d903908fcc38cff444d4c6a3de6805b66a1dc757c9d8eca97",
-    (github_archive("kooksung/pathological_gait_datasets", "1244ccefe01b64e8d32dd0065e54fa445637d78e"),),
+    (github_commit("kooksung/pathological_gait_datasets", "1244ccefe01b64e8d32dd0065e54fa445637d78e"),),
 )

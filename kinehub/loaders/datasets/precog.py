@@ -9,8 +9,7 @@ from kinehub.cards.dataset import About
 from kinehub.cards.terms import OPEN
 from kinehub.core.body.vocabulary import KINECT_V1
 from kinehub.core.clip import Clip, Event
-from kinehub.hub.download import github_archive
-from kinehub.loaders.builtin import EVEN_SUBJECTS, Builtin, Config, by_parity
+from kinehub.loaders.builtin import EVEN_SUBJECTS, Builtin, Config, by_parity, github_commit
 from kinehub.loaders.datasets.kinect import NOMINAL_RATE, TILTED, cut_action, kinect_clip
 from kinehub.loaders.parsing.recording import zeros_as_missing
 from kinehub.loaders.sources import Files
@@ -64,6 +63,6 @@ PRECOG = Builtin(
         "recordings": Config(f"Whole recordings, with each action as an event. {EVEN_SUBJECTS}", _recordings),
     },
     "39e8ffd48bf471be2b37f0e9dfbe0c5b9351a57dc1a0ec5fc310d2a5c85466dc",
-    (github_archive("DavidJardim/precog_dataset_16", "1ff2c9de2559664b2845d992ed60024a173e2eae"),),
+    (github_commit("DavidJardim/precog_dataset_16", "1ff2c9de2559664b2845d992ed60024a173e2eae"),),
     "mit",
 )

@@ -10,8 +10,7 @@ from kinehub.cards.dataset import About
 from kinehub.core.body.vocabulary import sided
 from kinehub.core.clip import Clip
 from kinehub.core.folds import PAIR
-from kinehub.hub.download import github_archive
-from kinehub.loaders.builtin import Builtin, Config, by_parity
+from kinehub.loaders.builtin import Builtin, Config, by_parity, github_commit
 from kinehub.loaders.sources import Files
 
 _FILE = r"(s(\d\d)s(\d\d)/(\d\d)/\d+)/skeleton_pos\.txt"
@@ -75,7 +74,7 @@ SBU_INTERACTION = Builtin(
     },
     "937cf18f5c34934ea143286d2d0dcf68bcac3619fc37eb34a1655915d9f35ea0",
     (
-        github_archive(
+        github_commit(
             "fandulu/Keras-for-Co-occurrence-Feature-Learning-from-Skeleton-Data-for-Action-Recognition",
             "aedd8f564c937d48f0b8381d3f22ccdabbb88be3",
         ),

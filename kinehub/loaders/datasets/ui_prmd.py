@@ -11,8 +11,7 @@ from kinehub.cards.terms import OPEN
 from kinehub.core.body.kinematics import forward_kinematics, rotations
 from kinehub.core.body.vocabulary import sided
 from kinehub.core.clip import Clip
-from kinehub.hub.download import github_archive
-from kinehub.loaders.builtin import EVEN_SUBJECTS, Builtin, Config, by_parity
+from kinehub.loaders.builtin import EVEN_SUBJECTS, Builtin, Config, by_parity, github_commit
 from kinehub.loaders.datasets.tracks import split_profiles
 from kinehub.loaders.sources import Files
 from kinehub.transforms.smooth import Smooth
@@ -87,6 +86,6 @@ UI_PRMD = Builtin(
         ),
     },
     "8caea8bba726b5c7784f2cddd8b0e3dbb6344e4014b2d83dcd9362997ad9f12c",
-    (github_archive("niemasd/UI-PRMD-Analysis", "2c5bf130697b4dd7c6aafc1e75f5cb4b60f651c3"),),
+    (github_commit("niemasd/UI-PRMD-Analysis", "2c5bf130697b4dd7c6aafc1e75f5cb4b60f651c3"),),
     "pddl",
 )

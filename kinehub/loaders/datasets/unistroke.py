@@ -8,8 +8,7 @@ import numpy as np
 
 from kinehub.cards.dataset import About
 from kinehub.core.clip import Clip
-from kinehub.hub.download import github_archive
-from kinehub.loaders.builtin import EVEN_SUBJECTS, Builtin, Config
+from kinehub.loaders.builtin import EVEN_SUBJECTS, Builtin, Config, github_commit
 from kinehub.loaders.datasets.tracks import at_rate, smoothed, split_profiles
 from kinehub.loaders.sources import Files
 
@@ -56,5 +55,5 @@ UNISTROKE = Builtin(
         "slow-fast": Config(f"Only the slow and the fast strokes. {EVEN_SUBJECTS}", partial(_profiles, "slow|fast")),
     },
     "6f520adbe203c9bd5c030040ae2a56ae7115cf952fe194511aaf36b2b42e5a51",
-    (github_archive("ITT23/assignment-06-gesture-recognition-vairasza", "2292e0104f4f5e290061a956e8bb8c247728c2c3"),),
+    (github_commit("ITT23/assignment-06-gesture-recognition-vairasza", "2292e0104f4f5e290061a956e8bb8c247728c2c3"),),
 )

@@ -6,8 +6,7 @@ from io import BytesIO
 from kinehub.cards.dataset import About
 from kinehub.core.body.vocabulary import KINECT_LIMBS
 from kinehub.core.clip import Clip
-from kinehub.hub.download import github_archive
-from kinehub.loaders.builtin import EVEN_SUBJECTS, NO_TERMS, Builtin, Config, by_parity
+from kinehub.loaders.builtin import EVEN_SUBJECTS, NO_TERMS, Builtin, Config, by_parity, github_commit
 from kinehub.loaders.sources import Files
 
 _FILE = r"(a(\d+)_s(\d)_t\d)_skeleton\.mat"
@@ -44,5 +43,5 @@ UTD_MHAD = Builtin(
     _FILE,
     {"cross-subject": Config(f"The makers' split. {EVEN_SUBJECTS}", _read)},
     "543681f8428b35b674f14a115b709c643781051376e9f3ac7d1ec14e37d67761",
-    (github_archive("xianyang-wong/utd_mhad_human_activity_recognition", "90cf46196be179d6642d5fb5a1f72b9eaaf61a29"),),
+    (github_commit("xianyang-wong/utd_mhad_human_activity_recognition", "90cf46196be179d6642d5fb5a1f72b9eaaf61a29"),),
 )

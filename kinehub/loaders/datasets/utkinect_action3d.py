@@ -12,8 +12,7 @@ import numpy as np
 from kinehub.cards.dataset import About
 from kinehub.core.body.vocabulary import KINECT_V1
 from kinehub.core.clip import Clip, Event
-from kinehub.hub.download import github_archive
-from kinehub.loaders.builtin import EVEN_SUBJECTS, NO_TERMS, Builtin, Config, by_parity
+from kinehub.loaders.builtin import EVEN_SUBJECTS, NO_TERMS, Builtin, Config, by_parity, github_commit
 from kinehub.loaders.sources import Files
 from kinehub.loaders.tidying.timing import interpolated
 
@@ -109,5 +108,5 @@ UTKINECT_ACTION3D = Builtin(
         ),
     },
     "64504f91e2fd8d25e862b5f2ec9656d2ee2626b1317f4299c9717d4f234abb83",
-    (github_archive("JeslieHCI/UTKinect_3", "590aede4d94d2f2f90b633bb4cefb5a50bb2996d"),),
+    (github_commit("JeslieHCI/UTKinect_3", "590aede4d94d2f2f90b633bb4cefb5a50bb2996d"),),
 )
