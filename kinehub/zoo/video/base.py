@@ -29,6 +29,14 @@ _FEWEST_FRAMES = 20
 _LARGEST_SIDE = 256
 
 
+def _spans_by_video(clips: Clips) -> dict[str, list[list[float]]]:
+    spans: dict[str, list[list[float]]] = {}
+    for clip in clips:
+        for video in videos_of(clip).values():
+            spans.setdefault(video.sha256, []).append(video.frame_at(times_of(clip)[[0, -1]]).tolist())
+    return spans
+
+
 class Regressor(Model):
     """Its settings include `side`, the size of the pictures, and `cutoff`, the smoothing in Hz or None."""
 
@@ -40,6 +48,7 @@ class Regressor(Model):
     )
     side: int
     cutoff: float | None
+    learned_spans_: Mapping[str, list[list[float]]] = {}  # by a video's digest, the first and last frame of each clip
 
     def _fit(self, pictures: list[np.ndarray], markers: np.ndarray) -> None:
         """Learn from each view's pictures, and frames × points × coordinates with NaN for gaps."""
@@ -75,6 +84,7 @@ class Regressor(Model):
         if not seen.any():
             raise ValueError("The markers are missing in every filmed frame. Check the offsets of the videos.")
         self._begin_fit(clips)
+        self.learned_spans_ = _spans_by_video(clips)
         self.scenes_, self.usual_ = list(scenes), list(map(UsualPictures.learn, pictures))
         with np.errstate(invalid="ignore"):  # the mean pose, which is NaN for a point that is never seen
             self.pose_ = (np.where(seen, markers, 0).sum(axis=0, dtype=float) / seen.sum(axis=0)).astype(np.float32)
@@ -132,6 +142,26 @@ class Regressor(Model):
         clips = Clips(data)
         predicted = self.predict(clips).batch().values
         return -float(np.nanmean(np.abs(predicted - with_joints(clips.batch(), self.layout_.joints).values)))
+
+    def learned_frames(self, clip: Clip) -> np.ndarray:
+        """Which frames lie in a stretch of a video that the model was trained on.
+
+        Parameters
+        ----------
+        clip
+            One that is paired with videos. They are recognised by their content, whatever their names.
+
+        Returns
+        -------
+        ndarray
+            True or False for each frame of the clip. A model saved by kinehub's first release knows of none.
+        """
+        learned = np.zeros(len(clip.values), bool)
+        for video in videos_of(clip).values():
+            frames = video.frame_at(times_of(clip))
+            for first, last in self.learned_spans_.get(video.sha256, ()):
+                learned |= (frames > first - 1e-3) & (frames < last + 1e-3)
+        return learned
 
     def _frames(self, pictures: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         novelty = np.max([usual.novelty(view) for usual, view in zip(self.usual_, pictures, strict=True)], axis=0)

@@ -83,6 +83,13 @@ def test_held_out_markers_are_far_better_than_the_mean_pose(model, lab):
     assert lost[14:].sum(axis=0).tolist() == [0] * 9 + [586]  # the gap is predicted, the point never seen is not
 
 
+def test_a_saved_model_knows_the_frames_that_it_learned_from(lab, tmp_path):
+    _, train, test = lab
+    model = zoo.load(zoo.create("pca-ridge").fit(piece(train, 100, 300, "middle")).save(tmp_path))
+    assert np.flatnonzero(model.learned_frames(train)).tolist() == list(range(100, 300))
+    assert not model.learned_frames(test).any()
+
+
 def test_a_frame_does_not_depend_on_its_batch(model, lab):
     (pictures,) = Footage.of(lab[2], model.views_).chunks(model.scenes_)
     alone = [model._markers([view[frame : frame + 1] for view in pictures])[0] for frame in (0, 30)]
