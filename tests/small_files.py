@@ -7,6 +7,11 @@ import numpy as np
 
 NAMES = ("Head", "LAnkle")
 POINTS = np.array([[[100.25 + t, 200.5, 1600.75 - t], [110.25, 210.5 + t, 80.75]] for t in range(14)])  # mm, z up
+METRES = POINTS[:, None] / 1000
+
+
+def same(found, expected):
+    np.testing.assert_allclose(found, expected, atol=2e-6, rtol=1e-6)
 
 
 def rows(separator, before=lambda frame: [], points=POINTS):

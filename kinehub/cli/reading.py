@@ -22,8 +22,8 @@ def parse_rename(entries: list[str] | None) -> dict[str, str] | None:
     names: dict[str, str] = {}
     for entry in entries or ():
         waiting = []
-        for part in entry.split(","):
-            old, equals, new = (text.strip() for text in part.partition("="))
+        for term in entry.split(","):
+            old, equals, new = (text.strip() for text in term.partition("="))
             waiting.append(old)
             if not old or (equals and not new):
                 break

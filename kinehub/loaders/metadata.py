@@ -16,9 +16,9 @@ _UNDECODED = re.compile("[\udc80-\udcff]")  # how Python keeps the bytes of a na
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt):?", re.IGNORECASE)
 
 
-def as_columns(facts: Mapping[str, str]) -> dict[str, str]:
-    """The facts, renamed where a dataset has another use for that column."""
-    return {f"manifest_{name}" if name in _RESERVED else name: text for name, text in facts.items()}
+def as_columns(metadata: Mapping[str, str]) -> dict[str, str]:
+    """The metadata, renamed where a dataset has another use for that column."""
+    return {f"manifest_{name}" if name in _RESERVED else name: text for name, text in metadata.items()}
 
 
 def unify_spellings(rows: Sequence[dict[str, str]], established: Sequence[Mapping[str, str]] = ()) -> list[str]:
@@ -34,7 +34,8 @@ def unify_spellings(rows: Sequence[dict[str, str]], established: Sequence[Mappin
         for row in given:
             row[name] = usual[_folded(row[name])]
         for key, counts in spellings.items():
-            if len(variants := dict.fromkeys([*counts, usual[key]])) > 1:
+            variants = dict.fromkeys([*counts, usual[key]])
+            if len(variants) > 1:
                 notes.append(f"Took {listed(map(repr, variants))} for one {name}, {usual[key]!r}.")
     return notes
 

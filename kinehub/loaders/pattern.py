@@ -1,4 +1,4 @@
-"""Facts from file names, by a pattern such as `{subject}/{label}_{trial}.c3d`."""
+"""Metadata from file names, by a pattern such as `{subject}/{label}_{trial}.c3d`."""
 
 import re
 from difflib import get_close_matches
@@ -42,7 +42,8 @@ class Pattern:
         name = piece[1:-1].strip().lower()
         if not name.isidentifier():
             raise ValueError(f"Expected a field with a plain name, such as {{label}}, but the pattern has {piece}.")
-        if (meant := get_close_matches(name, ("label", "subject"), n=1, cutoff=0.8)) and meant != [name]:
+        meant = get_close_matches(name, ("label", "subject"), n=1, cutoff=0.8)
+        if meant and meant != [name]:
             raise ValueError(f"The pattern has the field {piece}. Did you mean {{{meant[0]}}}?")
         if name in self.fields:
             return f"(?P={name})"

@@ -67,11 +67,37 @@ def read(
     up: str | None = None,
     rename: Mapping[str, str] | None = None,
 ) -> Clip:
-    """The recording in a file or an OpenPose folder, in metres and with z up wherever those are known.
+    """Read one recording, in metres and with z up wherever those are known.
 
-    `fps`, `unit` and `up` say what the file holds, and replace what it states. `rename` maps old names to new ones;
-    points that get the same name are merged. The clip's `history` tells what was inferred or left out, and damage
-    that leaves whole frames gives a `RecordingWarning`.
+    `fps`, `unit` and `up` say what the file holds, and replace what it states. Damage that leaves whole frames gives a
+    `RecordingWarning`, and any other a `ValueError`.
+
+    Parameters
+    ----------
+    path
+        A C3D, BVH, TRC, CSV, TSV, JSON or NTU skeleton file, or a folder of OpenPose frames.
+    fps
+        Frames per second. It is needed if the file holds no rate.
+    unit
+        `"m"`, `"dm"`, `"cm"`, `"mm"`, `"in"`, `"ft"`, `"px"` or `"body"`.
+    up
+        The file's vertical axis, such as `"y"` or `"-z"`. By default it is inferred from the body.
+    rename
+        New names of points by their old ones. Points that get the same name are merged.
+
+    Returns
+    -------
+    Clip
+        The recording, with NaN in its gaps. Its `history` tells what was inferred, converted or left out.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "reach.csv").write_text("time,hand_x,hand_y,hand_z\\n0,0,0,500\\n0.01,0,0,1000\\n")
+    ...     clip = read(Path(folder, "reach.csv"), unit="mm", up="z")
+    >>> clip.joints, clip.fps, clip.positions[:, 0, 0, 2].tolist()
+    (('hand',), 100.0, [0.5, 1.0])
     """
     path = Path(path).expanduser()
     if path.is_dir():
@@ -80,7 +106,8 @@ def read(
     if not path.is_file():
         raise FileNotFoundError(f"Expected a recording at {path}, but there is no such file.")
     _reader(str(path))
-    if (size := path.stat().st_size) > MAX_FILE_BYTES:
+    size = path.stat().st_size
+    if size > MAX_FILE_BYTES:
         raise ValueError(f"Expected a recording of at most 2 GiB, but {path} has {size:,} bytes. Export it in parts.")
     return parse(path.read_bytes(), str(path), fps=fps, unit=unit, up=up, rename=rename)
 
@@ -94,14 +121,48 @@ def parse(
     up: str | None = None,
     rename: Mapping[str, str] | None = None,
 ) -> Clip:
-    """As `read`, for a file's bytes and its name."""
+    """Read one recording from the bytes of its file.
+
+    Parameters
+    ----------
+    content
+        The whole file.
+    name
+        The file's name, whose suffix tells the format.
+    fps, unit, up, rename
+        As for `read`.
+
+    Returns
+    -------
+    Clip
+        The recording, as `read` gives it.
+    """
     if not content:
         raise ValueError(f"Expected a recording in {name}, but the file is empty.")
     return to_clip(_reader(name)(content, name), name, fps=fps, unit=unit, up=up, rename=rename)
 
 
 def write(clip: Clip, path: str | Path, *, overwrite: bool = False) -> None:
-    """Write a clip as TRC, C3D or CSV, by the path's suffix. The file appears whole or not at all."""
+    """Write a clip as TRC, C3D or CSV. The file appears whole or not at all.
+
+    Parameters
+    ----------
+    clip
+        One clip. TRC and C3D need 3D points in a known unit, and hold millimetres.
+    path
+        The file, whose suffix tells the format: `.trc` (y up, for OpenSim), `.c3d` or `.csv`.
+    overwrite
+        Replace a file that exists.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> clip = Clip.from_array([[[0, 0, 1]], [[0, 0, 2]]], joints=["hand"], fps=100, unit="m", up="z")
+    >>> with TemporaryDirectory() as folder:
+    ...     write(clip, f"{folder}/reach.trc")
+    ...     read(f"{folder}/reach.trc")
+    Clip('reach', 2 × 1 × 1 × 3, 100 fps, unit='m', label=None)
+    """
     path = Path(path).expanduser()
     if not isinstance(clip, Clip):
         raise ValueError(f"Expected one Clip, but got {type(clip).__name__}. Take one with Clips(data)[i].")
@@ -114,7 +175,8 @@ def write(clip: Clip, path: str | Path, *, overwrite: bool = False) -> None:
 
 
 def _reader(name: str) -> Callable[[bytes, str], Recording]:
-    if (suffix := PurePath(name).suffix.lower()) not in READERS:
+    suffix = PurePath(name).suffix.lower()
+    if suffix not in READERS:
         hint = "Save DeepLabCut's results as CSV." if suffix == ".h5" else "Export it as one of them."
         raise ValueError(f"Expected a recording that ends in one of {listed(READERS)}, but got {name}. {hint}")
     return READERS[suffix]

@@ -43,13 +43,13 @@ def video_signals(path: PathLike, fps: float) -> np.ndarray:
     size = max(2, round(info.width * scale)), max(2, round(info.height * scale))
     pictures = (picture[..., 1] for _, picture in progress(frames(path, size), "Finding the offset", len(info.times)))
     held: list[np.ndarray] = []
-    parts = [np.empty((0, 2))]
+    chunks = [np.empty((0, 2))]
     while len(held := held[-2:] + list(islice(pictures, _CHUNK))) > 2:
         grey = np.array(held, np.float32)
         change, slope = (grey[2:] - grey[:-2]) / 2, np.gradient(grey[1:-1], axis=1)
         amount = np.maximum(np.abs(change) - _NOISE, 0).mean(axis=(1, 2))
-        parts.append(np.column_stack([amount, (change * slope).mean(axis=(1, 2))]))
-    signals = np.concatenate(parts) / (info.times[2:] - info.times[:-2])[:, None]
+        chunks.append(np.column_stack([amount, (change * slope).mean(axis=(1, 2))]))
+    signals = np.concatenate(chunks) / (info.times[2:] - info.times[:-2])[:, None]
     return _prepared(signals, info.times[1:-1] * info.fps, len(info.times), fps)
 
 

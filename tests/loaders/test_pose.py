@@ -2,8 +2,9 @@ import sys
 
 import numpy as np
 import pytest
+from filmed import film
 
-from kinehub.loaders.pose.detections import Detections
+from kinehub.loaders.pose.detections import Detections, detect
 from kinehub.loaders.pose.environment import Environment
 from kinehub.loaders.pose.estimate import _from_mediapipe, _from_mmpose, onto_rays
 
@@ -60,3 +61,20 @@ def test_an_environment_says_its_size_first_and_a_failure_leaves_it_unbuilt(stor
     assert not environment.is_built
     with pytest.raises(OSError, match=r"needs Python 2\.1"):
         Environment("old", "", ("2.1",), "", "").build()
+
+
+def test_a_damaged_result_in_the_cache_is_estimated_again(store, tmp_path, monkeypatch):
+    runs = []
+
+    def worker(command, *_):
+        runs.append(command)
+        np.savez(command[2], frames=[0], image=np.ones((1, 33, 3)), lifted=np.ones((1, 33, 3)))
+
+    monkeypatch.setattr(Environment, "build", lambda self: "python")
+    monkeypatch.setattr("kinehub.loaders.pose.detections._feed", worker)
+    video = film(tmp_path / "a.mp4", 0.2)
+    detect(video, "mediapipe")
+    detect(video, "mediapipe")
+    (cached,) = store.rglob("*.npz")
+    cached.write_bytes(cached.read_bytes()[:500])
+    assert (detect(video, "mediapipe").lifted.sum(), len(runs)) == (99, 2)

@@ -3,6 +3,7 @@
 import csv
 import re
 from dataclasses import dataclass, replace
+from itertools import count, filterfalse
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -19,13 +20,11 @@ from kinehub.core.errors import collected_warnings
 from kinehub.loaders.importing import Summary, import_recordings
 from kinehub.loaders.parsing.recording import MissingRate
 from kinehub.loaders.pattern import Pattern
-from kinehub.loaders.pose.estimate import read_any
+from kinehub.loaders.pose.estimate import read_at_own_rate
 from kinehub.transforms.pieces import cut_clip
 from kinehub.transforms.segment import Segment
 
-_MANIFEST = {
-    "file": pl.String, "start_frame": pl.Int64, "end_frame": pl.Int64, "label": pl.String, "subject": pl.String,
-}  # fmt: skip
+_MANIFEST = {"file": str, "start_frame": int, "end_frame": int, "label": str, "subject": str}
 
 
 @dataclass(frozen=True)
@@ -67,15 +66,19 @@ class Draft:
         self._read: dict[str, tuple[Reading, Clip | str, list[str]]] = {}
         self._found: dict[tuple[str, str, Reading], list[Piece]] = {}
         self._corrected: dict[str, dict[str, list[Piece]]] = {}  # by file, then by method
-        self._facts: dict[str, dict[str, str]] = {}
+        self._metadata: dict[str, dict[str, str]] = {}
 
     def add(self, name: str, content: bytes) -> str:
         """Keep a file, and return the name that it got. Another file of that name is never replaced."""
-        path, count = (wanted := self.folder / safe_name(name)), 1
-        while same := [file for file in self.files if file.casefold() == path.name.casefold()]:
-            if (self.folder / same[0]).read_bytes() == content:
-                return same[0]
-            path = wanted.with_stem(f"{wanted.stem} ({(count := count + 1)})")
+        path = wanted = self.folder / safe_name(name)
+        known = {file.casefold(): file for file in self.files}
+        for number in count(2):
+            namesake = known.get(path.name.casefold())
+            if namesake is None:
+                break
+            if (self.folder / namesake).read_bytes() == content:
+                return namesake
+            path = wanted.with_stem(f"{wanted.stem} ({number})")
         path.write_bytes(content)
         self.files.append(path.name)
         return path.name
@@ -83,18 +86,20 @@ class Draft:
     def remove(self, file: str) -> None:
         self.files.remove(file)
         (self.folder / file).unlink()
-        for known in (self._read, self._corrected, self._facts):
+        for known in (self._read, self._corrected, self._metadata):
             known.pop(file, None)
         self._found = {key: pieces for key, pieces in self._found.items() if key[0] != file}
 
     def clip(self, file: str) -> Clip:
-        if isinstance(found := self._outcome(file)[0], str):
+        found = self._outcome(file)[0]
+        if isinstance(found, str):
             raise ValueError(found)
         return found
 
     def fault(self, file: str) -> str | None:
         """Why the file cannot be read, if it cannot."""
-        return found if isinstance(found := self._outcome(file)[0], str) else None
+        found = self._outcome(file)[0]
+        return found if isinstance(found, str) else None
 
     def warnings(self, file: str) -> list[str]:
         return self._outcome(file)[1]
@@ -110,31 +115,30 @@ class Draft:
             found: Clip | str
             with collected_warnings() as notes:
                 try:
-                    try:
-                        found = read_any(path, unit=reading.unit, up=reading.up)
-                    except MissingRate:
-                        if reading.fps is None:
-                            raise ValueError(f"{file} holds no frame rate. Give its frames per second.") from None
-                        found = read_any(path, unit=reading.unit, up=reading.up, fps=reading.fps)
+                    found = read_at_own_rate(path, reading.fps, unit=reading.unit, up=reading.up)
+                except MissingRate:
+                    found = f"{file} holds no frame rate. Give its frames per second."
                 except (ValueError, OSError) as error:
                     found = str(error).replace(str(path), file)
             self._read[file] = reading, found, [note.replace(str(path), file) for note in notes]
         return self._read[file][1:]
 
-    def facts(self, file: str) -> dict[str, str]:
+    def metadata(self, file: str) -> dict[str, str]:
         """The `label` and `subject` of a file: as stated, or else as the pattern finds them in its name."""
         named = (self.pattern and Pattern(self.pattern).match(file)) or {}
-        stated = self._facts.get(file, {})
-        return {fact: stated.get(fact) or named.get(fact, "") for fact in ("label", "subject")}
+        stated = self._metadata.get(file, {})
+        return {name: stated.get(name) or named.get(name, "") for name in ("label", "subject")}
 
-    def state(self, file: str, fact: str, value: str) -> None:
-        self._facts.setdefault(file, {})[fact] = value.strip()
+    def state(self, file: str, name: str, value: str) -> None:
+        self._metadata.setdefault(file, {})[name] = value.strip()
 
     def pieces(self, file: str) -> list[Piece]:
         """As corrected, or else as the method finds them. Without a method, the whole recording is one."""
-        if (corrected := self._corrected.get(file, {}).get(self.method)) is not None:
+        corrected = self._corrected.get(file, {}).get(self.method)
+        if corrected is not None:
             return corrected
-        if (key := (file, self.method, self.reading)) not in self._found:
+        key = (file, self.method, self.reading)
+        if key not in self._found:
             clip = self.clip(file)
             if self.method == "events":
                 self._found[key] = [Piece(event.start, event.end, event.label) for event in clip.events]
@@ -161,9 +165,10 @@ class Draft:
         self.correct(file, index, Piece(min(one.start, other.start), max(one.end, other.end), one.label or other.label))
 
     def cut(self, file: str) -> Clips:
-        if not (pieces := self.pieces(file)):
+        pieces = self.pieces(file)
+        if not pieces:
             raise ValueError(f"{file} has no segments. Add one, or choose another way to cut.")
-        labels = [piece.label or self.facts(file)["label"] for piece in pieces]
+        labels = [piece.label or self.metadata(file)["label"] for piece in pieces]
         return cut_clip(self.clip(file), np.array(self.spans(file)), "cut into segments", labels)
 
     def classify(self, file: str, model: Any) -> pl.DataFrame:
@@ -182,26 +187,27 @@ class Draft:
                 return {"file": file, "status": "cannot be read"}
             clip = self.clip(file)
             counts = {"seconds": clip.duration, "fps": clip.fps, "points": len(clip.joints)}
-            return {"file": file, "status": "read"} | counts | {"segments": len(self.pieces(file))} | self.facts(file)
+            return (
+                {"file": file, "status": "read"} | counts | {"segments": len(self.pieces(file))} | self.metadata(file)
+            )
 
         return pl.DataFrame(list(map(row, self.files)), infer_schema_length=None)
 
     def manifest(self) -> pl.DataFrame:
         """A row per piece of each readable file, as `import_recordings` takes them."""
-        rows = [
-            (file, piece.start, piece.end, piece.label or facts["label"], facts["subject"])
-            for file in self.files
-            if not self.fault(file)
-            for facts in [self.facts(file)]
-            for piece in self.pieces(file)
-        ]
+        rows = []
+        for file in filterfalse(self.fault, self.files):
+            own_label, subject = self.metadata(file).values()
+            rows += [(file, piece.start, piece.end, piece.label or own_label, subject) for piece in self.pieces(file)]
         return pl.DataFrame(rows, _MANIFEST, orient="row")
 
     def save(self, name: str, replace: bool = False) -> Summary:
         """Add the pieces to the dataset `name`, or with `replace` make its new version of them alone."""
-        if (table := self.manifest()).is_empty():
+        table = self.manifest()
+        if table.is_empty():
             raise ValueError("There is no segment to save. Upload a recording, or choose another way to cut.")
-        with (path := self.folder.with_name("manifest.csv")).open("w", newline="", encoding="utf-8") as file:
+        path = self.folder.with_name("manifest.csv")
+        with path.open("w", newline="", encoding="utf-8") as file:
             csv.writer(file).writerows([table.columns, *table.rows()])
         return import_recordings(
             self.folder, name, manifest=path, add=not replace, replace=replace, **vars(self.reading)

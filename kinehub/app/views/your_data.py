@@ -1,6 +1,7 @@
 """From uploaded recordings to a dataset and a model."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -84,7 +85,8 @@ def _settings(draft: Draft) -> None:
 
 
 def _has_pose_engine() -> bool:
-    if not (engine := environment("mediapipe")).is_built:
+    engine = environment("mediapipe")
+    if not engine.is_built:
         st.info(plain(f"A video needs a pose engine. {engine.notice}"))
         if st.button("Install it", type="primary"):
             with working("Installing"):
@@ -123,18 +125,19 @@ def _check(draft: Draft, file: str) -> None:
 
 def _edit(widget: Any, label: str, value: Any, store: Any, **options: Any) -> None:
     """A widget that shows `value`, and hands a change to `store`."""
-    st.session_state[key := f"edit {label}"] = value
+    key = f"edit {label}"
+    st.session_state[key] = value
     widget(label, key=key, on_change=lambda: store(st.session_state[key]), **options)
 
 
 def _segments(draft: Draft, file: str) -> None:
     if draft.fault(file):
         return table(draft.overview(), 8)
-    clip, pieces, facts = draft.clip(file), draft.pieces(file), draft.facts(file)
+    clip, pieces, metadata = draft.clip(file), draft.pieces(file), draft.metadata(file)
     left, right = st.columns([2, 3], gap="medium")
     with right, st.container(horizontal=True):
-        for fact, value in facts.items():
-            _edit(st.text_input, f"{fact.capitalize()} of the file", value, lambda v, f=fact: draft.state(file, f, v))
+        for name, value in metadata.items():
+            _edit(st.text_input, f"{name.capitalize()} of the file", value, partial(draft.state, file, name))
     index = None
     if pieces:
         with right:
@@ -157,7 +160,8 @@ def _correct(draft: Draft, file: str, pieces: list[Piece]) -> int:
     piece = pieces[index]
 
     def change(**fields: Any) -> None:
-        if (changed := replace(piece, **fields)).start < changed.end:
+        changed = replace(piece, **fields)
+        if changed.start < changed.end:
             draft.correct(file, index, changed)
 
     hint = "That of the file"
@@ -185,17 +189,20 @@ def _classify(draft: Draft, file: str) -> None:
     st.caption("The prediction *unfamiliar* means a movement unlike everything that the model was trained on.")
     is_cut, spans = draft.is_cut(file), draft.spans(file)
     python(
-        "from kinehub.transforms.pieces import cut_clip" * is_cut, _reading(draft, file), f"model = zoo.load({name!r})",
+        "from kinehub.transforms.pieces import cut_clip" * is_cut,
+        _reading(draft, file),
+        f"model = zoo.load({name!r})",
         f"pieces = cut_clip(clip, {spans}, 'cut into segments')" * is_cut,
         "rows = analysis.label(model, pieces)" if is_cut else "rows = analysis.timeline(model, clip)",
-    )  # fmt: skip
+    )
 
 
 def _save(draft: Draft, _: str) -> None:
     manifest = draft.manifest()
-    people, labels = (manifest[fact].filter(manifest[fact] != "").n_unique() for fact in ("subject", "label"))
+    people, labels = (manifest[name].filter(manifest[name] != "").n_unique() for name in ("subject", "label"))
     metrics({"Clips": str(len(manifest)), "People": str(people), "Classes": str(labels)})
-    if lacking := (manifest["label"] == "").sum():
+    lacking = (manifest["label"] == "").sum()
+    if lacking:
         st.warning(
             f"Clips without a label: {lacking}. Training needs one on each. Give the pattern of the file names in the "
             "sidebar, or type labels under **Segments and labels**."
@@ -205,13 +212,15 @@ def _save(draft: Draft, _: str) -> None:
         name = st.text_input("Name of the dataset", "my-lab", help=about, width=300, **shared("name")).strip()
         is_alone = st.checkbox("Drop its other recordings", help="Earlier versions of the dataset keep them.")
         is_asked = st.button("Save the dataset", type="primary")
-        write_csv(manifest, path := draft.folder.with_name("download.csv"))
+        path = draft.folder.with_name("download.csv")
+        write_csv(manifest, path)
         st.download_button("Download the manifest", path.read_bytes(), "manifest.csv", on_click="ignore")
     if is_asked:
         with plainly(), working("Saving"):
             st.session_state["saved"], st.session_state["trained"] = draft.save(name, is_alone), None
     model, choice = f"quick.{name}", "replace" if is_alone else "add"
-    if saved := st.session_state.get("saved"):
+    saved = st.session_state.get("saved")
+    if saved:
         st.code(str(saved), None, wrap_lines=True)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             model = st.text_input("Name of the model", f"quick.{saved.name}", width=300).strip()
@@ -219,7 +228,8 @@ def _save(draft: Draft, _: str) -> None:
         if is_asked:
             with plainly(), working("Training on all clips, then cross-validating"):
                 st.session_state["trained"] = train_and_save("quick", f"{saved.name}@{saved.revision}", model)
-    if trained := st.session_state.get("trained"):
+    trained = st.session_state.get("trained")
+    if trained:
         outcome, result = trained
         (st.success if result else st.warning)(plain(outcome))
         if result:
@@ -229,4 +239,4 @@ def _save(draft: Draft, _: str) -> None:
         f'clips = load_dataset({name!r}, split="train")',
         'result = analysis.cross_validate_few(zoo.create("quick"), clips)',
         f'zoo.save(zoo.create("quick").fit(clips), {model!r})',
-    )  # fmt: skip
+    )

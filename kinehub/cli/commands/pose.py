@@ -42,8 +42,8 @@ def pose(
     frames, people, joints, _ = lifted.values.shape
     found = int(np.isfinite(lifted.values).any(axis=(1, 2, 3)).sum())
     if as_json:
-        facts = {"frames": frames, "found": found, "fps": lifted.fps, "people": people, "joints": joints}
-        return print_json({kind: str(path) for kind, path in paths.items()} | facts)
+        counts = {"frames": frames, "found": found, "fps": lifted.fps, "people": people, "joints": joints}
+        return print_json({kind: str(path) for kind, path in paths.items()} | counts)
     who = "one person" if people == 1 else f"{people} people"
     typer.echo(f"Found {joints} keypoints of {who} in {found} of {frames} frames, at {lifted.fps:.4g} a second.")
     return typer.echo(f"Wrote {paths['2d']} and {paths['3d']}")

@@ -31,7 +31,8 @@ class _Joint:
 def parse(content: bytes, name: str) -> Recording:
     """World positions of the joints. End sites are left out."""
     content = utf8(content, name)
-    if not (motion := _MOTION.search(content)):
+    motion = _MOTION.search(content)
+    if not motion:
         last = len(content.splitlines())
         raise ValueError(f"{name}, line {last}: the file ends without BVH's 'MOTION', 'Frames:' and 'Frame Time:'.")
     line = content.count(b"\n", 0, motion.end()) + 1
@@ -41,19 +42,18 @@ def parse(content: bytes, name: str) -> Recording:
     values = _channels(content[motion.end() :], line, width, declared, name)
     check_count(name, declared, len(values))
     points, notes = _positions(joints, values, name)
-    return Recording(
-        points[:, None], [joint.name for joint in joints], 1 / step if step else 0, notes=notes,
-        bones=[(joints[joint.parent].name, joint.name) for joint in joints if joint.parent >= 0],
-    )  # fmt: skip
+    bones = [(joints[joint.parent].name, joint.name) for joint in joints if joint.parent >= 0]
+    rate = 1 / step if step else 0
+    return Recording(points[:, None], [joint.name for joint in joints], rate, bones=bones, notes=notes)
 
 
 def _channels(body: bytes, first_line: int, width: int, declared: float, name: str) -> np.ndarray:
     """Frames × channels. Only a file that is not plainly whole takes the slower way, which tells what is wrong."""
-    decimals = [len(word.partition(b".")[2]) for word in body[-100:].split()[-2:]]
-    if len(decimals) == 2 and (body[-1:].isspace() or decimals[0] == decimals[1] > 0):
+    if body and not body.isspace():
         with suppress(ValueError):
             values = np.loadtxt(body.splitlines(), np.float32, comments=None, ndmin=2)
-            if values.shape[1] == width and abs(values).max() < LARGEST:
+            is_whole = body[-1:].isspace() or len(values) >= declared
+            if is_whole and values.shape[1] == width and abs(values).max() < LARGEST:
                 return values
     table = Table(b"\n" * (first_line - 1) + body, name, "\t")
     table.lines = [b"\t".join(line.split()) for line in table.lines]
@@ -68,7 +68,8 @@ def _hierarchy(text: str, name: str) -> list[_Joint]:
     try:
         for line, statements in enumerate(text.replace("{", "\0{\0").replace("}", "\0}\0").splitlines(), 1):  # noqa: B007
             for statement in statements.split("\0"):
-                if not (words := statement.split()):
+                words = statement.split()
+                if not words:
                     continue
                 keyword = words[0].upper()
                 if keyword == "{" and opening:
@@ -124,18 +125,18 @@ def _positions(joints: list[_Joint], values: np.ndarray, name: str) -> tuple[np.
                 base *= (usual.sum(axis=1) < 0.5 * abs(base).sum(axis=1))[:, None]
                 any_added |= bool(base.any())
             shifts.append((indices[:, None], axes, columns, base[..., None]))
-    groups = {order: [np.concatenate(column) for column in zip(*parts, strict=True)] for order, parts in orders.items()}
+    groups = {order: [np.concatenate(column) for column in zip(*own, strict=True)] for order, own in orders.items()}
     points = gaps((len(values), len(joints), 3), values.size, name)
     step = 1 + _CHUNK_JOINTS // len(joints)
     for start in range(0, len(values), step):
-        part = values[start : start + step].T  # frames last, as the kinematics keeps them
-        offsets = rest[..., None].repeat(part.shape[1], axis=2)
+        chunk = values[start : start + step].T  # frames last, as the kinematics keeps them
+        offsets = rest[..., None].repeat(chunk.shape[1], axis=2)
         for indices, axes, columns, base in shifts:
-            offsets[indices, axes] = part[columns] + base
-        turns = np.empty((len(joints), 3, 3, part.shape[1]), np.float32)
+            offsets[indices, axes] = chunk[columns] + base
+        turns = np.empty((len(joints), 3, 3, chunk.shape[1]), np.float32)
         turns[:] = np.eye(3, dtype=np.float32)[..., None]
         for order, (indices, columns) in groups.items():
-            turns[indices] = rotations(part[columns].swapaxes(1, 2), order).transpose(0, 2, 3, 1)
+            turns[indices] = rotations(chunk[columns].swapaxes(1, 2), order).transpose(0, 2, 3, 1)
         posed = forward_kinematics(offsets.transpose(2, 0, 1), turns.transpose(3, 0, 1, 2), parents)
         points[start : start + step] = posed
     return points, ["position channels far shorter than their offsets added to them"] * any_added

@@ -92,20 +92,22 @@ def _points(
     points, zeros = np.empty((len(rows), len(kept), 3), np.float32), np.zeros((len(rows), len(kept)), bool)
     step = 1 + _CHUNK_BYTES // rows.shape[1]
     for start in range(0, len(rows), step):
-        part, out = words[start : start + step], points[start : start + step]
-        part = part.take(kept, axis=1) if len(kept) < count else part
-        part = parameters.floats(part) if scale < 0 else part
+        chunk, out = words[start : start + step], points[start : start + step]
+        chunk = chunk.take(kept, axis=1) if len(kept) < count else chunk
+        chunk = parameters.floats(chunk) if scale < 0 else chunk
         with np.errstate(all="ignore"):
             for axis in range(3):
-                np.multiply(part[..., axis], np.float32(max(scale, 0) or 1), out=out[..., axis])
-            out[part[..., 3] < 0] = np.nan
-        if (huge := abs(out) > LARGEST).any():
+                np.multiply(chunk[..., axis], np.float32(max(scale, 0) or 1), out=out[..., axis])
+            out[chunk[..., 3] < 0] = np.nan
+        huge = abs(out) > LARGEST
+        if huge.any():
             frame, point, _ = np.argwhere(huge)[0]
             raise ValueError(
                 f"{name}, frame {start + frame + 1}, point {kept[point] + 1}: the value is too large to be a position. "
                 "The file is damaged: export it again."
             )
-        if zero_is_gap and (zero := out[..., 0] == 0).any():
+        zero = out[..., 0] == 0
+        if zero_is_gap and zero.any():
             zeros[start : start + step] = zero & (out[..., 1] == 0) & (out[..., 2] == 0)
     if zeros.any():
         points[zeros & ~zeros.all(axis=0)] = np.nan  # a point that never leaves the origin is the origin

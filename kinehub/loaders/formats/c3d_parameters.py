@@ -61,8 +61,8 @@ class Parameters:
     def texts(self, key: str) -> list[str]:
         """The strings of a parameter and of those that continue it past 255 (`LABELS2`, `LABELS3`…)."""
         found: list[str] = []
-        for part in count(1):
-            kind, sizes, raw = self._raw(f"{key}{part}" if part > 1 else key)
+        for page in count(1):
+            kind, sizes, raw = self._raw(f"{key}{page}" if page > 1 else key)
             if kind != -1:
                 break
             length = sizes[0] if sizes and sizes[0] else 1
@@ -77,7 +77,8 @@ class Parameters:
 
     def _raw(self, key: str) -> tuple[int, bytes, bytes]:
         """A parameter's type, sizes and bytes. One that is absent or does not fit in the file has type 0."""
-        if (at := self._places.get(key.encode())) is not None:
+        at = self._places.get(key.encode())
+        if at is not None:
             kind, rank = struct.unpack_from("bB", self._content, at)
             sizes = self._content[at + 2 : at + 2 + rank]
             start, size = at + 2 + rank, abs(kind) * math.prod(sizes)

@@ -35,8 +35,13 @@ def write(clip: Clip, file: BinaryIO) -> None:
     spans = np.array([event[1:] for event in clip.events], float).reshape(-1, 2) / clip.fps
     groups: dict[str, dict[str, Value]] = {
         "POINT": {
-            "USED": _whole(len(names)), "FRAMES": _whole(min(len(points), FULL)), "DATA_START": _whole(0),
-            "LONG_FRAMES": _real(len(points)), "SCALE": _real(-1), "RATE": _real(clip.fps), "UNITS": "mm",
+            "USED": _whole(len(names)),
+            "FRAMES": _whole(min(len(points), FULL)),
+            "DATA_START": _whole(0),
+            "LONG_FRAMES": _real(len(points)),
+            "SCALE": _real(-1),
+            "RATE": _real(clip.fps),
+            "UNITS": "mm",
             **({"X_SCREEN": "+X", "Y_SCREEN": "+Z"} if clip.up else {}),
         },
         "ANALOG": {"USED": _whole(0), "RATE": _real(0), "GEN_SCALE": _real(1)},
@@ -47,9 +52,9 @@ def write(clip: Clip, file: BinaryIO) -> None:
         },
         "MANUFACTURER": {"SOFTWARE": "kinehub"},
         "KINEHUB": {"UP": clip.up or "unknown", "ANCHOR": clip.anchor},
-    }  # fmt: skip
-    for part, start in enumerate(range(0, len(names), _MOST)):
-        suffix, some = str(part + 1) * bool(part), names[start : start + _MOST]
+    }
+    for page, start in enumerate(range(0, len(names), _MOST)):
+        suffix, some = str(page + 1) * bool(page), names[start : start + _MOST]
         groups["POINT"] |= {f"LABELS{suffix}": some, f"DESCRIPTIONS{suffix}": [""] * len(some)}
     if is_renumbered:
         groups["KINEHUB"]["CLOCK_OFFSET"] = repr(float(start_time))

@@ -40,8 +40,6 @@ def parse(table: Table) -> Recording:
     values = gaps((len(block.lines), len(people), len(joints), len(wanted)), block.points.size, table.name)
     persons = [0 if owner == _SCENE else people.index(owner) for owner, _ in columns]
     values[:, persons, [joints[name] for name in names]] = block.points
-    is_flat = "z" not in wanted
-    return Recording(
-        values[..., : 3 - is_flat], list(joints), unit="px" if is_flat else None, up="-y" if is_flat else None,
-        confidence=values[..., -1] if "likelihood" in wanted else None, frames=block.frames(0),
-    )  # fmt: skip
+    confidence = values[..., -1] if "likelihood" in wanted else None
+    dims, unit, up = (3, None, None) if "z" in wanted else (2, "px", "-y")
+    return Recording(values[..., :dims], list(joints), unit=unit, up=up, confidence=confidence, frames=block.frames(0))

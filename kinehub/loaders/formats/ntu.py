@@ -54,7 +54,8 @@ def parse_bodies(content: bytes, name: str) -> np.ndarray:
                 yield lines[at]
 
         points = np.loadtxt(each_row(), usecols=(0, 1, 2), comments=None) if rows else np.empty((0, 3))
-        if (far := abs(points) > _FARTHEST).any():
+        far = abs(points) > _FARTHEST
+        if far.any():
             at = rows[far.any(axis=1).argmax()]
             raise ValueError("the position is beyond the sensor's reach")
     except (IndexError, ValueError) as error:

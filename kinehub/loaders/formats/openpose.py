@@ -51,7 +51,8 @@ def from_frames(files: Mapping[int, tuple[str, Any]], name: str) -> Recording:
         for file, content in files.values():  # noqa: B007
             for person in content["people"]:
                 for dims, part in ((dims, part) for dims in (2, 3) for part in _PARTS):
-                    if values := _values(person, part, dims):
+                    values = _values(person, part, dims)
+                    if values:
                         sizes[dims, part] = len(values) // (dims + 1)
         dims = max((dims for dims, _ in sizes), default=2)
         parts = {part: sizes[dims, part] for part in _PARTS if (dims, part) in sizes}
@@ -62,11 +63,13 @@ def from_frames(files: Mapping[int, tuple[str, Any]], name: str) -> Recording:
             f"{file}: expected OpenPose's 'people', each with the same keypoints ({type(error).__name__}: {error})."
         ) from error
     people, notes = follow(frames, name)
-    return Recording(
-        people[..., :-1], [joint for part, count in parts.items() for joint in _names(part, count)],
-        unit="px" if dims == 2 else None, up="-y" if dims == 2 else None, confidence=people[..., -1],
-        frames=np.array(list(files)), notes=notes,
-    )  # fmt: skip
+    joints = [joint for part, count in parts.items() for joint in _names(part, count)]
+    recording = Recording(
+        people[..., :-1], joints, confidence=people[..., -1], frames=np.array(list(files)), notes=notes
+    )
+    if dims == 2:
+        recording.unit, recording.up = "px", "-y"
+    return recording
 
 
 def _values(person: dict[str, Any], part: str, dims: int) -> list[float]:
@@ -79,7 +82,8 @@ def _poses(people: list[dict[str, Any]], parts: dict[str, int], dims: int) -> np
     for pose, person in zip(poses, people, strict=True):
         at = 0
         for part, count in parts.items():
-            if values := _values(person, part, dims):
+            values = _values(person, part, dims)
+            if values:
                 pose[at : at + count] = np.array(values, np.float32).reshape(count, dims + 1)
             at += count
     if np.isinf(poses).any():

@@ -11,7 +11,7 @@ from kinehub.core.body.axes import METRES_PER
 from kinehub.core.clip import Clip
 from kinehub.core.errors import listed
 from kinehub.loaders.formats import mediapipe, mmpose
-from kinehub.loaders.formats.plain_header import FACTS, NO_POSITION, Header, find_header
+from kinehub.loaders.formats.plain_header import METADATA, NO_POSITION, Header, find_header
 from kinehub.loaders.parsing.columns import Block, read_block, write_block
 from kinehub.loaders.parsing.dialect import Table, column_name, number
 from kinehub.loaders.parsing.recording import Recording, blank_sentinels, gaps, unit_of, warn
@@ -21,7 +21,8 @@ from kinehub.loaders.tidying.body import is_mirrored
 def parse(table: Table) -> Recording:
     header = find_header(table)
     roles, lines = header.roles, list(table.filled(header.line + 1))
-    if lines and (unit := _unit_row(table.cells(lines[0]), header)):
+    unit = _unit_row(table.cells(lines[0]), header) if lines else None
+    if unit:
         if "time" in roles and column_name(table.cell(lines[0], roles["time"])) in ("ms", "msec"):
             roles["milliseconds"] = roles.pop("time")
         header.unit, lines = unit, lines[1:]
@@ -43,17 +44,16 @@ def parse(table: Table) -> Recording:
     recording = _arranged(block, header)
     if "joint" in roles:
         _drop_no_positions(recording)
-    facts = {fact: first[roles[fact]].lower() for fact in FACTS if fact in roles}
-    recording.unit = unit_of(facts.get("unit", "")) or header.unit
-    recording.up, recording.anchor = facts.get("up") or None, "body" if facts.get("anchor") == "body" else "world"
-    if facts.get("fps") and recording.frames is not None:
-        recording.fps, recording.times = number(facts["fps"], table.where(lines[0])), None
-    elif facts.get("fps") and recording.times is None:
-        recording.fps = number(facts["fps"], table.where(lines[0]))
+    metadata = {name: first[roles[name]].lower() for name in METADATA if name in roles}
+    recording.unit = unit_of(metadata.get("unit", "")) or header.unit
+    recording.up, recording.anchor = metadata.get("up") or None, "body" if metadata.get("anchor") == "body" else "world"
+    if metadata.get("fps") and (recording.frames is not None or recording.times is None):
+        recording.fps, recording.times = number(metadata["fps"], table.where(lines[0])), None
     used = {*roles.values(), *header.points.ravel().tolist()}
-    if unused := [heading for column, heading in enumerate(header.headings) if heading and column not in used]:
+    unused = [heading for column, heading in enumerate(header.headings) if heading and column not in used]
+    if unused:
         recording.notes.append(f"columns left out: {listed(heading[:40] for heading in unused)}")
-    if "anchor" not in facts:
+    if "anchor" not in metadata:
         _interpret(recording, table.name)
     return recording
 
@@ -83,7 +83,8 @@ def _interpret(recording: Recording, name: str) -> None:
     elif is_mirrored(recording.points, tuple(recording.joints)):
         warn(f"{name}: the body looks mirrored. If the axes are left-handed, negate x in the file.")
     at_origin = ~recording.points.any(axis=-1)
-    if count := int((at_origin & ~at_origin.all(axis=0)).sum()):
+    count = int((at_origin & ~at_origin.all(axis=0)).sum())
+    if count:
         warn(f"{name}: moving points are exactly at the origin {count} times. If those are gaps, empty the cells.")
 
 
@@ -126,11 +127,9 @@ def _arranged(block: Block, header: Header) -> Recording:
     block.refuse(repeated, "expected one row for each frame (or time), person and joint, and this is a second")
     values[rows, persons, places] = block.points
     values = values.reshape(*shape[:2], -1, values.shape[-1])
-    recording = Recording(
-        values[..., : header.dims], joints if "joint" in roles else header.joints,
-        confidence=values[..., -1] if values.shape[-1] > header.dims else None,
-        frames=None if frames is None else frames[firsts],
-    )  # fmt: skip
+    recording = Recording(values[..., : header.dims], joints if "joint" in roles else header.joints)
+    recording.confidence = values[..., -1] if values.shape[-1] > header.dims else None
+    recording.frames = None if frames is None else frames[firsts]
     if times is not None:
         recording.times, recording.start_time = times[firsts], float(times[firsts[0]])
         if len(firsts) > 1 and "milliseconds" not in roles and np.median(np.diff(recording.times)) >= 1:
@@ -155,7 +154,8 @@ def _codes(block: Block, column: int | None, role: str) -> tuple[list[str], np.n
 def write(clip: Clip, file: BinaryIO) -> None:
     """A row per frame and person, which ends with the rate, unit, vertical and anchor."""
     frames, persons, _, dims = clip.positions.shape
-    if unfit := [name for name in clip.joints if "\n" in name or "\r" in name]:
+    unfit = [name for name in clip.joints if "\n" in name or "\r" in name]
+    if unfit:
         raise ValueError(f"A heading cannot hold the line break in {unfit[0]!r}. Rename it.")
     values, axes = clip.positions, list("xyz"[:dims])
     if clip.confidence is not None:
@@ -163,9 +163,10 @@ def write(clip: Clip, file: BinaryIO) -> None:
     counted = np.repeat(np.arange(frames), persons)
     before = {"frame": counted, "time": ((clip.start_time or 0) + counted / clip.fps).round(8)}
     before |= {"person": np.tile(np.arange(persons), frames)} if persons > 1 else {}
-    after = {fact: np.full(len(counted), getattr(clip, fact) or None) for fact in FACTS}
+    after = {name: np.full(len(counted), getattr(clip, name) or None) for name in METADATA}
     # The apostrophe keeps a spreadsheet from running a name as a formula.
     names = ["'" * joint.startswith(tuple("=+-@")) + f"{joint}_{axis}" for joint in clip.joints for axis in axes]
-    csv.writer(heading := StringIO(), lineterminator="\n").writerow([*before, *names, *after])
+    heading = StringIO()
+    csv.writer(heading, lineterminator="\n").writerow([*before, *names, *after])
     file.write(heading.getvalue().encode())
     write_block(file, [*before.values(), *values.reshape(len(counted), -1).T, *after.values()], ",")

@@ -13,14 +13,14 @@ from kinehub.core.errors import listed
 from kinehub.loaders.parsing.dialect import HEAD_ROWS, Table, column_name, unguarded
 from kinehub.loaders.parsing.recording import unit_of
 
-FACTS = ("fps", "unit", "up", "anchor")
+METADATA = ("fps", "unit", "up", "anchor")
 _ROLES = {
     "frame": r"frame(_?(id|idx|index|no|nr|num|number))?|frames",
     "time": r"t|time(_?stamp)?|(t|time|time_?stamp)_(s|sec|secs|seconds)|seconds",
     "milliseconds": r"(t|time|time_?stamp)_(ms|msec|millis|milliseconds)",
     "person": r"(person|individual|track|body)(_?(id|idx|index))?",
     "joint": r"(joint|landmark|keypoint|marker|body_?part|point|node)s?(_?(name|id|idx|index))?",
-    **{fact: fact for fact in FACTS},
+    **{name: name for name in METADATA},
 }
 _ROLE = re.compile("|".join(f"(?P<{role}>{pattern})" for role, pattern in _ROLES.items()))
 _SCORE = "confidence|visibility|likelihood|score|conf|vis"
@@ -52,7 +52,8 @@ def find_header(table: Table) -> Header:
         headings = [unguarded(cell) for cell in table.cells(line)]
         if sum(heading[:1].lower() == "x" and not heading[1:2].isalnum() for heading in headings) > 1 and above:
             headings = _under_names(above, headings)
-        if header := _header(table, line, headings):
+        header = _header(table, line, headings)
+        if header:
             return header
         above = headings
     first = next(table.filled(), 0)
@@ -77,7 +78,8 @@ def _under_names(names: list[str], axes: list[str]) -> list[str]:
 def _header(table: Table, line: int, headings: list[str]) -> Header | None:
     where, roles = table.where(line), dict[str, int]()
     for column, heading in enumerate(headings):
-        if (role := _ROLE.fullmatch(column_name(heading))) and role.lastgroup:
+        role = _ROLE.fullmatch(column_name(heading))
+        if role and role.lastgroup:
             is_name = role.lastgroup == "joint" and "name" in heading.lower()  # better than the number beside it
             roles[role.lastgroup] = column if is_name else roles.get(role.lastgroup, column)
     split = [
@@ -88,18 +90,19 @@ def _header(table: Table, line: int, headings: list[str]) -> Header | None:
     units = {joint: unit_of(split[own.get("x", own.get("y", []))[0]][1]) for joint, own in points.items()}
     if "fps" not in roles:
         others = _no_positions(points, [text for text, _ in split])
-        points = {
-            joint: own for joint, own in points.items()
-            if units[joint] in (None, "px", *METRES_PER) and joint not in others
-        }  # fmt: skip
+        others |= {joint for joint, unit in units.items() if unit not in (None, "px", *METRES_PER)}
+        points = {joint: own for joint, own in points.items() if joint not in others}
     if not points:
         return None
-    if twice := [headings[columns[1]] for own in points.values() for columns in own.values() if len(columns) > 1]:
+    twice = [headings[columns[1]] for own in points.values() for columns in own.values() if len(columns) > 1]
+    if twice:
         raise ValueError(f"{where}: more than one column is {listed(twice)}. Give each point its own name.")
     axes = list("xyz" if any("z" in own for own in points.values()) else "xy")
-    if short := [joint for joint, own in points.items() if not own.keys() >= set(axes)]:
+    short = [joint for joint, own in points.items() if not own.keys() >= set(axes)]
+    if short:
         raise ValueError(f"{where}: expected {listed(axes)} for all points, but one is lacking for {listed(short)}.")
-    if len(stated := {unit_of(split[own[a][0]][1]) for own in points.values() for a in axes}) > 1:
+    stated = {unit_of(split[own[a][0]][1]) for own in points.values() for a in axes}
+    if len(stated) > 1:
         raise ValueError(f"{where}: expected one unit for all positions, but got {listed(sorted(map(str, stated)))}.")
     scores = ["score"] * all("score" in own for own in points.values())
     if len(points) > 1:
@@ -118,7 +121,8 @@ def _no_positions(points: dict[str, dict[str, list[int]]], headings: list[str]) 
     found, written = set(), {heading.lower() for heading in headings}
     for joint, own in points.items():
         x = headings[own["x"][0]] if "x" in own else ""
-        is_derived = (match := _DERIVED_X.fullmatch(x)) and (match[1] or "") in points
+        match = _DERIVED_X.fullmatch(x)
+        is_derived = match and (match[1] or "") in points
         is_quaternion = bool(joint) and "z" in own and x[:-1].lower() + "w" in written
         if NO_POSITION.search(joint) or is_derived or is_quaternion:
             found.add(joint)
@@ -130,7 +134,8 @@ def _points(headings: list[str], pattern: re.Pattern[str]) -> dict[str, dict[str
     spelt: dict[str, str] = {}
     found: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for column, heading in enumerate(headings):
-        if match := pattern.fullmatch(heading[:300]):
+        match = pattern.fullmatch(heading[:300])
+        if match:
             joint = match["joint"].strip()
             # Case is ignored, unless it is all that tells two points apart.
             known = spelt.setdefault(joint.lower(), joint)

@@ -16,7 +16,7 @@ def parse(table: Table) -> Recording:
     named = table.captions.get("marker_names")
     if named is None:
         raise ValueError(f"{table.where(0)}: expected MARKER_NAMES in the header. Export the 3D data from QTM.")
-    rate, declared = (_fact(table, key) for key in ("frequency", "no_of_frames"))
+    rate, declared = (_stated(table, key) for key in ("frequency", "no_of_frames"))
     joints, lines = [cell for cell in table.cells(named)[1:] if cell], list(table.filled(named + 1))
     start = next((row for row, line in enumerate(lines) if _is_data(table.cells(line))), len(lines))
     headings = [cell.lower() for cell in table.cells(lines[start - 1])] if start else []
@@ -32,23 +32,22 @@ def parse(table: Table) -> Recording:
                 f"{table.where(lines[start])}: expected three values for each of the {len(joints)} markers, but got "
                 f"{width}. Export the trial again with its column header."
             )
-    block = read_block(
-        table, lines[start:], np.add.outer(firsts or [0], range(3)), width=width, numbers=(0, 1) * is_timed,
-        declared=declared,
-    )  # fmt: skip
+    columns = np.add.outer(firsts or [0], range(3))
+    block = read_block(table, lines[start:], columns, width=width, numbers=(0, 1) * is_timed, declared=declared)
     check_count(table.name, declared, len(block.lines))
     recording = Recording(zeros_as_missing(block.points)[:, None], joints, rate, "mm")
     if is_timed:
         recording.frames = block.frames(0)
         recording.start_time = float(np.nan_to_num(block.numbers[1][0]))
     for line in table.filled(0, block.lines[0]):
-        if (cells := table.cells(line))[0].upper() == "EVENT" and len(cells) > 3:  # name, frame, time
+        cells = table.cells(line)
+        if cells[0].upper() == "EVENT" and len(cells) > 3:  # name, frame, time
             seconds = number(cells[3], table.where(line))
             recording.events.append((cells[1], seconds, seconds))
     return recording
 
 
-def _fact(table: Table, key: str) -> float:
+def _stated(table: Table, key: str) -> float:
     line = table.captions.get(key, len(table.lines))
     return number(table.cell(line, 1), table.where(line))
 

@@ -21,9 +21,9 @@ def parse(table: Table) -> Recording:
         raise ValueError(f"{table.where(0)}: expected a TRC header, with tab-separated rows 'DataRate' and 'Frame#'.")
     keys, named = table.captions["datarate"], table.captions["frame"]
     line = next(table.filled(keys + 1), keys)
-    facts = dict(zip(map(column_name, table.cells(keys)), table.cells(line), strict=False))
+    metadata = dict(zip(map(column_name, table.cells(keys)), table.cells(line), strict=False))
     rate, declared, count = (
-        number(facts.get(key, ""), table.where(line)) for key in ("datarate", "numframes", "nummarkers")
+        number(metadata.get(key, ""), table.where(line)) for key in ("datarate", "numframes", "nummarkers")
     )
     joints, lines = _names(table.cells(named)[2:]), list(table.filled(named + 1))
     if lines and not table.cells(lines[0])[0][:1].strip("xX"):
@@ -45,13 +45,18 @@ def parse(table: Table) -> Recording:
             frames = thinned
         else:
             warn(f"{table.name}: the time column disagrees with the header's {rate:g} frames per second. Check fps.")
-    stated = re.search(rb"\((y) up\)", table.lines[0])
     has_more = any(any(table.cells(row)[2 + columns.size :]) for row in block.lines[:: 1 + len(block.lines) // 20])
     return Recording(
-        block.points[:, None], joints, rate, unit_of(facts.get("units", "")), "y" if stated else None,
-        "body" if b"(body-anchored)" in table.lines[0] else "world", frames=frames,
-        start_time=None if np.isnan(times[0]) else float(times[0]), notes=["unnamed columns left out"] * has_more,
-    )  # fmt: skip
+        block.points[:, None],
+        joints,
+        rate,
+        unit_of(metadata.get("units", "")),
+        up="y" if b"(y up)" in table.lines[0] else None,
+        anchor="body" if b"(body-anchored)" in table.lines[0] else "world",
+        frames=frames,
+        start_time=None if np.isnan(times[0]) else float(times[0]),
+        notes=["unnamed columns left out"] * has_more,
+    )
 
 
 def _names(cells: list[str]) -> list[str]:
@@ -64,7 +69,8 @@ def _names(cells: list[str]) -> list[str]:
 def write(clip: Clip, file: BinaryIO) -> None:
     """In millimetres and with y up, as OpenSim expects. Gaps are `nan`, as it overlooks a last cell that is empty."""
     points, names = as_markers(clip, "TRC")
-    if unfit := [name for name in names if re.search(r'[\t\r\n"]', name)]:
+    unfit = [name for name in names if re.search(r'[\t\r\n"]', name)]
+    if unfit:
         raise ValueError(f"TRC cannot hold the name {unfit[0]!r}, for its tab, line break or quote. Rename it.")
     points = points[..., [0, 2, 1]] * np.array([1000, 1000, -1000], "f4") if clip.up else points * np.float32(1000)
     rate, count = f"{clip.fps:.10g}", len(points)

@@ -32,7 +32,8 @@ def parse(table: Table) -> Recording:
             ends = (
                 at for at in islice(worded, index + 1, None) if titles[at] in _TITLES or not any(table.cells(at - 1))
             )
-            if section := _section(table, worded[index - 1] if index else 0, line, next(ends, len(table.lines))):
+            section = _section(table, worded[index - 1] if index else 0, line, next(ends, len(table.lines)))
+            if section:
                 sections[title] = section
     if not sections:
         raise ValueError(
@@ -72,11 +73,10 @@ def _section(table: Table, title: int, axes: int, stop: int) -> Recording | None
     width = len(headings) if table.separator == "," else None  # decimal commas would add cells
     block = read_block(table, lines[1:], np.add.outer(firsts, range(3)), width=width, numbers=(0,))
     frames = block.frames(0)
-    return Recording(
-        block.points[:, None], [names[column] for column in firsts], rate, found[firsts[0]], frames=frames,
-        start_time=max(float(frames[0]) - 1, 0) / rate if rate else None,
-        notes=["angles, forces and other model outputs left out"] * (len(firsts) < len(found)),
-    )  # fmt: skip
+    recording = Recording(block.points[:, None], [names[at] for at in firsts], rate, found[firsts[0]], frames=frames)
+    recording.start_time = max(float(frames[0]) - 1, 0) / rate if rate else None
+    recording.notes = ["angles, forces and other model outputs left out"] * (len(firsts) < len(found))
+    return recording
 
 
 def _events(table: Table, title: int) -> list[tuple[str, float, float]]:

@@ -45,13 +45,46 @@ def import_recordings(
     replace: bool = False,
     n_jobs: int | None = None,
 ) -> Summary:
-    """Save the recordings and videos below `folder` as a new version of the dataset `name`.
+    """Save the recordings and videos below a folder as a new version of a dataset.
 
-    Labels and subjects come from a `pattern` for file names, a CSV `manifest`, or both. `fps` is the rate of files
-    that hold none; `unit`, `up` and `rename` go to `read`. `segment` cuts each recording, and `expect` is the number
-    of clips that each should give. With `profile`, only that point's speed, acceleration and jerk are kept. Bad files
-    stop the import, and are all named with their causes, unless `skip_bad` is set. A new version that would lack
-    recordings of the latest is refused, unless `add` keeps them or `replace` drops them.
+    Parameters
+    ----------
+    folder
+        A folder, which is searched with all those below it, or one recording.
+    name
+        The dataset's name. If it is in use, a version that would lack recordings of the latest is refused, unless
+        `add` or `replace` is set.
+    pattern
+        Takes labels, subjects and other columns from the paths, as in `"{subject}/{label}_{trial}.c3d"`.
+    manifest
+        A CSV file with a row for each clip: `file`, and any of `label`, `subject`, `split`, `start`, `end` and more.
+    fps
+        The frames per second of the files that hold no rate.
+    unit, up, rename
+        As for `read`.
+    segment
+        Cuts each recording: a `Segment`, or the name of its method.
+    expect
+        The number of clips that each recording should give. The summary lists the others.
+    profile
+        The name of a point, to keep only its speed, acceleration and jerk.
+    license
+        The terms: an identifier such as `"cc-by-4.0"`, or your own words.
+    engine
+        What finds the keypoints in videos: `"mediapipe"` or `"mmpose"`.
+    skip_bad
+        Import the rest if some files are bad. Otherwise one error names them all, and nothing is saved.
+    add
+        Keep the other recordings of the latest version.
+    replace
+        Drop the other recordings of the latest version. Earlier versions keep them.
+    n_jobs
+        The number of files to read at a time; -1 for one per core.
+
+    Returns
+    -------
+    Summary
+        The `revision` that was saved, with its counts and what to check. Print it for a report.
     """
     latest = _latest(name, add, replace)
     segment = as_segment(segment, profile)
@@ -138,7 +171,8 @@ def _notes(outcomes: Mapping[str, Outcome], rename: Mapping[str, str]) -> list[s
     ]
     if sum(step.endswith("inferred from the body") for step in steps) > 1:
         notes.append("The verticals differ. If the files come from one laboratory, give its vertical with --up.")
-    if unmet := sorted(set(rename.values()).difference(*(outcome.joints for outcome in outcomes.values()))):
+    unmet = sorted(set(rename.values()).difference(*(outcome.joints for outcome in outcomes.values())))
+    if unmet:
         notes.append(f"No file has a point to rename to {listed(unmet)}. Check the spelling of the old names.")
     return notes
 

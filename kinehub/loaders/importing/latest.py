@@ -94,7 +94,8 @@ class Latest:
         if kept:
             _require_alike(self.name, kept, new)
             notes.append(f"Kept {counted(len(recordings_of(kept)), 'recording')} that {self.name} held already.")
-        if repeated := set(self.clips) - set(kept):
+        repeated = set(self.clips) - set(kept)
+        if repeated:
             names = listed(sorted(recordings_of(list(repeated))))
             notes.append(f"Read again, in place of {counted(len(repeated), 'earlier clip')}: {names}.")
         new = _spelt_alike(list(_named_apart(new, kept, notes)), kept, notes)
@@ -134,7 +135,8 @@ def _require_alike(name: str, kept: list[Clip], new: list[Clip]) -> None:
         )
     numbers = {column for clip in kept for column, value in clip.extra.items() if not isinstance(value, str | None)}
     texts = {column for clip in new for column, value in clip.extra.items() if isinstance(value, str)}
-    if clashing := sorted(numbers & texts):
+    clashing = sorted(numbers & texts)
+    if clashing:
         raise ValueError(
             f"Nothing was added, as the new clips have text in {listed(clashing)}, where {name} holds other values. "
             "Give those columns other names."

@@ -38,7 +38,7 @@ class Entry:
     """What is known about one recording, or one segment of it."""
 
     file: str
-    facts: dict[str, str] = field(default_factory=dict)  # label, subject and any other columns
+    metadata: dict[str, str] = field(default_factory=dict)  # label, subject and any other columns
     reading: dict[str, Any] = field(default_factory=dict)  # fps, unit and up
     bounds: tuple[float, float] | None = None  # NaN leaves that side open
     in_frames: bool = False
@@ -66,11 +66,13 @@ def read_manifest(path: str | Path, names: "Names") -> list[Entry]:
         if is_total(row, row["file"]) and row["file"] not in names:
             continue
         try:
-            entries.append(entry := _entry(row))
+            entry = _entry(row)
         except ValueError as error:
             faults.append(str(error))
             continue
-        if (first := seen.setdefault((_key(entry.file), str(entry.bounds)), row.where)) != row.where:
+        entries.append(entry)
+        first = seen.setdefault((_key(entry.file), str(entry.bounds)), row.where)
+        if first != row.where:
             faults.append(f"{row.where}: {entry.file} is listed already ({first}). Drop one, or give start and end.")
     if faults or not entries:
         raise ValueError("\n".join(faults) or f"Expected a row per recording in {path}, but it has only a header.")
@@ -84,7 +86,8 @@ def _entry(row: Row) -> Entry:
     for column, bound in zip(_BOUNDS, (*times, *frames), strict=True):
         if row[column] and math.isnan(bound):
             raise ValueError(f"{row.where}: {column} is {row[column]!r}. Give a number, or empty it to leave it open.")
-    if garbled := [row[column] for column in ("label", "subject") if _CONTROL.search(row[column])]:
+    garbled = [row[column] for column in ("label", "subject") if _CONTROL.search(row[column])]
+    if garbled:
         raise ValueError(f"{row.where}: {garbled[0]!r} holds a line break or another control character. Remove it.")
     has_times, in_frames = (not all(map(math.isnan, bounds)) for bounds in (times, frames))
     if has_times and in_frames:
@@ -93,20 +96,22 @@ def _entry(row: Row) -> Entry:
         given = f"{row['start_frame']!r} and {row['end_frame']!r}"
         raise ValueError(f"{row.where}: expected whole frame numbers without thousands separators, but got {given}.")
     reading: dict[str, Any] = {name: row[name].lower() for name in ("unit", "up") if row[name]}
-    if not math.isnan(fps := row.number("fps")):
+    fps = row.number("fps")
+    if not math.isnan(fps):
         reading["fps"] = fps
     used = ("file", *_BOUNDS, "fps", "unit", "up")
-    facts = {name: text for name, text in row.items() if text and name not in used}
+    metadata = {name: text for name, text in row.items() if text and name not in used}
     bounds = frames if in_frames else times if has_times else None
-    return Entry(row["file"], facts, reading, bounds, in_frames, row.where)
+    return Entry(row["file"], metadata, reading, bounds, in_frames, row.where)
 
 
 def _seconds(row: Row, column: str) -> float:
     """A number of seconds, or a time as a video player shows it: `1:05.5` or `0:01:05.5`."""
-    if not (clock := _CLOCK.fullmatch(row[column])):
+    clock = _CLOCK.fullmatch(row[column])
+    if not clock:
         return row.number(column)
-    parts = [number(part, row.where) for part in clock.groups() if part]
-    return sum(part * 60**power for power, part in enumerate(reversed(parts)))
+    numbers = [number(text, row.where) for text in clock.groups() if text]
+    return sum(value * 60**power for power, value in enumerate(reversed(numbers)))
 
 
 class Names:

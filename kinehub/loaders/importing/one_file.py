@@ -13,8 +13,7 @@ from kinehub.core.errors import collected_warnings, listed
 from kinehub.loaders.importing.latest import Trace
 from kinehub.loaders.importing.manifest import Entry
 from kinehub.loaders.metadata import readable
-from kinehub.loaders.parsing.recording import MissingRate
-from kinehub.loaders.pose.estimate import read_any
+from kinehub.loaders.pose.estimate import read_at_own_rate
 from kinehub.transforms.fill_gaps import FillGaps
 from kinehub.transforms.pieces import cut_clip
 from kinehub.transforms.profile import Profile
@@ -70,31 +69,26 @@ class FileImport:
 
     def _read(self, path: str, own: dict[str, Any]) -> Clip:
         """A rate for the whole folder serves the files that hold none. One for this file replaces its own."""
-        try:
-            clip = read_any(self.folder / path, **self.reading | own)
-        except MissingRate:
-            if self.fps is None or "fps" in own:
-                raise
-            return read_any(self.folder / path, fps=self.fps, **self.reading | own)
+        clip = read_at_own_rate(self.folder / path, self.fps, **self.reading | own)
         if self.fps and "fps" not in own and not np.isclose(clip.fps, self.fps, rtol=2e-3):
             warnings.warn(_KEPT_RATE, stacklevel=1)
         return clip
 
 
 def _listed_pieces(whole: Clip, entries: list[Entry]) -> list[Clip]:
-    """A clip per entry, with its facts."""
+    """A clip per entry, with its metadata."""
     clips = [whole]
     if entries[0].bounds:
         spans = np.array([entry.span(whole) for entry in entries])
         clips = list(cut_clip(whole, spans, "cut as the manifest says"))
     described = []
     for clip, entry in zip(clips, entries, strict=True):
-        extra = dict(entry.facts)
-        facts: dict[str, Any] = {name: extra.pop(name) for name in ("label", "subject") if name in extra}
+        extra = dict(entry.metadata)
+        metadata: dict[str, Any] = {name: extra.pop(name) for name in ("label", "subject") if name in extra}
         if "split" in extra:
             extra["split"] = extra["split"].lower()
         license = identifier(extra.pop("license", clip.license))
-        described.append(replace(clip, **facts, license=license, extra=clip.extra | extra))
+        described.append(replace(clip, **metadata, license=license, extra=clip.extra | extra))
     return described
 
 

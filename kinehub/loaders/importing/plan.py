@@ -35,7 +35,7 @@ class Plan:
 
 
 def plan_import(source: Path, pattern: str | None = None, manifest: Path | None = None) -> Plan:
-    """Where both a pattern and a manifest give a fact, the manifest's holds."""
+    """Where both a pattern and a manifest give a column, the manifest's value holds."""
     if not source.exists():
         raise FileNotFoundError(f"Expected a folder of recordings at {source}, but there is none.")
     is_single = source.is_file() or is_recording(source)
@@ -57,7 +57,7 @@ def plan_import(source: Path, pattern: str | None = None, manifest: Path | None 
     if not (plan.entries or plan.bad):
         reasons = (f" {len(paths)} files are {reason}: {listed(paths, 5)}." for reason, paths in plan.left_out.items())
         raise ValueError(f"Found no recordings to import in {source}.{''.join(reasons) or ' It is empty.'}")
-    _settle_facts(plan)
+    _settle_metadata(plan)
     return plan
 
 
@@ -98,17 +98,19 @@ def _add_manifest(plan: Plan, found: list[str], manifest: Path) -> None:
 def _add_pattern(plan: Plan, pattern: Pattern) -> None:
     misfits = plan.left_out[f"not named as {pattern.text}"] = []
     for path, entries in list(plan.entries.items()):
-        if (fields := pattern.match(path)) is None:
+        fields = pattern.match(path)
+        if fields is None:
             misfits.append(path)
             del plan.entries[path]
         else:
-            plan.entries[path] = [replace(entry, facts=fields | entry.facts) for entry in entries]
+            plan.entries[path] = [replace(entry, metadata=fields | entry.metadata) for entry in entries]
 
 
-def _settle_facts(plan: Plan) -> None:
+def _settle_metadata(plan: Plan) -> None:
     for entries in plan.entries.values():
-        entries[:] = [replace(entry, facts=as_columns(entry.facts)) for entry in entries]
-    rows = [entry.facts for entries in plan.entries.values() for entry in entries]
-    if columns := dict.fromkeys(name for facts in rows for name in facts if name not in OWN_FIELDS):
+        entries[:] = [replace(entry, metadata=as_columns(entry.metadata)) for entry in entries]
+    rows = [entry.metadata for entries in plan.entries.values() for entry in entries]
+    columns = dict.fromkeys(name for row in rows for name in row if name not in OWN_FIELDS)
+    if columns:
         plan.notes.append(f"Kept as further columns: {listed(columns, 20)}.")
     plan.notes += unify_spellings(rows)

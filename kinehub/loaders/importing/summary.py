@@ -16,6 +16,32 @@ from kinehub.core.parallel.runner import map_rows
 
 @dataclass
 class Summary:
+    """What an import saved, and what its user should check. Print it for a report.
+
+    Attributes
+    ----------
+    name, revision
+        The version that was saved.
+    recordings, clips
+        How many it holds.
+    splits, classes
+        The number of clips in each split, and with each label.
+    people
+        The subjects' names.
+    gaps
+        For each clip that has gaps, the share of its points that are missing, from 0 to 1.
+    duplicates
+        Groups of the ids of clips that hold identical values.
+    unexpected
+        The number of clips of each file that gave none, or not as many as expected.
+    skipped
+        The cause for each bad file.
+    left_out
+        The other files that were not read, by reason.
+    notes
+        What was inferred, changed or doubtful.
+    """
+
     name: str
     revision: str = ""
     recordings: int = 0
@@ -23,11 +49,11 @@ class Summary:
     splits: dict[str, int] = field(default_factory=dict)
     people: list[str] = field(default_factory=list)
     classes: dict[str, int] = field(default_factory=dict)
-    gaps: dict[str, float] = field(default_factory=dict)  # of each clip that has any, the share missing
-    duplicates: list[list[str]] = field(default_factory=list)  # groups of clips with identical values
-    unexpected: dict[str, int] = field(default_factory=dict)  # recordings that gave none or not the expected count
-    skipped: dict[str, str] = field(default_factory=dict)  # bad files, with the cause
-    left_out: dict[str, list[str]] = field(default_factory=dict)  # other files, by reason
+    gaps: dict[str, float] = field(default_factory=dict)
+    duplicates: list[list[str]] = field(default_factory=list)
+    unexpected: dict[str, int] = field(default_factory=dict)
+    skipped: dict[str, str] = field(default_factory=dict)
+    left_out: dict[str, list[str]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     def count(self, splits: Mapping[str, Clips]) -> None:
@@ -43,22 +69,24 @@ class Summary:
             groups[group].append(name)
         self.duplicates = [names for names in groups.values() if len(names) > 1]
         is_paired = "videos" in clips.facts().column_names  # a model of markers needs no labels
-        for fact in ("subject",) if is_paired else ("label", "subject"):
-            column = clips.column(fact)
-            if (absent := np.equal(column, np.array(None))).all():
-                self.notes.append(f"No clip has a {fact}. To train on them, give a pattern or a manifest with one.")
+        for name in ("subject",) if is_paired else ("label", "subject"):
+            column = clips.column(name)
+            absent = np.equal(column, np.array(None))
+            if absent.all():
+                self.notes.append(f"No clip has a {name}. To train on them, give a pattern or a manifest with one.")
             elif absent.any():
-                self.notes.append(f"These clips have no {fact}: {listed(clips.ids[absent])}.")
-        places = Counter(person for part in splits.values() for person in people_of(part))
-        if shared := sorted(person for person, count in places.items() if count > 1):
+                self.notes.append(f"These clips have no {name}: {listed(clips.ids[absent])}.")
+        places = Counter(person for split in splits.values() for person in people_of(split))
+        shared = sorted(person for person, count in places.items() if count > 1)
+        if shared:
             self.notes.append(f"These people are in more than one split, which flatters a model: {listed(shared)}.")
 
     def __str__(self) -> str:
         gaps = listed((f"{name} ({share:.2%})" for name, share in self.gaps.items()), 3)
-        parts = listed(f"{count} {split}" for split, count in self.splits.items())
+        sizes = listed(f"{count} {split}" for split, count in self.splits.items())
         rows = {
             "clips": f"{self.clips} from {counted(self.recordings, 'recording')}"
-            + f": {parts}" * (len(self.splits) > 1),
+            + f": {sizes}" * (len(self.splits) > 1),
             "people": f"{len(self.people)}: {listed(self.people)}" if self.people else "not stated",
             "classes": f"{len(self.classes)}: {listed((f'{k} ({n})' for k, n in self.classes.items()), 20)}"
             if self.classes

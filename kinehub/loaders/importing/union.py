@@ -42,7 +42,8 @@ def _template(clips: list[Clip], notes: list[str]) -> Clip:
         notes.append(
             f"{len(rare)} of {len(counts)} points are not in every recording, and are NaN there: {listed(rare)}."
         )
-    if crowded := dict.fromkeys(clip.recording or clip.id for clip in clips if clip.values.shape[1] > 1):
+    crowded = dict.fromkeys(clip.recording or clip.id for clip in clips if clip.values.shape[1] > 1)
+    if crowded:
         notes.append(
             f"More than one person is seen in {listed(crowded)}, so all clips hold {shape[1]}, NaN where absent."
         )
@@ -53,8 +54,8 @@ def _template(clips: list[Clip], notes: list[str]) -> Clip:
 def _tables(template: Clip, clips: list[Clip]) -> Iterator[pa.Table]:
     clips.reverse()
     while clips:
-        part, frames = [], 0
+        batch, frames = [], 0
         while clips and frames * template.values.nbytes < BATCH_BYTES:
-            part.append(clips.pop())
-            frames += len(part[-1].values)
-        yield schema.table_of([template, *part]).slice(1)
+            batch.append(clips.pop())
+            frames += len(batch[-1].values)
+        yield schema.table_of([template, *batch]).slice(1)

@@ -25,11 +25,22 @@ _OPTIONAL = ("id", "label", "subject", "split", "start|start_s", "end|end_s", "l
 
 
 def import_paired(manifest: PathLike, **reading: Any) -> dict[str, Clips]:
-    """The splits that a CSV file describes, with a row per recording or repetition.
+    """Read marker files with the videos that show them, as a CSV file lists them.
 
-    Its columns are `markers` and `video`, or `video_<view>` for each view: paths from the manifest's folder. It may
-    have `offset` and `fps` (or `offset_<view>`…: see `View`), `start` and `end` in seconds from the first frame of the
-    markers, `id`, `label`, `subject`, `split` and `license`. Other columns are kept. `reading` goes to `read`.
+    Parameters
+    ----------
+    manifest
+        A table with a row for each recording or repetition. Its columns are `markers` and `video`, or `video_<view>`
+        for each view: paths from the manifest's folder. It may have `offset` and `fps` (or `offset_<view>`…: see
+        `View`), `start` and `end` in seconds from the first frame of the markers, `id`, `label`, `subject`, `split`
+        and `license`. Other columns are kept.
+    **reading
+        `fps`, `unit`, `up` and `rename` of the marker files, as for `read`.
+
+    Returns
+    -------
+    dict
+        The clips of each split, which `save_dataset` takes.
     """
     splits = by_split([clip for clip, _ in read_pairs(manifest, **reading)])
     warn_of_shared_frames(splits)
@@ -45,7 +56,8 @@ def read_pairs(manifest: PathLike, **reading: Any) -> list[tuple[Clip, Clip]]:
     if not suffixes:
         raise ValueError(f"Expected rows in {manifest} with a column video, or video_<view> for each view.")
     settings = {f"{kind}{suffix}" for suffix in suffixes for kind in ("video", "offset", "fps")}
-    if stray := [name for name in rows[0] if name.partition("_")[0] in ("offset", "fps") and name not in settings]:
+    stray = [name for name in rows[0] if name.partition("_")[0] in ("offset", "fps") and name not in settings]
+    if stray:
         raise ValueError(f"{manifest} has {listed(stray)}, but the views' columns are {listed(sorted(settings), 20)}.")
     known = {*settings, "markers", *(name.partition("|")[0] for name in _OPTIONAL)}
     for note in unify_spellings(rows):
@@ -73,11 +85,11 @@ def read_pairs(manifest: PathLike, **reading: Any) -> list[tuple[Clip, Clip]]:
         except (ValueError, OSError) as error:
             kind = FileNotFoundError if isinstance(error, FileNotFoundError) else ValueError
             raise kind(f"{row.where}: {error}") from error
-        facts: dict[str, Any] = {name: row[name] for name in ("id", "label", "subject", "license") if row[name]}
+        metadata: dict[str, Any] = {name: row[name] for name in ("id", "label", "subject", "license") if row[name]}
         further = as_columns({name: text for name, text in row.items() if name not in known})
         if row["split"]:
             further["split"] = row["split"].lower()
-        clip = replace(clip, **facts, extra=clip.extra | further)
+        clip = replace(clip, **metadata, extra=clip.extra | further)
         if clip.id in names:
             raise ValueError(f"{row.where}: {clip.id!r} is listed twice. Remove a row, or give each its start and end.")
         names.add(clip.id)
@@ -87,7 +99,8 @@ def read_pairs(manifest: PathLike, **reading: Any) -> list[tuple[Clip, Clip]]:
 
 def warn_of_shared_frames(splits: Mapping[str, list[Clip]]) -> None:
     for split in [split for split in splits if split != "train"]:
-        if share := share_seen(splits.get("train", ()), splits[split]):
+        share = share_seen(splits.get("train", ()), splits[split])
+        if share:
             warnings.warn(
                 f"{share:.1%} of the frames of the split {split} are also in train, which flatters a model. "
                 "Check each row's start and end.",
@@ -113,5 +126,6 @@ def _repetition(clip: Clip, start: float, end: float) -> Clip:
             f"Expected a start before the end, within the {len(clip.values) / clip.fps:g} s of {clip.id}, "
             f"but got {first / clip.fps:g} and {last / clip.fps:g} s."
         )
-    filmed_span(clip := piece(clip, first, last, f"{clip.id}_{first}"))
+    clip = piece(clip, first, last, f"{clip.id}_{first}")
+    filmed_span(clip)
     return clip

@@ -21,9 +21,16 @@ from kinehub.transforms.pieces import cut_clip
 
 
 class View(NamedTuple):
-    """A video file. `offset` is its frame, from 0, that shows the first frame of the markers; None estimates it.
+    """A video file, and how its clock relates to that of the markers.
 
-    `fps` is the rate at which it was filmed, where that is not the file's own, as in slow motion.
+    Attributes
+    ----------
+    path
+        The video.
+    offset
+        Its frame, from 0, that shows the first frame of the markers. None estimates it from the movement.
+    fps
+        The frames per second at which it was filmed, where that is not the file's own rate, as in slow motion.
     """
 
     path: str | Path
@@ -32,7 +39,20 @@ class View(NamedTuple):
 
 
 def pair(clip: Clip, views: Mapping[str, View]) -> Clip:
-    """The clip with a video for each named view."""
+    """Attach videos to the markers that were recorded with them.
+
+    Parameters
+    ----------
+    clip
+        The markers. Estimating an offset needs their vertical.
+    views
+        The video of each view, by a name such as `"front"`.
+
+    Returns
+    -------
+    Clip
+        The clip, with the column `videos` in its `extra`.
+    """
     videos, steps, start = [], [], clip.start_time or 0.0
     for name, view in views.items():
         video = _video(name, view)

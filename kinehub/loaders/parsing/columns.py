@@ -1,9 +1,8 @@
-"""The rows of numbers in a table: Arrow reads the regular ones, and a slow pass explains or mends the rest."""
+"""The rows of numbers in a table, read and written by Arrow."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import BinaryIO
+from typing import BinaryIO, NoReturn
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +13,7 @@ from kinehub.loaders.parsing.dialect import MISSING, Table, number, tidy
 from kinehub.loaders.parsing.recording import gaps, warn
 
 _CHUNK_BYTES = 4 << 20
+_SEPARATOR = "\x1f"  # between cells that were tidied, which may hold any other
 LARGEST = 1e30  # so that converting units cannot overflow single precision
 
 
@@ -74,51 +74,62 @@ def read_block(
     values = gaps((len(lines), points.size), len(table.content), table.name)
     others, words = np.empty((len(numbers), len(lines))), np.empty((len(texts), len(lines)), object)
     step = max(1, _CHUNK_BYTES * len(table.lines) // len(table.content))
-    spans = list(pairwise([*range(0, len(lines), step), len(lines)]))
     decimal = table.decimal(table.content[table.content.find(table.lines[lines[0]]) :])
-    for start, stop in progress(spans, f"Reading {table.name}") if len(spans) > 1 else spans:
-        part = (table, lines[start:stop], used, texts, width, decimal)
-        found, words[:, start:stop] = _regular(*part) or _irregular(*part, points)
-        others[:, start:stop], values[start:stop] = found[:, : len(numbers)].T, found[:, len(numbers) :]
+    starts = range(0, len(lines), step)
+    for start in progress(starts, f"Reading {table.name}") if len(starts) > 1 else starts:
+        span = slice(start, start + step)
+        rows = [table.lines[line] for line in lines[span]]
+        parsed = _parsed(rows, len(table.cells(lines[start])), table.separator, decimal, used, texts, width)
+        if parsed is None:  # Cortex, for one, ends each row at the last marker that it saw
+            count = max([*used, *texts]) + 1
+            rows = _evened(table, lines[span], points, count, width)
+            parsed = _parsed(rows, count, _SEPARATOR, decimal, used, texts, width)
+        found, words[:, span] = parsed or _refuse_cell(table, lines[span], used, decimal)
+        others[:, span], values[span] = found[:, : len(numbers)].T, found[:, len(numbers) :]
     by_column = dict(zip(numbers, others, strict=True)), dict(zip(texts, words, strict=True))
     return Block(table, lines, values.reshape(len(lines), *points.shape), *by_column)
 
 
 def _ends_inside(table: Table, lines: list[int], used: list[int], declared: float) -> bool:
-    """Whether the file ends, with no line break, in a row that lacks cells or whose last number lacks digits."""
+    """Whether the file ends, with no line break, in a row that lacks cells or whose last number is cut."""
     if lines[-1] < len(table.lines) - 1 or table.content.endswith((b"\n", b"\r")):
         return False
-    last, column = table.cells(lines[-1]), max(used)
-    if len(last) != column + 1 or last[-1].endswith(("e", "-", "+")):
-        return len(last) <= column + 1
-    ends = (table.cell(line, column) for line in lines[-11:])
-    *before, decimals = (len(end.replace(",", ".").partition(".")[2]) for end in ends)
-    is_fixed = len(before) == 10 and len(set(before)) == 1
-    return decimals < max(before, default=99) and (is_fixed or len(lines) < declared)
+    last, needed = table.cells(lines[-1]), max(used) + 1
+    if len(last) != needed or last[-1].endswith(("e", "-", "+")):
+        return len(last) <= needed
+    # Rows are missing, so the file was cut: after this row, or inside it if its last number is the shorter.
+    before = table.cell(lines[-2], needed - 1) if len(lines) > 1 else ""
+    return len(lines) < declared and (not before or len(last[-1]) < len(before))
 
 
-def _regular(
-    table: Table, lines: list[int], used: list[int], texts: Sequence[int], width: int | None, decimal: str
+def _parsed(
+    rows: list[bytes],
+    count: int,
+    separator: str,
+    decimal: str,
+    used: list[int],
+    texts: Sequence[int],
+    width: int | None,
 ) -> tuple[np.ndarray, np.ndarray] | None:
-    """Rows × `used` numbers and `texts` × rows, or None unless all rows are equally long and hold only numbers."""
-    names = [str(column) for column in range(len(table.cells(lines[0])))]
+    """Rows × `used` numbers and `texts` × rows, or None unless all rows have `count` cells that Arrow can read."""
+    names = [str(column) for column in range(count)]
     if len(names) <= max([*used, *texts]):
         return None
     kinds = {names[column]: pa.float64() for column in used} | {names[column]: pa.string() for column in texts}
     kinds |= dict.fromkeys(names[width or len(names) :], pa.null())
-    text = b"\n".join([*(table.lines[line] for line in lines), b""])
+    text = b"\n".join([*rows, b""])
     try:
         parsed = csv.read_csv(
             pa.BufferReader(text),
             csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=names),
-            csv.ParseOptions(delimiter=table.separator),
+            csv.ParseOptions(delimiter=separator, quote_char=separator != _SEPARATOR and '"'),
             csv.ConvertOptions(
                 column_types=kinds, include_columns=list(kinds), null_values=list(MISSING), decimal_point=decimal
             ),
         ).combine_chunks()
     except pa.ArrowInvalid:
         return None
-    if len(parsed) != len(lines):
+    if len(parsed) != len(rows):
         return None
     batch = parsed.to_batches()[0]
     values = batch.select([names[column] for column in used]).to_tensor(null_to_nan=True, row_major=False).to_numpy()
@@ -126,45 +137,37 @@ def _regular(
         return None
     words = [batch[names[column]].dictionary_encode() for column in texts]
     stripped = [np.array([*map(tidy, w.dictionary.to_pylist())], object)[w.indices] for w in words]
-    return values, np.array(stripped, object).reshape(len(texts), len(lines))
+    return values, np.array(stripped, object).reshape(len(texts), len(rows))
 
 
-def _irregular(
-    table: Table,
-    lines: list[int],
-    used: list[int],
-    texts: Sequence[int],
-    width: int | None,
-    decimal: str,
-    points: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    values, words = np.empty((len(lines), len(used))), np.empty((len(texts), len(lines)), object)
-    needed = max([*used, *texts]) + 1
-    inside = np.zeros(needed + 1, bool)  # whether a row of this length ends inside a point
+def _evened(table: Table, lines: list[int], points: np.ndarray, count: int, width: int | None) -> list[bytes]:
+    """The lines as rows of `count` tidy cells."""
+    inside = np.zeros(count + 1, bool)  # whether a row of this length ends inside a point
     for low, high in zip(points.min(axis=1), points.max(axis=1), strict=True):
         inside[low + 1 : high + 1] = True
-    for row, line in enumerate(lines):
+    rows = []
+    for line in lines:
         cells = table.cells(line)
-        if (width and any(cells[width:])) or (inside[min(len(cells), needed)] and cells[-1]):
+        if (width and any(cells[width:])) or (inside[min(len(cells), count)] and cells[-1]):
             raise ValueError(
-                f"{table.where(line)}: expected {width or needed} cells as in the header, but got {len(cells)}. "
+                f"{table.where(line)}: expected {width or count} cells as in the header, but got {len(cells)}. "
                 "Mend the row. Decimal commas need semicolons or tabs between the cells."
             )
-        cells += [""] * (needed - len(cells))
-        words[:, row] = [cells[column] for column in texts]
-        try:
-            if decimal != "." or b"_" in table.lines[line]:
-                raise ValueError("not for float()")
-            values[row] = [float(cells[column] or "nan") for column in used]
-        except ValueError:
-            values[row] = [number(cells[at], f"{table.where(line)}, column {at + 1}", decimal) for at in used]
-    if (huge := abs(values) > LARGEST).any():
-        row, column = np.argwhere(huge)[0]
-        raise ValueError(
-            f"{table.where(lines[row])}, column {used[column] + 1}: {values[row, column]:g} is too large to be a "
-            "measurement. Mend the cell, or empty it."
-        )
-    return values, words
+        cells += [""] * (count - len(cells))
+        rows.append(_SEPARATOR.join(cells[:count]).replace("−", "-").encode())
+    return rows
+
+
+def _refuse_cell(table: Table, lines: list[int], used: list[int], decimal: str) -> NoReturn:
+    """Name the first cell that holds no measurement."""
+    for line in lines:
+        cells = dict(enumerate(table.cells(line)))
+        for column in used:
+            where = f"{table.where(line)}, column {column + 1}"
+            value = number(cells.get(column, ""), where, decimal)
+            if abs(value) > LARGEST:
+                raise ValueError(f"{where}: {value:g} is too large to be a measurement. Mend the cell, or empty it.")
+    raise ValueError(f"{table.where(lines[0])}: a row from here on holds a control character. Export the file again.")
 
 
 def write_block(file: BinaryIO, columns: Sequence[np.ndarray], separator: str, *, spell_nan: bool = False) -> None:

@@ -53,8 +53,8 @@ def number(text: str, where: str, decimal: str = ".,") -> float:
     if text in MISSING:
         return math.nan
     plain = text.replace("−", "-").replace(",", "." if "," in decimal else ",")
-    if _NUMBER.fullmatch(plain) and ("." in decimal or "." not in text) and math.isfinite(value := float(plain)):
-        return value
+    if _NUMBER.fullmatch(plain) and ("." in decimal or "." not in text) and math.isfinite(float(plain)):
+        return float(plain)
     if re.fullmatch(r"[-+]?\d[\d.,'’\s]*\d", plain):
         raise ValueError(
             f"{where}: {text[:40]!r} is ambiguous, as a mark in it may separate thousands or decimals. "

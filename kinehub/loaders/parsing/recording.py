@@ -83,7 +83,8 @@ def gaps(shape: tuple[int, ...], read: int, where: str) -> np.ndarray:
 def blank_sentinels(recording: Recording, unit: str | None = None) -> None:
     """Make gaps of the points that hold -9999 or the like in every coordinate, or -1 in pixels."""
     x, y, last = (recording.points[..., axis] for axis in (0, 1, -1))
-    if (blank := x == y).any():
+    blank = x == y
+    if blank.any():
         sentinels = np.append(_SENTINELS, -1) if (unit or recording.unit) == "px" else _SENTINELS
         blank[blank] = (x[blank] == last[blank]) & np.isin(x[blank], sentinels)
     if blank.any():

@@ -53,7 +53,8 @@ def parse_rows(content: bytes, name: str, required: Sequence[str], optional: Seq
 
 
 def _rows(table: Table, start: int, header: list[str], empty: dict[str, str]) -> Iterator[Row]:
-    if twice := [cell for cell, count in Counter(header).items() if cell and count > 1]:
+    twice = [cell for cell, count in Counter(header).items() if cell and count > 1]
+    if twice:
         raise ValueError(f"{table.where(start)}: more than one column is {listed(twice)}. Keep one of each.")
     body = b"\n".join(table.lines[start + 1 :])
     decimal, line, headings, is_paired = table.decimal(body), start + 1, table.cells(start), body.count(b'"') % 2 == 0
@@ -63,7 +64,8 @@ def _rows(table: Table, start: int, header: list[str], empty: dict[str, str]) ->
             cells = list(zip_longest(header, (unguarded(cell.strip()) for cell in raw), fillvalue=""))
             if not is_paired and any("\n" in cell for cell in raw):
                 raise csv.Error("a quotation mark is never closed")
-            if stray := [cell for key, cell in cells[1:] if cell and not key]:  # the first may be a row number
+            stray = [cell for key, cell in cells[1:] if cell and not key]
+            if stray:  # the first may be a row number
                 raise csv.Error(f"{stray[0][:40]!r} has no heading. Put quotes around cells that hold the separator")
             if any(cell for _, cell in cells) and raw != headings:  # files that were joined repeat their header
                 row = Row(empty | {key: cell if key == "file" else tidy(cell) for key, cell in cells if key})

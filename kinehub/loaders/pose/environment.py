@@ -73,7 +73,8 @@ class Environment:
     def _base_python(self) -> str:
         if f"{sys.version_info.major}.{sys.version_info.minor}" in self.pythons:
             return sys.executable
-        if found := next(filter(None, (shutil.which(f"python{version}") for version in self.pythons)), None):
+        found = next(filter(None, (shutil.which(f"python{version}") for version in self.pythons)), None)
+        if found:
             return found
         raise OSError(
             f"{self.name} needs Python {' or '.join(self.pythons)}. Install one beside this one, so that "

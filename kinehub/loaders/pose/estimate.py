@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from kinehub.core.files import PathLike
 from kinehub.loaders.formats.mediapipe import mediapipe_clip
 from kinehub.loaders.formats.mmpose import mmpose_clip
 from kinehub.loaders.parsing.keypoints import MEDIAPIPE
+from kinehub.loaders.parsing.recording import MissingRate
 from kinehub.loaders.pose.detections import Detections, detect
 from kinehub.loaders.recordings import read
 from kinehub.loaders.tidying.naming import renamed
@@ -49,10 +50,28 @@ def estimate_pose(
     max_fps: float | None = None,
     weights: PathLike | None = None,
 ) -> Keypoints:
-    """The keypoints of the people in a video, on an even clock, and NaN wherever nobody is found.
+    """Find the 2D and 3D keypoints of the people in a video.
 
-    `fps` is the rate at which it was filmed, where that is not the file's own, as in slow motion. `max_fps` saves
-    time by looking at every second frame, or third, and so on. `weights` is a folder of checkpoints for MMPose.
+    The engine installs itself on first use, and results are cached by the video's content.
+
+    Parameters
+    ----------
+    video
+        The path of a video that shows the whole body.
+    engine
+        `"mediapipe"`, which follows one person, or `"mmpose"`.
+    fps
+        The frames per second at which it was filmed, where that is not the file's own rate, as in slow motion.
+    max_fps
+        The most frames per second to look at. It saves time by taking every second frame, or third, and so on.
+    weights
+        A folder of checkpoints for MMPose. They can run code, so give only those that you trust.
+
+    Returns
+    -------
+    Keypoints
+        The clips `image`, in pixels, and `lifted`, in 3D around the hips. Their frames are evenly spaced, and NaN
+        wherever nobody is found.
     """
     path = Path(video).expanduser()
     info = probe(path)
@@ -89,10 +108,22 @@ def read_any(
     return renamed(clip, rename) if rename else clip
 
 
+def read_at_own_rate(path: PathLike, default_fps: float | None, **reading: Any) -> Clip:
+    """As `read_any`, with a rate that serves only a file that holds none."""
+    try:
+        return read_any(path, **reading)
+    except MissingRate:
+        if default_fps is None or reading.get("fps") is not None:
+            raise
+        reading["fps"] = default_fps
+        return read_any(path, **reading)
+
+
 def _checked(weights: Path, engine: str) -> Path:
     if engine != "mmpose":
         raise ValueError(f"Only mmpose takes weights; {engine} brings its own. Leave them out.")
-    if absent := [name for name in _CHECKPOINTS if not (weights / name).is_file()]:
+    absent = [name for name in _CHECKPOINTS if not (weights / name).is_file()]
+    if absent:
         raise FileNotFoundError(f"Expected {listed(_CHECKPOINTS)} in {weights}, but it lacks {listed(absent)}.")
     return weights.absolute()
 

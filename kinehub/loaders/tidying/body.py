@@ -39,7 +39,8 @@ def upright(points: np.ndarray, joints: tuple[str, ...]) -> tuple[str | None, fl
     seen = ~np.isnan(poses[..., :1])
     counts = members @ seen  # poses × levels × 1
     present = np.flatnonzero(counts.any(axis=0))
-    if not len(present) or (span := shares[present[-1]] - shares[present[0]]) < 0.25:
+    span = shares[present[-1]] - shares[present[0]] if len(present) else 0
+    if span < 0.25:
         return None, None
     ends = present[[0, -1]]
     both = counts[:, ends, 0].all(axis=1)

@@ -46,7 +46,8 @@ def to_clip(
         raise ValueError(f"{name} states the unit {recording.unit!r}, which is no known length. Give the unit.")
     unit, up = unit or recording.unit, (up or recording.up or "").lower().lstrip("+") or None
     inferred, height = upright(clip.values, clip.joints)
-    if height and unit in METRES_PER and not _HEIGHTS[0] < (metres := height * METRES_PER[unit]) < _HEIGHTS[1]:
+    metres = (height or 0) * METRES_PER.get(unit or "", 0)
+    if metres and not _HEIGHTS[0] < metres < _HEIGHTS[1]:
         warn(f"{name}: with the unit {unit!r} the body is about {metres:.2g} m tall. If that is wrong, give the unit.")
     if up and not recording.up and points.shape[-1] == 3 and inferred not in (None, up):
         warn(f"{name}: the vertical was given as {up}, but the body stands along {inferred}, unless it lies down.")
@@ -54,11 +55,12 @@ def to_clip(
         up = None if points.shape[-1] == 2 and inferred in ("x", "-x") else inferred
         notes = [*notes, f"vertical {up}, inferred from the body" if up else "vertical unknown"]
     notes = notes + [f"converted from {unit}"] * (unit in METRES_PER and unit != "m")
-    return Clip.from_array(
-        clip.values, joints=clip.joints, fps=rate, unit=unit, up=up, anchor=recording.anchor, id=stem, recording=stem,
-        history=tuple(notes), bones=clip.bones, events=_events(recording, rate), start_time=recording.start_time,
-        confidence=None if clip.confidence is None else np.ascontiguousarray(clip.confidence, np.float32),
-    )  # fmt: skip
+    turned = Clip.from_array(clip.values, joints=clip.joints, fps=rate, unit=unit, up=up)
+    clip = replace(clip, values=turned.values, fps=turned.fps, unit=turned.unit, up=turned.up, anchor=recording.anchor)
+    if clip.confidence is not None:
+        clip = replace(clip, confidence=np.ascontiguousarray(clip.confidence, np.float32))
+    events = _events(recording, rate)
+    return replace(clip, recording=stem, history=tuple(notes), events=events, start_time=recording.start_time)
 
 
 def _drop_partial(recording: Recording, name: str) -> None:

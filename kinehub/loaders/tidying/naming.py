@@ -37,10 +37,8 @@ def with_people(recording: Recording) -> Recording:
     if not worn or recording.points.shape[1] > 1:
         return recording
     main = max(worn, key=lambda prefix: len(worn[prefix]))
-    people = [
-        prefix for prefix in worn
-        if prefix == main or len(worn[prefix] & worn[main]) >= _FEWEST_SHARED or re.fullmatch(r"Person\d+", prefix)
-    ]  # fmt: skip
+    alike = {prefix for prefix in worn if len(worn[prefix] & worn[main]) >= _FEWEST_SHARED}
+    people = [prefix for prefix in worn if prefix == main or prefix in alike or re.fullmatch(r"Person\d+", prefix)]
     places = {}
     for name in recording.joints:
         prefix, _, marker = name.partition(":")
@@ -76,23 +74,28 @@ def renamed(clip: Clip, rename: Mapping[str, str]) -> Clip:
     new_names = {name: rename.get(name, spelt.get(name, name)) for name in clip.joints}  # a dropped prefix may be given
     if not all(new_names.values()):
         raise ValueError(f"Expected a new name for {listed(old for old, new in new_names.items() if not new)}.")
-    parts: dict[str, list[int]] = defaultdict(list)
+    fragments: dict[str, list[int]] = defaultdict(list)
     for index, name in enumerate(clip.joints):
-        parts[new_names[name]].append(index)
-    firsts = [indices[0] for indices in parts.values()]
+        fragments[new_names[name]].append(index)
+    firsts = [indices[0] for indices in fragments.values()]
     points = clip.positions.take(firsts, axis=2)
     confidence = None if clip.confidence is None else clip.confidence.take(firsts, axis=2)
-    for column, (name, indices) in enumerate(parts.items()):
+    for column, (name, indices) in enumerate(fragments.items()):
         for index in indices[1:]:
             free, seen = np.isnan(points[:, :, column, 0]), ~np.isnan(clip.positions[:, :, index, 0])
-            if both := int((seen & ~free).sum()):
+            both = int((seen & ~free).sum())
+            if both:
                 warn(f"{clip.id}: {clip.joints[index]} and another part of {name} are both seen in {both} frames.")
             points[:, :, column][free] = clip.positions[:, :, index][free]
             if confidence is not None and clip.confidence is not None:
                 confidence[:, :, column][free] = clip.confidence[:, :, index][free]
     bones = dict.fromkeys((new_names.get(a, a), new_names.get(b, b)) for a, b in clip.bones)
     return replace(
-        clip, values=points, confidence=confidence, joints=tuple(parts), bones=tuple(b for b in bones if b[0] != b[1])
+        clip,
+        values=points,
+        confidence=confidence,
+        joints=tuple(fragments),
+        bones=tuple(b for b in bones if b[0] != b[1]),
     )
 
 

@@ -16,9 +16,13 @@ _BRIEF = 0.2  # of the longest track: in a short recording, nobody is a stray
 
 
 def follow(
-    frames: Sequence[np.ndarray], name: str, ids: Sequence[Sequence[object]] | None = None, *,
-    dims: int | None = None, fps: float = 30,
-) -> tuple[np.ndarray, list[str]]:  # fmt: skip
+    frames: Sequence[np.ndarray],
+    name: str,
+    ids: Sequence[Sequence[object]] | None = None,
+    *,
+    dims: int | None = None,
+    fps: float = 30,
+) -> tuple[np.ndarray, list[str]]:
     """Frames × persons × joints × values, from detections × joints × values in each frame; and notes for the history.
 
     The values are coordinates, of which the first `dims` give the place, and then a score. Detections are paired with
@@ -29,7 +33,8 @@ def follow(
         raise ValueError(f"{name}: expected a person in some frame, but nobody was detected in any of {len(frames)}.")
     if counts.max() > _MAX_PER_FRAME:
         raise ValueError(f"{name}, frame {counts.argmax()}: {counts.max()} people are past the limit of 256 a frame.")
-    if len(shapes := {frame.shape[1:] for frame in frames if len(frame)}) > 1:
+    shapes = {frame.shape[1:] for frame in frames if len(frame)}
+    if len(shapes) > 1:
         raise ValueError(f"{name}: expected the same keypoints for everyone, but got the shapes {sorted(shapes)}.")
     poses = np.concatenate([frame for frame in frames if len(frame)], dtype=np.float32)
     points, at = poses[..., : dims or -1], np.repeat(np.arange(len(frames)), counts)

@@ -56,11 +56,13 @@ def test_a_file_cut_anywhere_gives_only_whole_frames(name):
         clip, warned = attempt(content[:size], name)
         if clip is not None:
             found, expected = clip.values, whole.values[: len(clip.values), :, : len(clip.joints)]
+            assert warned or not states_count or len(found) == len(whole.values)
             if not states_count and not warned:  # nothing tells such a file from one that was saved shorter
                 found, expected = found[:-1], expected[:-1]
+            elif not name.endswith(".c3d") and len(content[size:].split()) == 1:  # nor a last number from a shorter one
+                found, expected = found[: len(whole.values) - 1], expected[: len(whole.values) - 1]
             np.testing.assert_array_equal(np.where(np.isnan(found[-1:]), expected[-1:], found[-1:]), expected[-1:])
             np.testing.assert_array_equal(found[:-1], expected[:-1])
-            assert warned or not states_count or len(found) == len(whole.values)
 
 
 @pytest.mark.parametrize("name", FILES)

@@ -84,6 +84,8 @@ def test_an_unclear_manifest_is_refused_by_name(content, message):
         ("a_x;a_y\n1.234,5;2,5\n", "line 2, column 1: '1.234,5' is ambiguous"),
         ("a_x\ta_y\n1,234\t2,500\n", "line 2, column 1: '1,234' is ambiguous"),
         ("a_x,a_y\n1,2\nTotal,3\n", "line 3, column 1: expected a number"),
+        ("a_x,a_y\n1,2\n1,1e35\n", "line 3, column 2: 1e.35 is too large"),
+        ("a_x,a_y\n1,2\n1_0,2\n", "line 3, column 1: expected a number"),
         ("a_x,a_y,a_z\n1,2\n1,2,3\n", "line 2: expected 3 cells"),
         ("a_x,a_y,a_z,b_x,b_y\n1,2,3,4,5\n", "lacking for b"),
         ("a_x,a_y,a_z,b_x,b_z\n1,2,3,4,5\n", "lacking for b"),
@@ -107,6 +109,12 @@ def test_an_unclear_table_is_refused_by_name(text, message):
 def test_headings_are_spelt_in_many_ways(header):
     clip = parse(f"{header}\n1,2,3,4,5,6\n".encode(), "a.csv", fps=30)
     assert (clip.joints, clip.values.ravel().tolist()) == (("a", "b"), [1, 2, 3, 4, 5, 6])
+
+
+def test_numbers_are_spelt_in_many_ways_in_rows_of_any_length():
+    text = 'a_x,a_y,b_x,b_y\n+1, .5 ,"2.",−3\n1E1,\xa04\n NA ,NA,1e+1,-0.5,,\n'
+    expected = [1, 0.5, 2, -3, 10, 4, *[np.nan] * 4, 10, -0.5]
+    np.testing.assert_array_equal(parse(text.encode(), "a.csv", fps=30).values.ravel(), expected)
 
 
 def test_rows_of_a_long_table_come_in_any_order():

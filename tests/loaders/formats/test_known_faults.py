@@ -1,4 +1,4 @@
-"""The faults that users of other readers report, numbered, and further traps."""
+"""The faults that users of other readers report, and further traps."""
 
 import json
 import re
@@ -7,13 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from small_files import FILES, MARKERS, NAMES, POINTS, bvh, c3d, people, rows, trc
+from small_files import FILES, MARKERS, METRES, NAMES, POINTS, bvh, c3d, people, rows, same, trc
 
-from kinehub import Clip, Clips, load_dataset, read, save_dataset, write
+from kinehub import Clips, load_dataset, read, save_dataset, write
 from kinehub.core.body.joints import locate
 from kinehub.core.body.vocabulary import SKELETONS
 from kinehub.core.clip import Event
-from kinehub.loaders.formats.c3d_parameters import Parameters
 from kinehub.loaders.formats.mediapipe import mediapipe_clip
 from kinehub.loaders.formats.mmpose import mmpose_clip
 from kinehub.loaders.parsing.keypoints import H36M, MEDIAPIPE
@@ -22,11 +21,6 @@ from kinehub.loaders.recordings import is_recording
 from kinehub.transforms import ToSkeleton
 
 pytestmark = pytest.mark.filterwarnings("error")
-METRES = POINTS[:, None] / 1000
-
-
-def same(found, expected):
-    np.testing.assert_allclose(found, expected, atol=2e-6, rtol=1e-6)
 
 
 @pytest.mark.parametrize("name", MARKERS)
@@ -36,7 +30,7 @@ def test_every_format_gives_the_same_clip(load, name):
     assert (clip.joints, clip.fps, clip.unit, clip.up) == (NAMES, 50, "m", "z")
 
 
-def test_1_a_long_c3d_is_read_to_its_end(load, tmp_path):
+def test_a_long_c3d_is_read_to_its_end(load, tmp_path):
     long = np.tile(POINTS, (5000, 1, 1))
     clip = load("long.c3d", c3d(long, extra=[("LONG_FRAMES", 4, [], struct.pack("<f", 70000))]))
     same(clip.values[:, 0], long / 1000)
@@ -47,7 +41,7 @@ def test_1_a_long_c3d_is_read_to_its_end(load, tmp_path):
     same(read(tmp_path / "copy.c3d").values, clip.values)
 
 
-def test_2_names_continue_past_255(load, tmp_path):
+def test_names_continue_past_one_parameter(load, tmp_path):
     names, points = tuple(f"M{n}" for n in range(600)), np.arange(1.0, 3601).reshape(2, 600, 3)
     write(load("many.c3d", c3d(points, names)), tmp_path / "copy.c3d")
     assert read(tmp_path / "copy.c3d").joints == names
@@ -55,25 +49,17 @@ def test_2_names_continue_past_255(load, tmp_path):
         assert load("few.c3d", c3d(points, names[:255])).joints[-1] == "point 600"
 
 
-def test_3_model_outputs_are_left_out(load):
+def test_model_outputs_are_left_out(load):
     clip = load("a.c3d", c3d(POINTS[:, [0, 0, 1]], ("Head", "Bend", "LAnkle"), [("ANGLES", -1, [4, 1], b"Bend")]))
     same(clip.values, METRES)
     assert "model outputs left out" in clip.history[0]
 
 
-def test_4_a_count_may_be_a_float(load):
+def test_a_count_may_be_a_float(load):
     assert len(load("a.c3d", c3d(extra=[("FRAMES", 4, [], struct.pack("<f", 14))], last=0)).values) == 14
 
 
-@pytest.mark.parametrize("suffix", [".c3d", ".trc", ".csv"])
-def test_5_gaps_stay_gaps_through_export(load, tmp_path, suffix):
-    points = POINTS.copy()
-    points[3, 1] = np.nan
-    write(load("a.c3d", c3d(points)), tmp_path / f"b{suffix}")
-    same(read(tmp_path / f"b{suffix}").values[:, 0], points / 1000)
-
-
-def test_5_zeros_are_gaps_only_where_the_format_means_so(load):
+def test_zeros_are_gaps_only_where_the_format_means_so(load):
     zeroed = {
         name: FILES[name].replace(b"110.250\t213.500\t80.750", b"0\t0\t0") for name in ("qualisys.tsv", "small.trc")
     }
@@ -85,7 +71,7 @@ def test_5_zeros_are_gaps_only_where_the_format_means_so(load):
 
 @pytest.mark.parametrize("sentinel", ["-9999", "-999.0", "9999.99", "9999999", "-99999.9"])
 @pytest.mark.parametrize("name", [name for name in MARKERS if not name.endswith(".c3d")])
-def test_5_a_sentinel_in_every_coordinate_is_a_gap(load, name, sentinel):
+def test_a_sentinel_in_every_coordinate_is_a_gap(load, name, sentinel):
     clip = load(name, re.sub(r"110\.250(.)213\.500.80\.750", r"\g<1>".join([sentinel] * 3), MARKERS[name]))
     expected = METRES.copy()
     expected[3, 0, 1] = np.nan
@@ -93,20 +79,20 @@ def test_5_a_sentinel_in_every_coordinate_is_a_gap(load, name, sentinel):
     assert f"points at {sentinel.removesuffix('.0')} taken as gaps" in clip.history
 
 
-def test_5_a_sentinel_is_neither_interpolated_nor_taken_from_real_positions(load):
+def test_a_sentinel_is_neither_interpolated_nor_taken_from_real_positions(load):
     text = "time,a_x,a_y\n0,999,999\n0.1,-9999,5\n0.2,-1,-1\n0.3,1,2\n0.44,-9999,-9999\n0.5,1,2\n"
     same(load("a.csv", text).values[:, 0, 0, 0], [999, -9999, -1, 1, np.nan, 1])
     same(load("a.csv", text, unit="px").values[:3, 0, 0, 0], [999, -9999, np.nan])
 
 
-def test_6_empty_trc_cells_keep_their_place(load):
+def test_empty_trc_cells_keep_their_place(load):
     text = trc().replace("101.250\t200.500\t1599.750", "\t\t").replace("\t110.250\t212.500\t80.750", "")
     expected = METRES.copy()
     expected[1, 0, 0] = expected[2, 0, 1] = np.nan
     same(load("a.trc", text).values, expected)
 
 
-def test_7_trc_headers_vary(load):
+def test_trc_headers_vary(load):
     for text in (trc(names="Head\tLAnkle"), trc(count=5), trc().replace("X1\tY1\tZ1", "X0\tY0\tZ0")):
         same(load("a.trc", text).values, METRES)
     with pytest.raises(ValueError, match=r"line 4: .* 1 markers named here, but rows have 6 and the header counts 2"):
@@ -114,7 +100,7 @@ def test_7_trc_headers_vary(load):
     assert len(load("a.trc", trc(body=rows("\t", lambda frame: [2 * frame, frame / 50]))).values) == 14
 
 
-def test_8_a_wrong_unit_is_noticed(load):
+def test_a_wrong_unit_is_noticed(load):
     with pytest.warns(RecordingWarning, match=r"about 1.7e\+03 m tall"):
         load("a.trc", trc(unit="m"))
     with pytest.warns(RecordingWarning, match="Took the 'mm' that was given"):
@@ -122,18 +108,18 @@ def test_8_a_wrong_unit_is_noticed(load):
 
 
 @pytest.mark.parametrize(("up", "axes", "signs"), [("y", [0, 2, 1], [1, 1, -1]), ("-z", [0, 1, 2], [1, -1, -1])])
-def test_9_the_body_is_turned_upright(load, up, axes, signs):
+def test_the_body_is_turned_upright(load, up, axes, signs):
     content = c3d(POINTS[..., axes] * signs)
     assert f"vertical {up}, inferred from the body" in load("a.c3d", content).history
     same(load("a.c3d", content).values, METRES)
     same(load("a.c3d", content, up=up).values, METRES)
 
 
-def test_9_someone_lying_on_the_floor_is_not_stood_up(load):
+def test_someone_lying_on_the_floor_is_not_stood_up(load):
     assert load("a.c3d", c3d(np.array([[[2600.0, 900, 150], [1000, 900, 50]]]))).up is None
 
 
-def test_10_lifted_poses_are_unmirrored_and_anchored_to_the_body(load):
+def test_lifted_poses_are_unmirrored_and_anchored_to_the_body(load):
     pose = np.zeros((17, 3))
     pose[H36M.index("right_hip")] = 0.1, 0, 0.9  # facing the camera, so on the image's left
     for clip in (
@@ -144,20 +130,20 @@ def test_10_lifted_poses_are_unmirrored_and_anchored_to_the_body(load):
         assert (clip.anchor, clip.up) == ("body", "z")
 
 
-def test_11_each_joint_has_its_own_rotation_order(load):
+def test_each_joint_has_its_own_rotation_order(load):
     # Rz(90) Ry(90) takes x to -z, and Ry(90) Rz(90) takes it to y.
     for order, tip in (("Zrotation Yrotation", [1, 0, -1]), ("Yrotation Zrotation", [1, 1, 0])):
         same(load("a.bvh", bvh("Zrotation Yrotation", order, [[0, 0, 90, 90]]), up="z").values[0, 0, 2], tip)
 
 
-def test_12_channels_come_in_any_layout_and_positions_replace_offsets(load):
+def test_channels_come_in_any_layout_and_positions_replace_offsets(load):
     text = bvh("Zrotation Zposition", "Zrotation Xposition Yposition Zposition", [[90, 5, 90, 2, 0, 0]])
     clip = load("a.bvh", text, up="z")
     same(clip.values[0, 0], [[0, 0, 5], [0, 2, 5], [-1, 2, 5]])
     assert clip.bones == (("a", "b"), ("b", "c"))
 
 
-def test_13_people_keep_their_identity(load, tmp_path):
+def test_people_keep_their_identity(load, tmp_path):
     big, small, stray = (np.array([[x, 10.0], [x, size]]) for x, size in ((100, 400), (600, 300), (2000, 50)))
     frames = [[small, big], [big + 5, stray, small + 5], [], [small + 9], [big + 12, small + 12]]
     (folder := tmp_path / "walk").mkdir()
@@ -170,13 +156,13 @@ def test_13_people_keep_their_identity(load, tmp_path):
         same(clip.values[:, :2, 0, 0].T, [[100, 105, np.nan, np.nan, 112], [600, 605, np.nan, 609, 612]])
 
 
-def test_13_the_inferencers_stand_in_for_nobody_is_a_gap(load):
+def test_the_inferencers_stand_in_for_nobody_is_a_gap(load):
     results = json.loads(people([POINTS[0, :, :2]], [POINTS[1, :, :2]]))
     results[1]["instances"][0] |= {"bbox": [[0, 0, 640, 480]], "bbox_score": 1.0, "keypoint_scores": [0.1, 0.1]}
     assert np.isnan(load("a.json", json.dumps(results), fps=30).values[:, 0, 0, 0]).tolist() == [False, True]
 
 
-def test_14_deeplabcut_variants(load):
+def test_deeplabcut_variants(load):
     header = (
         "scorer\nindividuals,a,a,a,b,b,b,single,single,single\nbodyparts,nose,nose,nose,tail,tail,tail,box,box,box\n"
     )
@@ -185,14 +171,14 @@ def test_14_deeplabcut_variants(load):
     assert (clip.joints, clip.confidence) == (("nose", "tail", "box"), None)
 
 
-def test_15_layouts_of_equal_size_are_matched_by_name(load):
+def test_layouts_of_equal_size_are_matched_by_name(load):
     flat, lifted = (load("a.json", people([np.arange(17.0)[:, None].repeat(dims, 1)]), fps=30) for dims in (2, 3))
     knees = [ToSkeleton("limbs").transform(clip)[0].values[0, 0, SKELETONS["limbs"].index("left_knee"), 1]
              for clip in (flat, lifted)]  # fmt: skip
     assert knees == [13, 5]
 
 
-def test_16_17_skeletons_of_unequal_length_are_stored_without_video_fields(load, store):
+def test_skeletons_of_unequal_length_are_stored_without_video_fields(load, store):
     clips = [load(f"a{count}.c3d", c3d(POINTS[:count])) for count in (3, 14)]
     save_dataset(clips, "own")
     stored = load_dataset("own")
@@ -249,56 +235,6 @@ def test_rounded_times_give_the_exact_rate(load):
     clip = load("a.csv", "time,a_x,a_y\n" + "".join(f"{n / 360:.3f},{n + 1},1\n" for n in range(900) if n != 7))
     assert clip.fps == 360
     same(clip.values[:, 0, 0, 0], [np.nan if n == 7 else n + 1 for n in range(900)])
-
-
-@pytest.mark.parametrize("suffix", [".c3d", ".trc", ".csv"])
-def test_writing_keeps_the_facts(tmp_path, suffix):
-    values = np.random.default_rng(0).normal(size=(5, 2, 3, 3))
-    clip = Clip.from_array(values, joints=["a b", "=ü,1", "x"], fps=29.97, unit="m", up="z", anchor="body")
-    write(clip, path := tmp_path / f"a{suffix}")
-    copy = read(path)
-    same(copy.values, clip.values)
-    assert (copy.joints, copy.fps, copy.unit, copy.up, copy.anchor) == (clip.joints, 29.97, "m", "z", "body")
-    with pytest.raises(FileExistsError):
-        write(clip, path)
-    flat = replace(clip, values=clip.values[..., :2], unit="px", up="-y", confidence=clip.values[..., 2])
-    if suffix == ".csv":
-        write(flat, path, overwrite=True)
-        same(read(path).confidence, flat.confidence)
-        assert (read(path).unit, read(path).up) == ("px", "-y") and ",=" not in path.read_text()
-    else:
-        with pytest.raises(ValueError, match="holds 3D lengths"):
-            write(flat, path, overwrite=True)
-        same(read(path).values, clip.values)
-    assert list(tmp_path.iterdir()) == [path]
-
-
-@pytest.mark.parametrize("suffix", [".c3d", ".trc", ".csv"])
-def test_infinite_points_are_written_as_gaps(tmp_path, suffix):
-    values = METRES.copy()
-    values[3, 0, 1] = np.inf
-    write(Clip(values, NAMES, 50, "m", "z"), tmp_path / f"a{suffix}")
-    same(read(tmp_path / f"a{suffix}").values, np.where(np.isinf(values), np.nan, values))
-
-
-def test_a_written_trc_has_no_empty_cell_for_opensim_to_overlook(load, tmp_path):
-    points = POINTS.copy()
-    points[3, 1] = np.nan
-    write(load("a.c3d", c3d(points)), tmp_path / "b.trc")
-    assert (tmp_path / "b.trc").read_text().splitlines()[9].split("\t")[5:] == ["nan"] * 3
-
-
-@pytest.mark.parametrize(("start_time", "first"), [(1.0, 51), (1310.68, 65535), (1400.0, 1), (-2.0, 1), (1.7e9, 1)])
-def test_a_written_c3d_has_sided_events_on_the_clock_of_its_header(load, tmp_path, start_time, first):
-    events = (Event("Left Foot Strike", 2, 3), Event("Right Foot Off", 5, 6), Event("Leftover", 7, 12))
-    write(replace(load("a.c3d", c3d()), events=events, start_time=start_time), path := tmp_path / "b.c3d")
-    written = Parameters(path.read_bytes(), "b.c3d")
-    assert written.texts("EVENT:CONTEXTS") == ["Left", "Right", "General"]
-    assert written.texts("EVENT:LABELS") == ["Foot Strike", "Foot Off", "Leftover"]
-    seconds = np.reshape(written.numbers("EVENT:TIMES"), (-1, 2)) @ [60, 1]
-    assert struct.unpack_from("<H", path.read_bytes(), 6) == (first,)
-    assert seconds * 50 - (first - 1) == pytest.approx([2, 5, 7], abs=0.01)
-    assert (read(path).events, read(path).start_time) == (events, start_time)
 
 
 def test_openpose_hands_and_3d(load):

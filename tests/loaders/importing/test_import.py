@@ -69,6 +69,7 @@ def test_a_folder_becomes_a_version_with_a_card_and_a_summary(lab, cli):
     assert "Took 'walk', 'Walk' for one label" in printed
 
 
+@pytest.mark.slow
 def test_the_revision_follows_the_files_and_not_their_place_or_the_jobs(lab):
     first = import_recordings(lab, "lab").revision
     lab = lab.rename(lab.with_name("moved"))
@@ -234,6 +235,7 @@ def test_mistakes_are_told_before_reading(lab, cli):
     )
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_dataset_and_timelines(test, tmp_path, cli):
     for number in range(4):
         write(test[number], path := tmp_path / "lab" / f"{number}.trc")

@@ -55,9 +55,14 @@ def load(weights: dict[str, str]) -> Any:
 
     detector = default_det_models["human"]
     inferencer = Pose3DInferencer(
-        "human3d", weights.get("lifter"), "human", weights.get("pose2d"), det_model=detector["model"],
-        det_weights=weights.get("detector", detector["weights"]), det_cat_ids=detector["cat_ids"],
-    )  # fmt: skip
+        "human3d",
+        weights.get("lifter"),
+        "human",
+        weights.get("pose2d"),
+        det_model=detector["model"],
+        det_weights=weights.get("detector", detector["weights"]),
+        det_cat_ids=detector["cat_ids"],
+    )
     inferencer.pose2d_model.detector.model.bbox_head.test_cfg.max_per_img = _MOST_PEOPLE
     return inferencer
 
