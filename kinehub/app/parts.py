@@ -54,7 +54,8 @@ def play(
     clips: Sequence[Clip], names: Sequence[str], height: int = 440, circles: Sequence[Any] = (), rerun: bool = False
 ) -> None:
     """Clips side by side. A profile is a dot that moves at its speed. `rerun` runs the page again once shown."""
-    if is_profile := clips[0].is_profile:
+    is_profile = clips[0].is_profile
+    if is_profile:
         from kinehub.perception.stimuli.path import moving_dots
 
         clips, height = [moving_dots(clip)[0] for clip in clips], min(height, 260)

@@ -72,7 +72,8 @@ def pick_dataset() -> tuple[str, str | None]:
         warn(f"The address names the dataset {absent}, which is not on this machine.")
     if not is_fetched(name):
         return name, None
-    if len(versions := DATASETS.versions(name)) < 2:
+    versions = DATASETS.versions(name)
+    if len(versions) < 2:
         return name, pinned(name)
     revisions = [version["revision"] for version in reversed(versions)]
     return name, f"{name}@{st.sidebar.selectbox('Version, latest first', revisions, **shared('version'))}"

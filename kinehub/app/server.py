@@ -39,6 +39,7 @@ def serve(host: str = "127.0.0.1", port: int | None = None, browser: bool = True
     """Serve the app until it is interrupted. Without a `port`, it takes the first free one from 8501."""
     # Streamlit has no setting against asking a public service for this machine's address.
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None
-    bootstrap.load_config_options(settings := options(host, port, browser))
+    settings = options(host, port, browser)
+    bootstrap.load_config_options(settings)
     dataset_names()  # imports every loader now, and not while the browser shows an empty page
     bootstrap.run(str(Path(__file__).with_name("main.py")), False, [], settings)

@@ -16,13 +16,33 @@ MOST_PAIRS = 500
 
 @dataclass(frozen=True)
 class Design:
-    """Each pair shows one clip of each of two `labels`, and the `question` asks for the first, the target.
+    """The choices that make a study. Each pair shows one clip of each of two labels.
 
-    Profiles are shown as a moving dot, on a path whose `curvature` each pair draws for itself unless it is given.
-    Skeletons are shown as `lights`, or with `point` as a dot that moves at the speed of that joint.
+    Profiles are shown as a moving dot, and skeletons as point lights.
 
-    With `against`, each pair shows one clip twice: as the target, and with those controls added. `labels` then only
-    limit the clips that are used.
+    Parameters
+    ----------
+    labels
+        The target, which the question asks for, and the other label. By default the source's two.
+    pairs
+        How many pairs each participant sees, besides one for practice.
+    question
+        What participants are asked. By default it names the target.
+    duration
+        `natural` (each clip's own), `equal` (their median) or a number of seconds.
+    curvature
+        Of the dot's path, from -1 to 1. By default each pair draws its own.
+    point
+        Shows skeletons as a dot that moves at the speed of this joint.
+    lights
+        How skeletons are shown.
+    against
+        Controls. With these, each pair shows one clip twice: as the target, and with them added. `labels` then only
+        limit the clips that are used.
+    screen
+        The picture's size and rate; by default 480 × 480 pixels at 60 frames a second.
+    seed
+        The same seed gives the same study.
     """
 
     labels: tuple[str, ...] = ()
@@ -55,6 +75,7 @@ class Design:
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "Design":
+        """The design that a manifest holds under `design`."""
         lights = fields["lights"] and Lights(**fields["lights"])
         nested: dict[str, Any] = {"lights": lights, "screen": Screen(**fields["screen"])}
         return cls(**fields | nested)

@@ -41,9 +41,23 @@ from kinehub.perception.study import (
 def make_study(
     folder: PathLike, source: Any = DEFAULT_SOURCE, design: Design | None = None, *, replace: bool = False
 ) -> Study:
-    """Write a study into a new or empty folder. `source` is a generator or a dataset, or the name or folder of one.
+    """Write a study's videos, texts and tables.
 
-    `replace` allows a folder with an earlier study that nobody has joined, whose consent and instructions stay.
+    Parameters
+    ----------
+    folder
+        A new or empty folder.
+    source
+        A generator or a dataset, or the name or folder of one.
+    design
+        By default 15 pairs of the source's two labels.
+    replace
+        Allows a folder with an earlier study that nobody has joined, whose consent and instructions stay.
+
+    Returns
+    -------
+    Study
+        The study, ready for `serve`.
     """
     return _make(folder, source, design or Design(), replace, None)
 
@@ -51,10 +65,26 @@ def make_study(
 def remake_study(folder: PathLike, manifest: PathLike, source: Any = None, *, replace: bool = False) -> Study:
     """Make the study of a manifest again, or refuse if any coordinate would differ.
 
-    `source` is needed only if the manifest's name for it no longer leads there.
+    Parameters
+    ----------
+    folder
+        A new or empty folder.
+    manifest
+        The earlier study's `manifest.json`, or its folder.
+    source
+        Needed only if the manifest's name for the generator or dataset no longer leads there.
+    replace
+        Allows a folder with an earlier study that nobody has joined, whose consent and instructions stay.
+
+    Returns
+    -------
+    Study
+        The study, with the same videos.
     """
     earlier = load_study(manifest)
-    if source is None and (source := earlier.origin["name"]) is None:
+    if source is None:
+        source = earlier.origin["name"]
+    if source is None:
         raise ValueError(f"The study of {manifest} was made from an object without a name. Give that source again.")
     try:
         design = Design.from_dict(earlier.design)
@@ -111,13 +141,13 @@ def _entries(made: Stimuli) -> tuple[Stimulus, ...]:
     digests = [sha256(values.tobytes()).hexdigest() for values in hundredths]
     whole = json.dumps([digests, asdict(made.design.screen)], default=lambda number: number.item())
     names = [sha256(f"{row} {whole}".encode()).hexdigest()[:12] for row in range(len(digests))]
-    return tuple(
-        Stimulus(
-            row // 2, str(clip.label), f"{VIDEO_FOLDERS[row // 2 == PRACTICE]}/{names[row]}.mp4", clip.id,
-            len(clip.values), None if made.curvatures is None else float(made.curvatures[row]), digests[row],
-        )
-        for row, clip in enumerate(made.displays)
-    )  # fmt: skip
+    entries = []
+    for row, clip in enumerate(made.displays):
+        pair = row // 2
+        video = f"{VIDEO_FOLDERS[pair == PRACTICE]}/{names[row]}.mp4"
+        curvature = None if made.curvatures is None else float(made.curvatures[row])
+        entries.append(Stimulus(pair, str(clip.label), video, clip.id, len(clip.values), curvature, digests[row]))
+    return tuple(entries)
 
 
 def _write(study: Study, made: Stimuli, paths: dict[str, Path]) -> None:
@@ -156,7 +186,12 @@ def _coordinates(displays: Clips, videos: list[str]) -> pl.DataFrame:
     clip, frame = batch.per_frame(np.arange(len(batch)))[frames], counting(batch.lengths)[frames]
     x, y = batch.values.reshape(-1, 2).astype(float).round(3).T
     columns = {
-        "video": pl.Series(videos).gather(clip), "frame": frame, "time": (frame / batch.fps[clip]).round(6),
-        "person": persons + 1, "dot": pl.Series(batch.joints).gather(dots), "x": x, "y": y,
-    }  # fmt: skip
+        "video": pl.Series(videos).gather(clip),
+        "frame": frame,
+        "time": (frame / batch.fps[clip]).round(6),
+        "person": persons + 1,
+        "dot": pl.Series(batch.joints).gather(dots),
+        "x": x,
+        "y": y,
+    }
     return pl.DataFrame(columns).filter(pl.col("x").is_not_nan()).sort("video", maintain_order=True)

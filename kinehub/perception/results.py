@@ -19,7 +19,23 @@ _Z = 1.959964  # for 95 % intervals
 
 @dataclass(frozen=True, repr=False)
 class StudyResult:
-    """`answers` and `participants` hold everyone, with the column `finished`. All figures use only those who did."""
+    """What a study's answers say. All figures use only the participants who finished.
+
+    Parameters
+    ----------
+    answers
+        A row per answer of everyone, with the column `finished`.
+    participants
+        A row for everyone, with the column `finished`.
+    trials
+        The number of trials in a whole session.
+    skipped_rows
+        The rows of the files that are practice or hold no answer.
+    missed
+        The trials that those who finished left without a response.
+    files
+        The CSV files that were used.
+    """
 
     answers: pl.DataFrame
     participants: pl.DataFrame
@@ -33,10 +49,12 @@ class StudyResult:
 
     @property
     def by_participant(self) -> pl.DataFrame:
+        """A row for each participant who finished, with their accuracy and their share of answers for the left."""
         return self.participants.filter("finished").drop("finished")
 
     @property
     def unfinished(self) -> pl.DataFrame:
+        """The same for those who did not finish."""
         return self.participants.filter(~pl.col("finished")).drop("finished")
 
     @property
@@ -85,6 +103,7 @@ class StudyResult:
         return len(shown) - shown.n_unique() if len(shown) else 0
 
     def summary(self) -> dict[str, Any]:
+        """The counts and the tests, as plain values for JSON."""
         tests = {name: getattr(self, name) for name in ("accuracy", "balanced", "over_pairs", "side_bias")}
         counts = {"finished": len(self.by_participant), "unfinished": len(self.unfinished), "trials": self.trials}
         counts |= {"answers": len(self.answers), "repeats": self.repeats, "skipped_rows": self.skipped_rows}
@@ -110,13 +129,37 @@ class StudyResult:
 
 
 def analyze(
-    source: PathLike | Sequence[PathLike], *, study: PathLike | None = None, trials: int | None = None,
+    source: PathLike | Sequence[PathLike],
+    *,
+    study: PathLike | None = None,
+    trials: int | None = None,
     columns: Mapping[str, str] | None = None,
-) -> StudyResult:  # fmt: skip
-    """Analyse a study's folder, or one or more CSV files with a row per answer.
+) -> StudyResult:
+    """Analyse the answers to a two-alternative study.
 
-    A participant has finished with `trials` trials, repeats and missed ones included: by default as many as most
-    had. `study` scores files that name the videos but hold no key. `columns` maps a column's role to its heading.
+    Parameters
+    ----------
+    source
+        A study's folder, or one or more CSV files with a row per answer.
+    study
+        The folder of the study that was shown. It scores files that name the videos but hold no key.
+    trials
+        The trials of a whole session, repeats and missed ones included. By default as many as most people had.
+    columns
+        The heading of each column whose role is not recognised, as in `{"response": "keys"}`.
+
+    Returns
+    -------
+    StudyResult
+        The answers, and their tests against chance.
+
+    Examples
+    --------
+    >>> from tempfile import mkdtemp
+    >>> path = Path(mkdtemp(), "answers.csv")
+    >>> _ = path.write_text("participant,correct\\nann,1\\nann,1\\nbo,1\\nbo,0")
+    >>> analyze(path).accuracy.mean
+    0.75
     """
     given = [Path(path).expanduser() for path in ([source] if isinstance(source, str | os.PathLike) else source)]
     paths = list({path.resolve(): path for path in given}.values())  # overlapping patterns name a file twice

@@ -30,7 +30,19 @@ _POLICY = "default-src 'self'; media-src blob:; img-src data:; style-src 'unsafe
 
 
 def serve(folder: PathLike, host: str = "127.0.0.1", port: int = 8600, ready: Callable[[str], Any] = print) -> None:
-    """Run a study until interrupted. `ready` gets its address; port 0 takes any free one."""
+    """Run a study until interrupted.
+
+    Parameters
+    ----------
+    folder
+        The study's folder, where answers are stored as they are given.
+    host
+        The address to listen on. `0.0.0.0` lets other computers take part.
+    port
+        0 takes any free one.
+    ready
+        Is called with the page's address once it listens.
+    """
     study = load_study(folder)
     with occupied(study.folder), ExitStack() as stack:
         app, is_six = participant_app(study), ":" in host
@@ -53,13 +65,17 @@ def participant_app(study: Study) -> Starlette:
     cookie = f"study-{answers.study_id[:12]}"  # browsers share cookies between ports
     templates = Environment(loader=PackageLoader("kinehub.perception"), autoescape=True)
     page = templates.get_template("participant.html").render(
-        consent=_paragraphs(consent), instructions=_paragraphs(instructions), question=study.design["question"],
-        screen=study.design["screen"], most_comment=MOST_COMMENT,
-    )  # fmt: skip
+        consent=_paragraphs(consent),
+        instructions=_paragraphs(instructions),
+        question=study.design["question"],
+        screen=study.design["screen"],
+        most_comment=MOST_COMMENT,
+    )
     script = templates.get_template("participant.js").render()
 
     def place(request: Request) -> dict[str, Any]:
-        if not (found := answers.place(request.cookies.get(cookie, ""))):
+        found = answers.place(request.cookies.get(cookie, ""))
+        if not found:
             raise HTTPException(403, "This browser has not joined the study. Allow cookies for this page.")
         return found
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
+from scipy import special, stats
 
 CHANCE = 0.5
 
@@ -38,22 +38,50 @@ class TTest:
 
 
 def t_test(shares: ArrayLike) -> TTest:
-    """Test shares from 0 to 1, one per participant, against one half."""
+    """Test shares against one half.
+
+    Parameters
+    ----------
+    shares
+        From 0 to 1, one per participant.
+
+    Returns
+    -------
+    TTest
+        The mean, SD, `t`, `df`, two-sided `p`, 95 % interval (`low`, `high`) and Cohen's `d`.
+
+    Examples
+    --------
+    >>> round(t_test([0.9, 0.8, 0.7]).p, 3)
+    0.035
+    """
     values = np.asarray(shares, float)
     if values.ndim != 1 or not len(values) or not (np.abs(values - 0.5) <= 0.5).all():
         raise ValueError("Expected a row of shares from 0 to 1, one per participant. Divide percentages by 100.")
     n, mean = len(values), float(values.mean())
-    if np.ptp(values) == 0:
+    if np.ptp(values) < 1e-12:  # equal but for rounding
         return TTest(n, mean, 0.0 if n > 1 else None)
     sd = float(values.std(ddof=1))
-    error = sd / n**0.5
-    t, margin = (mean - CHANCE) / error, float(special.stdtrit(n - 1, 0.975)) * error
-    p = float(2 * special.stdtr(n - 1, -abs(t)))
-    return TTest(n, mean, sd, t, n - 1, p, mean - margin, mean + margin, (mean - CHANCE) / sd)
+    test = stats.ttest_1samp(values, CHANCE)
+    low, high = map(float, test.confidence_interval())
+    return TTest(n, mean, sd, float(test.statistic), n - 1, float(test.pvalue), low, high, (mean - CHANCE) / sd)
 
 
 def effect_size(accuracy: float, sd: float) -> float:
-    """Cohen's d of a mean accuracy and its SD over participants, both from 0 to 1."""
+    """How far an accuracy lies from chance, in standard deviations.
+
+    Parameters
+    ----------
+    accuracy
+        The mean over participants, from 0 to 1.
+    sd
+        Its standard deviation over participants, up to 0.5.
+
+    Returns
+    -------
+    float
+        Cohen's d.
+    """
     if not (0 <= accuracy <= 1 and 0 < sd <= 0.5):
         raise ValueError(
             f"Expected an accuracy from 0 to 1 and an SD above 0 and up to 0.5, but got {accuracy} and {sd}. "
@@ -63,7 +91,22 @@ def effect_size(accuracy: float, sd: float) -> float:
 
 
 def power(participants: int, effect: float, alpha: float = 0.05) -> float:
-    """The chance that `t_test` gives p < alpha, if the true Cohen's d is `effect`."""
+    """The chance that `t_test` gives p < alpha.
+
+    Parameters
+    ----------
+    participants
+        How many finish.
+    effect
+        The true Cohen's d, as from `effect_size`.
+    alpha
+        The two-sided level of the test.
+
+    Returns
+    -------
+    float
+        From 0 to 1.
+    """
     if participants < 2 or not 0 < alpha < 1 or not np.isfinite(effect):
         raise ValueError(
             "Expected two or more participants, a finite effect and an alpha between 0 and 1, "
@@ -75,7 +118,27 @@ def power(participants: int, effect: float, alpha: float = 0.05) -> float:
 
 
 def sample_size(effect: float, wanted_power: float = 0.8, alpha: float = 0.05) -> int:
-    """The fewest participants with whom `t_test` finds a true Cohen's d of `effect` with the wanted chance."""
+    """The fewest participants with whom `t_test` finds an effect.
+
+    Parameters
+    ----------
+    effect
+        The true Cohen's d, as from `effect_size`.
+    wanted_power
+        The chance of finding it, from 0 to 1.
+    alpha
+        The two-sided level of the test.
+
+    Returns
+    -------
+    int
+        The number who must finish.
+
+    Examples
+    --------
+    >>> sample_size(0.5)
+    34
+    """
     if not 0 < wanted_power < 1:
         raise ValueError(f"Expected a power between 0 and 1, such as 0.8, but got {wanted_power}.")
     for start in (2**step for step in range(1, 21)):  # doubling keeps the search where the distribution behaves

@@ -36,7 +36,21 @@ class Stimulus:
 
 @dataclass(frozen=True)
 class Study:
-    """`design`, `origin` and `separation` hold the fields of the classes of those names."""
+    """A study on disk, as `make_study` and `load_study` give it.
+
+    Parameters
+    ----------
+    folder
+        Where it lies.
+    design
+        The fields of its `Design`.
+    origin
+        The name, revision and terms of the generator or dataset.
+    separation
+        How well a classifier tells the labels apart, from what is `shown` and from the `source`.
+    stimuli
+        The videos, pair by pair with the target first.
+    """
 
     folder: Path
     design: dict[str, Any]
@@ -46,10 +60,12 @@ class Study:
 
     @property
     def pairs(self) -> int:
+        """The number of pairs, without the one for practice."""
         return self.design["pairs"]
 
     @property
     def answers(self) -> Answers:
+        """The file that holds the participants and their answers."""
         shown = [(stimulus.pair, stimulus.label, stimulus.coordinates_sha256) for stimulus in self.stimuli]
         return Answers(self.folder / ANSWERS, sha256(json.dumps(shown).encode()).hexdigest())
 
@@ -58,6 +74,7 @@ class Study:
         return self.stimuli[2 * number], self.stimuli[2 * number + 1]
 
     def manifest(self) -> dict[str, Any]:
+        """What `manifest.json` holds."""
         return {"format_version": FORMAT_VERSION} | {k: v for k, v in asdict(self).items() if k != "folder"}
 
     def describe(self) -> list[str]:
@@ -90,14 +107,26 @@ class Study:
 
     def archive(self) -> bytes:
         """The study as a zip file, without its answers."""
-        with ZipFile(content := BytesIO(), "w") as archive:
+        content = BytesIO()
+        with ZipFile(content, "w") as archive:
             for name in (MANIFEST, *TEXTS, *TABLES, *sorted(stimulus.video for stimulus in self.stimuli)):
                 archive.write(self.folder / name, f"{self.folder.name}/{name}")
         return content.getvalue()
 
 
 def load_study(folder: PathLike) -> Study:
-    """The study in a folder, or the one that a manifest describes."""
+    """Open a study.
+
+    Parameters
+    ----------
+    folder
+        Its folder, or its manifest.
+
+    Returns
+    -------
+    Study
+        The study.
+    """
     path = Path(folder).expanduser().resolve()
     path = path if path.suffix == ".json" and path.is_file() else path / MANIFEST
     if not path.is_file():

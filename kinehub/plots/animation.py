@@ -35,6 +35,7 @@ class Animation:
     scene: dict[str, Any]  # what `player.js` draws
 
     def to_html(self, config: object = None, full_html: bool = True, auto_play: bool = False, **_: object) -> str:
+        """The player as a page, or without `full_html` as a part of one. Plotly's other arguments are ignored."""
         scene = json.dumps(self.scene | {"playing": auto_play}).replace("<", "\\u003c")
         script = f"(() => {{{PLAYER}\nmountPlayer(document.currentScript.parentElement, {scene});}})()"
         return (
@@ -43,6 +44,7 @@ class Animation:
         )
 
     def write_html(self, path: PathLike) -> None:
+        """Write or replace a page that needs no network."""
         Path(path).expanduser().write_text(self.to_html(), "utf-8")
 
     def show(self) -> None:
@@ -57,19 +59,44 @@ class Animation:
 
 
 def skeleton(
-    clips: Clip | Sequence[Clip], names: Sequence[str] = (), title: str = "", height: int = 520,
+    clips: Clip | Sequence[Clip],
+    names: Sequence[str] = (),
+    title: str = "",
+    height: int = 520,
     circles: Sequence[np.ndarray | None] = (),
-) -> Animation:  # fmt: skip
-    """One clip, or several side by side under `names`, to play, scrub and turn. Left is blue and right is orange.
+) -> Animation:
+    """One clip, or several side by side, to play, scrub and turn. Left is blue and right is orange.
 
-    Clips in one unit share one scale. `circles`, frames × persons × joints for each clip, are drawn in green with those
-    areas.
+    Parameters
+    ----------
+    clips
+        Skeletons. Those in one unit share one scale.
+    names
+        A caption for each.
+    title
+        Shown above the figure.
+    height
+        In pixels.
+    circles
+        Frames × persons × joints for each clip, drawn in green with those areas.
+
+    Returns
+    -------
+    Animation
+        It shows in a notebook, and has `show` and `write_html`.
+
+    Examples
+    --------
+    >>> from kinehub import Clips, load_dataset
+    >>> clips = Clips(load_dataset("demo-exercises", split="test"))
+    >>> skeleton([clips[0], clips[1]], ["first", "second"]).to_html()[:15]
+    '<!doctype html>'
     """
     clips = [clips] if isinstance(clips, Clip) else list(clips)
     if not clips:
         raise ValueError("Expected at least one clip to draw, but got none.")
     padded = ([*given, *[None] * (len(clips) - len(given))] for given in (names, circles))
-    panels = [_panel(*parts) for parts in zip(clips, *padded, strict=False)]
+    panels = [_panel(*shown) for shown in zip(clips, *padded, strict=False)]
     return Animation(
         {"title": title, "height": height, "colours": SIDE_COLOURS | {"circle": COLOURS[2]}, "panels": panels}
     )
@@ -78,7 +105,8 @@ def skeleton(
 def _panel(clip: Clip, name: str | None, circles: np.ndarray | None) -> dict[str, Any]:
     step = max(ceil(clip.fps / _MOST_FPS - 0.01), ceil(clip.positions.size / _MOST_VALUES), 1)
     points = clip.positions[::step]
-    if is_flat := points.shape[-1] == 2:  # stood up, as on a wall that faces the viewer
+    is_flat = points.shape[-1] == 2
+    if is_flat:  # stood up, as on a wall that faces the viewer
         points = points @ np.array([[-1, 0, 0], [0, 0, -1]], np.float32)
     seen = points[np.isfinite(points).all(axis=-1)]
     if not len(seen):
@@ -90,14 +118,21 @@ def _panel(clip: Clip, name: str | None, circles: np.ndarray | None) -> dict[str
         circles = np.maximum(np.nan_to_num(circles[::step]), 0)
         circles = circles / max(circles.max(), 1e-30)
     return {
-        "name": "" if name is None else str(name), "fps": clip.fps / step, "duration": clip.duration,
-        "shape": points.shape, "points": _packed(points - centre),
+        "name": "" if name is None else str(name),
+        "fps": clip.fps / step,
+        "duration": clip.duration,
+        "shape": points.shape,
+        "points": _packed(points - centre),
         "circles": None if circles is None else _packed(circles),
-        "joints": clip.joints, "sides": sides(clip.joints), "bones": sided_bones(clip), "flat": is_flat,
+        "joints": clip.joints,
+        "sides": sides(clip.joints),
+        "bones": sided_bones(clip),
+        "flat": is_flat,
         "unit": "body heights" if clip.unit == "body" else clip.unit or "(no unit)",
-        "reach": float(reach), "rise": float(high[2] - centre[2]),
+        "reach": float(reach),
+        "rise": float(high[2] - centre[2]),
         "turn": 0 if is_flat else _facing(clip, points) + _TURN,
-    }  # fmt: skip
+    }
 
 
 def _packed(values: np.ndarray) -> str:

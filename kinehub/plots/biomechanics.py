@@ -1,6 +1,7 @@
 """Trajectories, angles, cyclograms, flights and agreement."""
 
 from collections.abc import Iterator, Sequence
+from math import ceil
 
 import numpy as np
 import plotly.graph_objects as go
@@ -20,19 +21,49 @@ _MOST_POINTS = 3000  # of a scatter
 def cycle_curves(
     cycles: pl.DataFrame, columns: Sequence[str], reference: pl.DataFrame | None = None, unit: str = "degrees"
 ) -> go.Figure:
-    """A panel per column of `angle_cycles` or `marker_cycles`. Against a reference, which is solid, they are dashed."""
+    """A panel per column, with a line per repetition.
+
+    Parameters
+    ----------
+    cycles
+        The table of `analysis.angle_cycles` or `marker_cycles`.
+    columns
+        The angles or axes to draw.
+    reference
+        The same table of a reference, which is drawn solid while the others are dashed.
+    unit
+        The title of the vertical axis.
+
+    Returns
+    -------
+    Figure
+        The figure.
+    """
     across = min(len(columns), 4 if len(columns) == 4 else 3)
     figure = panels([name.replace("_", " ") for name in columns], across, horizontal_spacing=0.06)
     for index, column in enumerate(columns):
         for trace in _lines(cycles, reference, "percent", column):
             figure.add_trace(trace, **place(index, across))
-    rows = -(-len(columns) // across)
+    rows = ceil(len(columns) / across)
     figure.update_xaxes(title="% of the repetition", row=rows).update_yaxes(title=unit, col=1)
     return with_legend_on_top(figure, "", 110 + 250 * rows)
 
 
 def cyclogram(cycles: pl.DataFrame, reference: pl.DataFrame | None = None) -> go.Figure:
-    """Knee against hip flexion for each side of `angle_cycles`. Lines break at gaps."""
+    """Knee against hip flexion for each side. Lines break at gaps.
+
+    Parameters
+    ----------
+    cycles
+        The table of `analysis.angle_cycles`.
+    reference
+        The same table of a reference, which is drawn solid while the others are dashed.
+
+    Returns
+    -------
+    Figure
+        The figure.
+    """
     sides = [side for side in SIDES if f"{side}_knee_flexion" in cycles.columns]
     if not sides:
         raise ValueError("A cyclogram needs hips, knees and ankles, but these clips show no whole leg.")
@@ -45,9 +76,24 @@ def cyclogram(cycles: pl.DataFrame, reference: pl.DataFrame | None = None) -> go
 
 
 def bland_altman(found: pl.DataFrame, reference: pl.DataFrame, columns: Sequence[str]) -> go.Figure:
-    """Differences against means for some of `paired_angles`, with the bias and the 95 % limits of all pairs."""
+    """Differences against means, with the bias and the 95 % limits of all pairs.
+
+    Parameters
+    ----------
+    found
+        A recording's angles in degrees, with a row per frame.
+    reference
+        Its reference's, at the same frames.
+    columns
+        The angles to draw.
+
+    Returns
+    -------
+    Figure
+        The figure.
+    """
     figure = panels([name.replace("_", " ") for name in columns], len(columns), shared_yaxes=True)
-    a, b, step = found[list(columns)].to_numpy(), reference[list(columns)].to_numpy(), -(-len(found) // _MOST_POINTS)
+    a, b, step = found[list(columns)].to_numpy(), reference[list(columns)].to_numpy(), ceil(len(found) / _MOST_POINTS)
     for index, row in enumerate(pair_statistics(a, b).iter_rows(named=True)):
         means, differences = (a + b)[:, index] / 2, (a - b)[:, index]
         marker, panel = {"size": 3, "color": COLOURS[0], "opacity": 0.5}, place(index, len(columns))
@@ -61,7 +107,22 @@ def bland_altman(found: pl.DataFrame, reference: pl.DataFrame, columns: Sequence
 
 
 def flight_phases(clip: Clip, flights: pl.DataFrame, title: str = "") -> go.Figure:
-    """The height of the toes through a clip, with its `flights` shaded."""
+    """The height of the toes through a clip, with its flights shaded.
+
+    Parameters
+    ----------
+    clip
+        A 3D recording in metres.
+    flights
+        The table of `analysis.flights`.
+    title
+        Shown above the figure.
+
+    Returns
+    -------
+    Figure
+        The figure.
+    """
     points, figure = Landmarks(clip), go.Figure()
     for side in SIDES:
         height = first_shown(points[f"{side}_foot"], points[f"{side}_ankle"])[:, 2] * 1000
@@ -81,12 +142,12 @@ def _lines(cycles: pl.DataFrame, reference: pl.DataFrame | None, x: str, y: str)
     for source, table in tables.items():
         if not {x, y} <= set(table.columns):
             continue
-        dash, parts = "dash" if source == "recording" else "solid", table.partition_by("repetition")
+        dash, repetitions = "dash" if source == "recording" else "solid", table.partition_by("repetition")
         if is_many:
-            points = np.vstack([np.vstack([part[[x, y]].to_numpy(), [np.nan, np.nan]]) for part in parts])
+            points = np.vstack([np.vstack([rows[[x, y]].to_numpy(), [np.nan, np.nan]]) for rows in repetitions])
             line = {"color": COLOURS[source == "recording"], "dash": dash, "width": 1}
             yield go.Scatter(x=points[:, 0], y=points[:, 1], mode="lines", line=line, name=source or "all repetitions")
-        for number, part in enumerate([] if is_many else parts):
+        for number, rows in enumerate([] if is_many else repetitions):
             line = {"color": COLOURS[number], "dash": dash, "width": 1.5}
             name = f"repetition {number + 1}"
-            yield go.Scatter(x=part[x].to_numpy(), y=part[y].to_numpy(), mode="lines", line=line, name=name)
+            yield go.Scatter(x=rows[x].to_numpy(), y=rows[y].to_numpy(), mode="lines", line=line, name=name)

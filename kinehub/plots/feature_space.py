@@ -13,7 +13,22 @@ _TITLES = {"pca": "PCA: all variance", "lda": "LDA: variance between classes"}
 
 
 def feature_map(maps: pl.DataFrame | Mapping[str, pl.DataFrame], title: str = "", columns: int = 3) -> go.Figure:
-    """One table of `analysis.feature_map`, or several under their names. A point's `customdata` is its clip's row."""
+    """A dot per clip, marked by label. A dot's `customdata` is its clip's row.
+
+    Parameters
+    ----------
+    maps
+        One table of `analysis.feature_map`, or several by name.
+    title
+        Shown above the figure.
+    columns
+        The most panels in a row.
+
+    Returns
+    -------
+    Figure
+        The figure.
+    """
     named = {"": maps} if isinstance(maps, pl.DataFrame) else maps
     columns = min(columns, len(named))
     figure = panels(list(named), columns, horizontal_spacing=0.02, vertical_spacing=0.05)
@@ -22,13 +37,22 @@ def feature_map(maps: pl.DataFrame | Mapping[str, pl.DataFrame], title: str = ""
         ordered = table.with_columns(pl.col("label").fill_null("no label")).sort("label")
         for index, (name, colour, rows) in enumerate(series(ordered, "label")):
             symbol = _SYMBOLS[index // len(COLOURS) % len(_SYMBOLS)]
-            traces.append({
-                "type": "scatter", "x": rows["x"].to_numpy(), "y": rows["y"].to_numpy(), "name": name,
-                "mode": "markers",
-                "marker": {"color": colour, "symbol": symbol, "size": 5 if len(named) > 1 else 8, "opacity": 0.8},
-                "customdata": rows["row"].to_list(), "text": [text(clip) for clip in rows["id"]],
-                "hoverinfo": "text+name", "hoverlabel": {"namelength": -1}, "legendgroup": name, "showlegend": not cell,
-            })  # fmt: skip
+            traces.append(
+                {
+                    "type": "scatter",
+                    "x": rows["x"].to_numpy(),
+                    "y": rows["y"].to_numpy(),
+                    "name": name,
+                    "mode": "markers",
+                    "marker": {"color": colour, "symbol": symbol, "size": 5 if len(named) > 1 else 8, "opacity": 0.8},
+                    "customdata": rows["row"].to_list(),
+                    "text": [text(clip) for clip in rows["id"]],
+                    "hoverinfo": "text+name",
+                    "hoverlabel": {"namelength": -1},
+                    "legendgroup": name,
+                    "showlegend": not cell,
+                }
+            )
             places.append((cell // columns + 1, cell % columns + 1))
     figure.add_traces(traces, *map(list, zip(*places, strict=True)))
     axis = {"showticklabels": False, "showgrid": False, "zeroline": False, "showline": True, "mirror": True}
@@ -39,7 +63,20 @@ def feature_map(maps: pl.DataFrame | Mapping[str, pl.DataFrame], title: str = ""
 
 
 def explained_variance(table: pl.DataFrame, title: str = "") -> go.Figure:
-    """The table of `analysis.explained_variance`, with a line for each `representation` if it has that column."""
+    """The share of variance against the number of components.
+
+    Parameters
+    ----------
+    table
+        From `analysis.explained_variance`. With a column `representation`, each gets a line.
+    title
+        Shown above the figure.
+
+    Returns
+    -------
+    Figure
+        The figure.
+    """
     figure = panels(list(_TITLES.values()), 2, shared_yaxes=True, horizontal_spacing=0.04)
     for column, method in enumerate(_TITLES, 1):
         for name, colour, rows in series(table.filter(pl.col("method") == method), "representation"):

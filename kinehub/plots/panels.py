@@ -1,6 +1,7 @@
 """What figures of several panels and series share."""
 
 from collections.abc import Iterator, Sequence
+from math import ceil
 from typing import Any
 
 import plotly.graph_objects as go
@@ -12,7 +13,7 @@ from kinehub.plots.style import COLOURS, styled, text
 
 def panels(titles: Sequence[str], columns: int, **options: Any) -> go.Figure:
     """A grid with a titled panel for each title, row by row."""
-    rows = -(-len(titles) // columns)
+    rows = ceil(len(titles) / columns)
     figure = make_subplots(rows, columns, subplot_titles=[text(title) for title in titles], **options)
     return figure.update_annotations(font_size=13)
 

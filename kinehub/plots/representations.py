@@ -14,7 +14,22 @@ _NAMES = {"f1": "F1"}
 def fold_scores(
     by_fold: pl.DataFrame, metrics: Sequence[str] = ("accuracy", "precision", "recall", "f1"), title: str = ""
 ) -> go.Figure:
-    """Each fold's score and their mean, by representation and protocol: a panel per metric, or per head for one."""
+    """Each fold's score and their mean, by representation and protocol.
+
+    Parameters
+    ----------
+    by_fold
+        The `by_fold` of `analysis.compare_representations`.
+    metrics
+        Each gets a panel. With only one, each head does.
+    title
+        Shown above the figure.
+
+    Returns
+    -------
+    Figure
+        The figure.
+    """
     heads = list(series(by_fold, "head"))
     cells = [(metric, head, rows) for metric in metrics for head, _, rows in heads]
     titles = [head if len(metrics) == 1 else _NAMES.get(metric, metric) for metric, head, _ in cells]
@@ -22,15 +37,39 @@ def fold_scores(
     for column, (metric, _, table) in enumerate(cells, 1):
         for name, colour, rows in series(table, "protocol"):
             figure.add_box(
-                x=[text(each) for each in rows["representation"]], y=rows[metric].to_numpy(), name=name,
-                marker={"color": colour, "size": 5}, line_width=1, boxpoints="all", pointpos=0, jitter=0.5,
-                boxmean=True, offsetgroup=name, row=1, col=column,
-            )  # fmt: skip
+                x=[text(each) for each in rows["representation"]],
+                y=rows[metric].to_numpy(),
+                name=name,
+                marker={"color": colour, "size": 5},
+                line_width=1,
+                boxpoints="all",
+                pointpos=0,
+                jitter=0.5,
+                boxmean=True,
+                offsetgroup=name,
+                row=1,
+                col=column,
+            )
     return with_legend_on_top(figure.update_yaxes(tickformat=".0%").update_layout(boxmode="group"), title, 400)
 
 
 def accuracy_by_degree(table: pl.DataFrame, references: dict[str, float] | None = None, title: str = "") -> go.Figure:
-    """The table of `accuracy_by_degree` for one protocol. `references` are drawn as level lines."""
+    """Accuracy against the Legendre degree, with and without posture.
+
+    Parameters
+    ----------
+    table
+        From `analysis.accuracy_by_degree`, for one protocol.
+    references
+        Accuracies from 0 to 1 by name, drawn as level lines.
+    title
+        Shown above the figure.
+
+    Returns
+    -------
+    Figure
+        The figure.
+    """
     figure = go.Figure()
     for posture, name, colour in ((True, "posture and motion", COLOURS[0]), (False, "motion alone", COLOURS[3])):
         rows = table.filter(pl.col("posture") == posture)
@@ -48,7 +87,20 @@ def accuracy_by_degree(table: pl.DataFrame, references: dict[str, float] | None 
 
 
 def l1_sweep(sweep: pl.DataFrame, title: str = "") -> go.Figure:
-    """Accuracy and the number of features in use against C, for each protocol."""
+    """Accuracy and the number of features in use against C, for each protocol.
+
+    Parameters
+    ----------
+    sweep
+        The `sweep` of `analysis.select_joints`.
+    title
+        Shown above the figure.
+
+    Returns
+    -------
+    Figure
+        The figure.
+    """
     figure = panels(["accuracy", "features in use"], 1, shared_xaxes=True, vertical_spacing=0.12)
     for index, (name, colour, rows) in enumerate(series(sweep, "protocol")):
         figure.add_trace(_accuracy_line(rows, "c", name, colour), 1, 1)
@@ -62,7 +114,22 @@ def l1_sweep(sweep: pl.DataFrame, title: str = "") -> go.Figure:
 
 
 def feature_ranking(features: pl.DataFrame, count: int = 20, title: str = "") -> go.Figure:
-    """The most important features of a `JointSelection`."""
+    """The most important features, as bars.
+
+    Parameters
+    ----------
+    features
+        The `features` of `analysis.select_joints`.
+    count
+        How many to draw.
+    title
+        Shown above the figure.
+
+    Returns
+    -------
+    Figure
+        The figure.
+    """
     best = features.head(count)
     bars = go.Bar(x=best["importance"].to_numpy(), y=[text(name) for name in best["feature"]], orientation="h")
     figure = go.Figure(bars).update_xaxes(title="mean absolute coefficient")
@@ -70,16 +137,33 @@ def feature_ranking(features: pl.DataFrame, count: int = 20, title: str = "") ->
 
 
 def weight_deviations(deviations: pl.DataFrame, title: str = "") -> go.Figure:
-    """A panel per feature: each class's deviation from the mean of the classes, ± its standard deviation."""
+    """A panel per feature: each class's deviation from the mean of the classes, ± its standard deviation.
+
+    Parameters
+    ----------
+    deviations
+        The table of `analysis.weight_deviations`.
+    title
+        Shown above the figure.
+
+    Returns
+    -------
+    Figure
+        The figure.
+    """
     groups = deviations.partition_by("feature")
     figure = panels([rows["feature"][0] for rows in groups], len(groups), shared_yaxes=True, horizontal_spacing=0.015)
     for column, rows in enumerate(groups, 1):
         figure.add_bar(
-            x=rows["deviation"].to_numpy(), y=[text(label) for label in rows["label"]], orientation="h", name="",
+            x=rows["deviation"].to_numpy(),
+            y=[text(label) for label in rows["label"]],
+            orientation="h",
+            name="",
             marker_color=[COLOURS[0] if value > 0 else COLOURS[3] for value in rows["deviation"]],
             error_x={"array": rows["sd"].to_numpy(), "thickness": 1, "width": 0, "color": COLOURS[6]},
-            row=1, col=column,
-        )  # fmt: skip
+            row=1,
+            col=column,
+        )
     figure.update_yaxes(autorange="reversed", type="category", dtick=1).update_xaxes(nticks=3, tickangle=0)
     figure.update_annotations(font_size=11).update_layout(showlegend=False)
     return styled(figure, title, min(140 + 19 * len(groups[0]), 1800))

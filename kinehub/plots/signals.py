@@ -1,6 +1,7 @@
 """Speed, acceleration and jerk over time: as they are, with what a network attends to, and cut into segments."""
 
 from collections.abc import Sequence
+from math import ceil
 
 import numpy as np
 import plotly.graph_objects as go
@@ -18,7 +19,24 @@ _HEAT = [[0, "rgba(230,159,0,0)"], [0.5, "rgba(230,159,0,0.3)"], [1, "rgba(213,9
 
 
 def profiles(data: Data, signal: str = "speed", most: int = 40, title: str = "") -> go.Figure:
-    """One signal against time, for at most `most` profiles evenly spread over the labels, coloured by label."""
+    """One signal of each profile against time, coloured by label.
+
+    Parameters
+    ----------
+    data
+        Speed profiles.
+    signal
+        `speed`, `acceleration` or `jerk`.
+    most
+        Of more profiles, this many are drawn, evenly spread over the labels.
+    title
+        Shown above the figure.
+
+    Returns
+    -------
+    Figure
+        The figure.
+    """
     clips = evenly_spread(Clips(data), most)
     batch, labels, figure = signal_of(clips.batch(), signal), sorted(set(map(str, clips.labels))), go.Figure()
     for clip, values in zip(clips, np.split(batch.values[:, 0], batch.offsets[1:-1]), strict=True):
@@ -30,9 +48,24 @@ def profiles(data: Data, signal: str = "speed", most: int = 40, title: str = "")
 
 
 def attention(table: pl.DataFrame, unit: str | None = None, title: str = "") -> go.Figure:
-    """The table of `analysis.grad_cam`: a panel per profile, shaded where it speaks for the label."""
+    """A panel per profile, shaded where it speaks for the label.
+
+    Parameters
+    ----------
+    table
+        From `analysis.grad_cam`.
+    unit
+        The clips' unit of length, for the axis titles.
+    title
+        Shown above the figure.
+
+    Returns
+    -------
+    Figure
+        The figure.
+    """
     signal, clips = next(name for name in SIGNALS if name in table.columns), table.partition_by("clip")
-    columns, rows = min(len(clips), 2), -(-len(clips) // 2)
+    columns, rows = min(len(clips), 2), ceil(len(clips) / 2)
     titles = [f"{own['id'][0]} ({own['label'][0] or 'no label'}): signs of {own['explained'][0]}" for own in clips]
     figure = panels(titles, columns, vertical_spacing=0.4 / rows)
     for index, own in enumerate(clips):
@@ -49,7 +82,24 @@ def attention(table: pl.DataFrame, unit: str | None = None, title: str = "") -> 
 def segments(
     clip: Clip, spans: Sequence[tuple[int, int]] | np.ndarray, chosen: int | None = None, title: str = ""
 ) -> go.Figure:
-    """The mean speed of a clip's points, with numbered `spans` of frames shaded. The `chosen` one is orange."""
+    """The mean speed of a clip's points, with its segments shaded and numbered.
+
+    Parameters
+    ----------
+    clip
+        A skeleton or a profile.
+    spans
+        Each segment's first frame and excluded end, as from `Segment.spans`.
+    chosen
+        The index of a segment to draw in orange.
+    title
+        Shown above the figure.
+
+    Returns
+    -------
+    Figure
+        The figure.
+    """
     if clip.is_profile:
         speed = clip.speed
     else:
@@ -57,12 +107,19 @@ def segments(
         speed = np.ma.filled(np.ma.masked_invalid(steps).mean(axis=(1, 2)), np.nan)
     shapes = [
         {
-            "type": "rect", "x0": start / clip.fps, "x1": (end - 1) / clip.fps, "y0": 0, "y1": 1, "yref": "paper",
-            "fillcolor": "rgba(230,159,0,0.2)" if index == chosen else "rgba(86,180,233,0.15)", "layer": "below",
-            "line": {"width": 1, "color": COLOURS[6]}, "label": {"text": str(index + 1), "textposition": "top center"},
+            "type": "rect",
+            "x0": start / clip.fps,
+            "x1": (end - 1) / clip.fps,
+            "y0": 0,
+            "y1": 1,
+            "yref": "paper",
+            "fillcolor": "rgba(230,159,0,0.2)" if index == chosen else "rgba(86,180,233,0.15)",
+            "layer": "below",
+            "line": {"width": 1, "color": COLOURS[6]},
+            "label": {"text": str(index + 1), "textposition": "top center"},
         }
         for index, (start, end) in enumerate(spans)
-    ]  # fmt: skip
+    ]
     line = go.Scatter(x=np.arange(len(speed)) / clip.fps, y=speed, mode="lines", line_width=1.5)
     figure = go.Figure(line, {"shapes": shapes}).update_xaxes(title="seconds")
     return styled(figure.update_yaxes(title=signal_title("speed", clip.unit), rangemode="tozero"), title, 260)

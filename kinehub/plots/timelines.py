@@ -11,7 +11,20 @@ _GREYS = {UNFAMILIAR: "#777777", STILL: "#AAAAAA", UNSEEN: "#CCCCCC"}
 
 
 def timeline(rows: pl.DataFrame, title: str = "") -> go.Figure:
-    """One recording's rows from `analysis.timeline`: a lane per label, with a bar for each time that it occurs."""
+    """A lane per label, with a bar for each time that it occurs.
+
+    Parameters
+    ----------
+    rows
+        One recording's rows from `analysis.timeline`.
+    title
+        Shown above the figure.
+
+    Returns
+    -------
+    Figure
+        The figure.
+    """
     lanes = sorted(rows["predicted"].unique(maintain_order=True), key=_GREYS.__contains__)
     figure = go.Figure()
     for lane in lanes:
@@ -21,9 +34,13 @@ def timeline(rows: pl.DataFrame, title: str = "") -> go.Figure:
             for start, end, confidence in own.select("start", "end", "confidence").iter_rows()
         ]
         figure.add_bar(
-            y=[text(lane)] * len(own), base=own["start"].to_list(), x=(own["end"] - own["start"]).to_list(),
-            orientation="h", hovertext=notes, hovertemplate="%{y}<br>%{hovertext}<extra></extra>",
+            y=[text(lane)] * len(own),
+            base=own["start"].to_list(),
+            x=(own["end"] - own["start"]).to_list(),
+            orientation="h",
+            hovertext=notes,
+            hovertemplate="%{y}<br>%{hovertext}<extra></extra>",
             marker={"color": _GREYS.get(lane, COLOURS[0]), "line": {"color": "white", "width": 1}},
-        )  # fmt: skip
+        )
     figure.update_xaxes(title="seconds", rangemode="tozero").update_yaxes(type="category", autorange="reversed")
     return styled(figure.update_layout(barmode="overlay", showlegend=False), title, 130 + 32 * len(lanes))

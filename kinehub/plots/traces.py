@@ -13,16 +13,37 @@ from kinehub.plots.style import COLOURS, styled, text
 
 
 def coordinates(clip: Clip, joints: Sequence[str] = (), title: str = "") -> go.Figure:
-    """A panel per axis, with a line per joint of the first person. Without `joints`: the three that move most."""
+    """A panel per axis, with a line per joint of the first person.
+
+    Parameters
+    ----------
+    clip
+        A skeleton.
+    joints
+        Their names; by default the three that move most.
+    title
+        Shown above the figure.
+
+    Returns
+    -------
+    Figure
+        The figure.
+    """
     joints, axes, time = joints or _most_moving(clip), _axis_titles(clip), np.arange(len(clip.values)) / clip.fps
     lines = [
         {
-            "x": time, "y": values, "yaxis": f"y{row + 1 if row else ''}", "name": text(joint), "mode": "lines",
-            "line": {"color": COLOURS[index % len(COLOURS)]}, "legendgroup": str(index), "showlegend": not row,
+            "x": time,
+            "y": values,
+            "yaxis": f"y{row + 1 if row else ''}",
+            "name": text(joint),
+            "mode": "lines",
+            "line": {"color": COLOURS[index % len(COLOURS)]},
+            "legendgroup": str(index),
+            "showlegend": not row,
         }
         for index, joint in enumerate(joints)
         for row, values in enumerate(locate(clip.positions, clip.joints, joint)[:, 0].T)
-    ]  # fmt: skip
+    ]
     layout: dict[str, Any] = {
         f"yaxis{row + 1 if row else ''}": {
             "title": {"text": axis},
@@ -40,7 +61,21 @@ def joint_traces(
 ) -> go.Figure:
     """Each coordinate of some joints of the first person over time, under its reconstructions.
 
-    Without `joints`: the three that move most.
+    Parameters
+    ----------
+    clip
+        The original skeleton.
+    fitted
+        Its reconstructions, by name.
+    joints
+        Their names; by default the three that move most.
+    title
+        Shown above the figure.
+
+    Returns
+    -------
+    Figure
+        The figure.
     """
     joints, axes = _most_moving(clip) if joints is None else joints, _axis_titles(clip)
     titles = [*joints, *[""] * (len(joints) * (len(axes) - 1))]

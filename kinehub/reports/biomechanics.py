@@ -40,10 +40,18 @@ class Report:
 
 
 def biomechanics_report(
-    clip: Clip, out: PathLike, reference: Clip | None = None, *, segment: str | None = "repetitions",
-    marker: str | None = None, planes: str = "body", forward: str = "x", foot: str | None = None,
-    flight_method: str = "contact", overwrite: bool = False,
-) -> Report:  # fmt: skip
+    clip: Clip,
+    out: PathLike,
+    reference: Clip | None = None,
+    *,
+    segment: str | None = "repetitions",
+    marker: str | None = None,
+    planes: str = "body",
+    forward: str = "x",
+    foot: str | None = None,
+    flight_method: str = "contact",
+    overwrite: bool = False,
+) -> Report:
     """Write the page, with its tables beside it as CSV. `segment` finds the repetitions; None takes the whole."""
     options: dict[str, Any] = {"planes": planes, "forward": forward}
     check_flight_settings(foot, flight_method)
@@ -63,7 +71,8 @@ def biomechanics_report(
         with suppress(ValueError):  # the section on agreement says why
             headlines |= {name: f"{value:.1f}" for name, value in marker_errors(clip, reference).items()}
     page.headlines(headlines)
-    if reference and abs(shift := _shift(measured, reference)) > _LEAST_LAG:
+    shift = _shift(measured, reference) if reference else 0.0
+    if abs(shift) > _LEAST_LAG:
         advice = (
             "The recording seems out of step with its reference, which inflates every difference: their movements "
             f"match best with {shift:+.3f} s added to its clock (--shift)."

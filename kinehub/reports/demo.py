@@ -21,8 +21,8 @@ def demo(path: PathLike, overwrite: bool = False) -> tuple[Result, Path]:
         f"The shipped model {MODEL} classifies synthetic exercises. They were sampled from a model of UI-PRMD, which "
         "the classifier also learned from, so the score shows that all is working, not how accurate it is on people.",
     )
-    page.headlines({"synthetic clips": str(len(clips)), "exercises": str(len(result.classes))}
-                   | {"labelled correctly": f"{result.accuracy:.1%}"})  # fmt: skip
+    counts = {"synthetic clips": str(len(clips)), "exercises": str(len(result.classes))}
+    page.headlines(counts | {"labelled correctly": f"{result.accuracy:.1%}"})
     page.section("Three of the clips", "Press play, and drag to look from another side. Captions are the predictions.")
     rows = [list(clips.labels).index(label) for label in ("deep squat", "side lunge", "standing shoulder abduction")]
     page.figures(plots.skeleton(list(clips[rows]), list(result.predicted[rows])))

@@ -136,9 +136,11 @@ def _degrees(page: Page, findings: PostureFindings) -> None:
         "than those above. Bars are standard deviations over folds (paper: Figure 6).",
     )
     commonest = np.unique(findings.clips.labels, return_counts=True)[1].max() / len(findings.clips)
-    page.figures(*(
-        plots.accuracy_by_degree(s.degrees, {"TMP": s.reference, "chance": commonest}, s.name) for s in findings.scores
-    ))  # fmt: skip
+    figures = [
+        plots.accuracy_by_degree(scores.degrees, {"TMP": scores.reference, "chance": commonest}, scores.name)
+        for scores in findings.scores
+    ]
+    page.figures(*figures)
     page.tables["degrees"] = _stacked({scores.name: scores.degrees for scores in findings.scores})
 
 
@@ -186,13 +188,13 @@ def _spaces(page: Page, findings: PostureFindings) -> None:
         for name, matrix in features.items()
     }
     page.figures(plots.feature_map(maps))
-    page.tables |= {"explained-variance": explained, "maps": pl.concat(
-        table.with_columns(pl.col("x", "y").cast(pl.Float32), map=pl.lit(name)) for name, table in maps.items()
-    )}  # fmt: skip
+    points = [table.with_columns(pl.col("x", "y").cast(pl.Float32), map=pl.lit(name)) for name, table in maps.items()]
+    page.tables |= {"explained-variance": explained, "maps": pl.concat(points)}
 
 
 def _joints(page: Page, findings: PostureFindings) -> None:
-    if (selection := findings.scores[0].joints) is None:
+    selection = findings.scores[0].joints
+    if selection is None:
         return
     selections = {scores.name: scores.joints for scores in findings.scores if scores.joints}
     count = round(selection.joints["chosen_in_folds"].sum())
@@ -237,7 +239,8 @@ def _reconstruction(page: Page, findings: PostureFindings, errors: pl.DataFrame)
     ranked = by_class.filter(representation="TMP").sort("vaf", descending=True, nulls_last=True)["label"]
     for label in (ranked[0], ranked[-1]):
         members, primitives = findings.clips[findings.clips.labels == label], findings.fitted["TMP"]
-        clip = (typical := analysis.typical_clips(members))[0]
+        typical = analysis.typical_clips(members)
+        clip = typical[0]
         average = primitives.invert(primitives.transform(members).mean(axis=0, keepdims=True), typical.batch())
         rebuilt = {name: transform.reconstruct(clip)[0] for name, transform in findings.fitted.items()}
         page.figures(plots.joint_traces(clip, rebuilt, title=f"{label} ({clip.id})"))

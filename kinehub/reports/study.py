@@ -26,9 +26,8 @@ def study_page(result: StudyResult, about: Sequence[str] = ()) -> Page:
     page.figures(*study_figures(result))
     if about:
         page.section("Stimuli", " ".join(about))
-    for heading, table in {
-        "Pairs": result.by_pair, "Participants": result.by_participant, "Unfinished": result.unfinished,
-    }.items():  # fmt: skip
+    tables = {"Pairs": result.by_pair, "Participants": result.by_participant, "Unfinished": result.unfinished}
+    for heading, table in tables.items():
         page.section(heading, "" if len(table) else "None.")
         if len(table):
             page.table(table)

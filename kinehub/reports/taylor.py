@@ -44,7 +44,8 @@ def taylor_report(
     page.section("Confusion matrices")
     for result in results.values():
         page.figures(plots.confusion(result, result.model))
-    if len(long_enough := test[test.lengths >= Taylor().block]):
+    long_enough = test[test.lengths >= Taylor().block]
+    if len(long_enough):
         _motion(page, cells, typical_clips(long_enough), results)
     return table, page.write(path, overwrite)
 

@@ -18,12 +18,44 @@ _ROUNDING = 1e-5  # of the largest coordinate: float32 leaves residues of about 
 
 
 def accuracy_by_degree(
-    data: Data, degrees: Sequence[int] = range(10), by: str = "subject", folds: int = 5, *, head: str = "forest",
-    trees: int = 200, random_state: int = 0, n_jobs: int | None = None,
-) -> pl.DataFrame:  # fmt: skip
+    data: Data,
+    degrees: Sequence[int] = range(10),
+    by: str = "subject",
+    folds: int = 5,
+    *,
+    head: str = "forest",
+    trees: int = 200,
+    random_state: int = 0,
+    n_jobs: int | None = None,
+) -> pl.DataFrame:
     """Accuracy on the Legendre coefficients up to each degree, with and without `posture`.
 
     Posture is the coefficient of degree 0. Without it, nothing is left at degree 0, and accuracy is at chance.
+
+    Parameters
+    ----------
+    data
+        Labelled skeletons.
+    degrees
+        The highest degree of each set of coefficients.
+    by
+        What the folds keep apart: `subject`, `recording` or `clip`.
+    folds
+        The number of folds.
+    head
+        The classifier: `forest`, `svm`, `logistic` or `mlp`.
+    trees
+        The number of trees in a forest.
+    random_state
+        The same seed gives the same result.
+    n_jobs
+        How many processes work side by side; -1 for one per core.
+
+    Returns
+    -------
+    polars.DataFrame
+        For each `degree`, a row with and one without `posture`: the `accuracy`, its `sd` over folds and the
+        `training_accuracy`.
     """
     folded, model, rows = FeatureFolds(data, by, folds, random_state, n_jobs), make_head(head, trees, random_state), []
     for degree in progress(degrees, "Degrees"):

@@ -22,10 +22,28 @@ MOST_MAPPED = 3000
 def feature_map(
     data: Data, features: np.ndarray, method: str = "pca", most: int = MOST_MAPPED, random_state: int = 0
 ) -> pl.DataFrame:
-    """The clips' standardised features in two dimensions: `row`, `id`, `label`, `subject`, `x` and `y`.
+    """The clips' standardised features in two dimensions.
 
-    Of more than `most` clips, a random sample is mapped. LDA sees the labels, so it overstates how well they separate.
-    With two labels it has one axis, and `y` is then the first principal component.
+    LDA sees the labels, so it overstates how well they separate. With two labels it has one axis, and `y` is then the
+    first principal component.
+
+    Parameters
+    ----------
+    data
+        The clips.
+    features
+        Clips × features, as a transform gives them.
+    method
+        `pca`, `t-sne` or `lda`.
+    most
+        Of more clips than this, a random sample is mapped.
+    random_state
+        The same seed gives the same result.
+
+    Returns
+    -------
+    polars.DataFrame
+        `row`, `id`, `label`, `subject`, `x` and `y`.
     """
     require_known("map", MAPS, method)
     clips = Clips(data)
@@ -44,7 +62,20 @@ def feature_map(
 
 
 def explained_variance(data: Data, features: np.ndarray) -> pl.DataFrame:
-    """The share of the total variance (`pca`) and of that between classes (`lda`) in the first so many components."""
+    """The share of the total variance (`pca`) and of that between classes (`lda`) in the first so many components.
+
+    Parameters
+    ----------
+    data
+        Labelled clips.
+    features
+        Clips × features, as a transform gives them.
+
+    Returns
+    -------
+    polars.DataFrame
+        `method`, `components`, and the share `explained` from 0 to 1.
+    """
     clips = Clips(data)
     values = _standardised(clips, features)
     shares = {"pca": PCA().fit(values).explained_variance_ratio_, "lda": _lda(clips, values).explained_variance_ratio_}

@@ -32,15 +32,50 @@ class JointSelection:
 
 
 def select_joints(
-    data: Data, transform: Any = None, joints: int | None = None, by: str = "subject", folds: int = 5, *,
-    c: float = 0.5, sweep: Sequence[float] = (0.01, 0.03, 0.1, 0.5, 2), trees: int = 200, random_state: int = 0,
+    data: Data,
+    transform: Any = None,
+    joints: int | None = None,
+    by: str = "subject",
+    folds: int = 5,
+    *,
+    c: float = 0.5,
+    sweep: Sequence[float] = (0.01, 0.03, 0.1, 0.5, 2),
+    trees: int = 200,
+    random_state: int = 0,
     n_jobs: int | None = None,
-) -> JointSelection:  # fmt: skip
-    """Rank features by the mean absolute coefficient of an L1 linear SVM, and test the best `joints`.
+) -> JointSelection:
+    """Rank features by the mean absolute coefficient of an L1 linear SVM, and test the best joints.
 
-    `transform` is a `TMP` or a `Legendre`. The ranking uses the given `c`, never the best of the sweep, and each fold
-    chooses its joints from its own training clips, so the tests stay held out. `joints` defaults to the paper's nine,
-    or to a little over half of a smaller skeleton.
+    Each fold chooses its joints from its own training clips, so the tests stay held out.
+
+    Parameters
+    ----------
+    data
+        Labelled skeletons.
+    transform
+        A `TMP`, which is the default, or a `Legendre`.
+    joints
+        How many to choose: by default the paper's nine, or a little over half of a smaller skeleton.
+    by
+        What the folds keep apart: `subject`, `recording` or `clip`.
+    folds
+        The number of folds.
+    c
+        The SVM's C, of which a smaller one keeps fewer features. The ranking uses this, never the best of the sweep.
+    sweep
+        Further values of C to score.
+    trees
+        The number of trees in a forest.
+    random_state
+        The same seed gives the same result.
+    n_jobs
+        How many processes work side by side; -1 for one per core.
+
+    Returns
+    -------
+    JointSelection
+        The `sweep`, the ranked `features` and `joints`, and the results with the chosen joints `included` and
+        `excluded`.
     """
     folded, transform = FeatureFolds(data, by, folds, random_state, n_jobs), transform or TMP()
     clips, total = folded.clips, len(folded.clips.joints)
@@ -61,11 +96,10 @@ def select_joints(
 
     matrices, _ = folded.features(transform)
     scores = {each: folded.score(svm(each), matrices, f"L1, C = {each}", _importance) for each in sorted({c, *sweep})}
-    rows = [
-        {"protocol": score.result.protocol, "c": float(each)} | score.figures()
-        | {"features": np.count_nonzero(score.kept) / len(score.kept)}
-        for each, score in scores.items()
-    ]  # fmt: skip
+    rows = []
+    for each, score in scores.items():
+        in_use = np.count_nonzero(score.kept) / len(score.kept)
+        rows.append({"protocol": score.result.protocol, "c": float(each), **score.figures(), "features": in_use})
     chosen, forest = np.array([best(kept) for kept in scores[c].kept]), make_head("forest", trees, random_state)
     pairs = [(matrix, np.isin(joint_of, own)) for matrix, own in zip(matrices, chosen, strict=True)]
     included = folded.score(forest, [matrix[:, inside & (curve_of == 0)] for matrix, inside in pairs], "chosen joints")
@@ -80,7 +114,22 @@ def select_joints(
 
 
 def weight_deviations(data: Data, transform: Any, features: Sequence[str]) -> pl.DataFrame:
-    """For the named features of a fitted transform: how far each class's mean lies from the mean of the classes."""
+    """How far each class's mean of some features lies from the mean of the classes.
+
+    Parameters
+    ----------
+    data
+        Labelled skeletons.
+    transform
+        A fitted transform from clips to features.
+    features
+        Names from its `get_feature_names_out`.
+
+    Returns
+    -------
+    polars.DataFrame
+        `feature`, `label`, `deviation`, and the `sd` within the class.
+    """
     clips, names = Clips(data), list(transform.get_feature_names_out())
     require_known("feature", names, *features)
     weights, labels = transform.transform(clips), labels_of(clips).astype(str)

@@ -13,7 +13,25 @@ from kinehub.zoo.base.model import labels_of
 
 
 def typical_clips(data: Data) -> Clips:
-    """For each label in order, the clip whose posture and coarse motion lie nearest to the median of its class."""
+    """For each label, the clip whose posture and coarse motion lie nearest to the median of its class.
+
+    Parameters
+    ----------
+    data
+        Labelled skeletons.
+
+    Returns
+    -------
+    Clips
+        One clip per label, in the order of the labels.
+
+    Examples
+    --------
+    >>> from kinehub import Clips, analysis, load_dataset
+    >>> clips = Clips(load_dataset("demo-exercises", split="test"))
+    >>> len(analysis.typical_clips(clips))
+    10
+    """
     clips = Clips(data)
     labels, features, rows = labels_of(clips), Legendre(3).transform(FillGaps().transform(clips)), []
     for label in np.unique(labels):
@@ -23,7 +41,18 @@ def typical_clips(data: Data) -> Clips:
 
 
 def class_postures(data: Data) -> list[Clip]:
-    """For each label, one frame of its typical clip: the one farthest from the posture in which the clip begins."""
+    """For each label, one frame of its typical clip: the one farthest from the posture in which the clip begins.
+
+    Parameters
+    ----------
+    data
+        Labelled skeletons.
+
+    Returns
+    -------
+    list[Clip]
+        Clips of one frame, for `plots.postures`.
+    """
 
     stills = []
     for clip in typical_clips(data):

@@ -13,12 +13,32 @@ _COLUMNS = ("primitives", "points", "width", "log_evidence", "log_posterior", "v
 
 
 def search_primitives(
-    data: Data, primitives: Sequence[int] = range(2, 21, 3), points: Sequence[int] = range(10, 41, 5),
-    width: str | float = "paper", noise: float = 0.03,
-) -> pl.DataFrame:  # fmt: skip
-    """The Laplace evidence and pooled VAF of a `TMP` of each size, best first, from one pass over the data.
+    data: Data,
+    primitives: Sequence[int] = range(2, 21, 3),
+    points: Sequence[int] = range(10, 41, 5),
+    width: str | float = "paper",
+    noise: float = 0.03,
+) -> pl.DataFrame:
+    """The Laplace evidence and pooled VAF of a `TMP` of each size, from one pass over the data.
 
-    There is no row for more primitives than points.
+    Parameters
+    ----------
+    data
+        Centred skeletons without gaps.
+    primitives
+        The numbers of primitives to try.
+    points
+        The sizes of their grid to try.
+    width
+        The kernel's width: `paper`, `evidence` or a number of grid steps.
+    noise
+        The error's standard deviation, in the clips' unit.
+
+    Returns
+    -------
+    polars.DataFrame
+        `primitives`, `points`, `width`, `log_evidence`, `log_posterior` and `vaf`, best first. There is no row for more
+        primitives than points.
     """
     sizes = [(count, size) for size in points for count in primitives if count <= size]
     if not sizes:

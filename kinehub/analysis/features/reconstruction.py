@@ -1,7 +1,6 @@
 """How well a representation gives its clips back."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,15 +9,27 @@ from kinehub.core.batch import Batch, counting
 from kinehub.core.clips import Clips, Data
 from kinehub.core.parallel.runner import map_rows
 from kinehub.core.tables import text_columns
+from kinehub.transforms.base import FeatureTransform
 
 ERRORS = ("vaf", "mpjpe", "velocity_rmse")
 
 
-def reconstruction_errors(data: Data, transform: Any) -> pl.DataFrame:
-    """A row per clip, rebuilt from its own features under a fitted transform.
+def reconstruction_errors(data: Data, transform: FeatureTransform) -> pl.DataFrame:
+    """How well each clip is rebuilt from its own features.
 
-    `vaf` is the share of the variance over time that is accounted for, and null for a clip that does not move. `mpjpe`
-    is the mean distance per joint, in the clips' unit; `velocity_rmse` is per coordinate, in that unit per second.
+    Parameters
+    ----------
+    data
+        Skeletons.
+    transform
+        A fitted `Legendre`, `TMP` or `Autoencoder`.
+
+    Returns
+    -------
+    polars.DataFrame
+        A row per clip. `vaf` is the share of the variance over time that is accounted for, and null for a clip that
+        does not move. `mpjpe` is the mean distance per joint, in the clips' unit; `velocity_rmse` is per coordinate, in
+        that unit per second.
     """
     clips = Clips(data)
     errors = map_rows(partial(_errors, transform), clips, "Reconstructing")
@@ -27,16 +38,28 @@ def reconstruction_errors(data: Data, transform: Any) -> pl.DataFrame:
 
 
 def errors_by_class(errors: pl.DataFrame) -> pl.DataFrame:
-    """The mean and standard deviation of each error, for each label and any `representation`."""
+    """The errors summarised for each label and any `representation`.
+
+    Parameters
+    ----------
+    errors
+        The table of `reconstruction_errors`.
+
+    Returns
+    -------
+    polars.DataFrame
+        Each error's mean under its own name, and its standard deviation with `_sd` added.
+    """
     keys = [name for name in ("representation", "label") if name in errors.columns]
     groups = errors.sort("label", maintain_order=True).group_by(keys, maintain_order=True)
     return groups.agg(pl.col(ERRORS).mean(), pl.col(ERRORS).std().name.suffix("_sd"))
 
 
-def _errors(transform: Any, batch: Batch) -> np.ndarray:
+def _errors(transform: FeatureTransform, batch: Batch) -> np.ndarray:
     def mean(values: np.ndarray) -> np.ndarray:
         """Over all that a clip shows."""
-        seen = ~np.isnan(flat := values.reshape(len(values), -1))
+        flat = values.reshape(len(values), -1)
+        seen = ~np.isnan(flat)
         return batch.sum(np.where(seen, flat, 0).sum(axis=1)) / batch.sum(seen.sum(axis=1))
 
     points = batch.positions.astype(float)

@@ -60,13 +60,50 @@ def paper_representations(random_state: int = 0) -> dict[str, Any]:
 
 
 def compare_representations(
-    data: Data, representations: Mapping[str, Any] | None = None, heads: Sequence[str] = HEADS, by: str = "subject",
-    folds: int = 5, *, trees: int = 200, random_state: int = 0, n_jobs: int | None = None,
-) -> Representations:  # fmt: skip
+    data: Data,
+    representations: Mapping[str, Any] | None = None,
+    heads: Sequence[str] = HEADS,
+    by: str = "subject",
+    folds: int = 5,
+    *,
+    trees: int = 200,
+    random_state: int = 0,
+    n_jobs: int | None = None,
+) -> Representations:
     """Cross-validate every head on every representation, over the same folds.
 
-    `representations` maps names to transforms from clips to features, and defaults to the paper's three. Each is fitted
-    once inside each fold. The clips are taken as they are, so centre them first.
+    Parameters
+    ----------
+    data
+        Labelled skeletons. They are taken as they are, so centre them first.
+    representations
+        Transforms from clips to features by name; by default the paper's three. Each is fitted once inside each fold.
+    heads
+        The classifiers, from `forest`, `svm`, `logistic` and `mlp`.
+    by
+        What the folds keep apart: `subject`, `recording` or `clip`.
+    folds
+        The number of folds.
+    trees
+        The number of trees in a forest.
+    random_state
+        The same seed gives the same result.
+    n_jobs
+        How many processes work side by side; -1 for one per core.
+
+    Returns
+    -------
+    Representations
+        A result for each representation and head, with a `table` of all and their scores `by_fold`.
+
+    Examples
+    --------
+    >>> from kinehub import Clips, analysis, load_dataset
+    >>> clips = Clips(load_dataset("demo-exercises", split="test"))
+    >>> posture = {"posture": transforms.Legendre(0)}
+    >>> compared = analysis.compare_representations(clips, posture, ["forest"], folds=2, trees=5)
+    >>> compared.table["representation", "head"].rows()
+    [('posture', 'forest')]
     """
     models = {head: make_head(head, trees, random_state) for head in heads}
     folded = FeatureFolds(data, by, folds, random_state, n_jobs)

@@ -17,10 +17,25 @@ from kinehub.transforms.taylor import Taylor
 
 
 def joint_saliency(model: Any, clip: Data, label: Any = None, windows: int = 8) -> pl.DataFrame:
-    """How far the log odds of a label fall when one joint is held still for a while. It works for any classifier.
+    """How far the log odds of a label fall when one joint is held still for a while.
 
-    There is a row for each `joint` and each of the overlapping `windows`, whose middle is at `time`. The joint is held
-    at its median place relative to the pelvis, in every person. Without a `label`, the predicted one is explained.
+    The joint is held at its median place relative to the pelvis, in every person.
+
+    Parameters
+    ----------
+    model
+        Any trained classifier that gives probabilities.
+    clip
+        One skeleton clip.
+    label
+        The label to explain; by default the predicted one.
+    windows
+        The number of overlapping stretches of time.
+
+    Returns
+    -------
+    polars.DataFrame
+        `joint`, the `time` of the window's middle in seconds, `saliency` and `label`.
     """
     require_whole("windows", windows, 1)
     clip = one_clip(clip)
@@ -62,7 +77,16 @@ def saliency_by_frame(table: pl.DataFrame, clip: Clip) -> np.ndarray:
 
 
 def motion_intensity(clip: Data) -> np.ndarray:
-    """Frames × persons × joints: the length of each joint's Taylor displacement. Gaps are filled, and the last three
-    frames have none.
+    """The length of each joint's Taylor displacement.
+
+    Parameters
+    ----------
+    clip
+        One skeleton clip. Its gaps are filled.
+
+    Returns
+    -------
+    numpy.ndarray
+        Frames × persons × joints, in the clip's unit per frame. The last three frames have none.
     """
     return np.linalg.norm(Taylor().apply(FillGaps().apply(Clips(one_clip(clip)).batch())).positions, axis=3)

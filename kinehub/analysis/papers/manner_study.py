@@ -18,6 +18,8 @@ from kinehub.core.errors import require_known, require_whole
 from kinehub.core.folds import make_folds
 from kinehub.core.progress import progress
 from kinehub.transforms.signals import signal_of
+from kinehub.zoo.base.classifier import Classifier, require_classifier
+from kinehub.zoo.base.model import Model
 
 CLASSIFIERS = ("arima", "lstm", "gru", "cnn")
 GENERATORS = ("cgan", "cwgan", "cvae", "cvq-vae", "flow")
@@ -44,10 +46,17 @@ class MannerFindings:
 
 
 def manner_study(
-    data: Data, classifiers: Sequence[str] = CLASSIFIERS, generators: Sequence[str] = GENERATORS,
-    by: str = "subject", folds: int = 5, *, shuffles: int = 3, epochs: int | None = None, random_state: int = 0,
+    data: Data,
+    classifiers: Sequence[str] = CLASSIFIERS,
+    generators: Sequence[str] = GENERATORS,
+    by: str = "subject",
+    folds: int = 5,
+    *,
+    shuffles: int = 3,
+    epochs: int | None = None,
+    random_state: int = 0,
     n_jobs: int | None = None,
-) -> MannerFindings:  # fmt: skip
+) -> MannerFindings:
     """Cross-validate classifiers on each signal, explain the `cnn`, and assess generators.
 
     `quick` and `arima` run on several `shuffles` of the folds, networks on the first. `epochs` goes to every network.
@@ -63,7 +72,7 @@ def manner_study(
     seeds = range(random_state, random_state + shuffles)
     network: dict[str, Any] = {"epochs": epochs, "random_state": random_state}
 
-    def validated(model: Any, used: Sequence[int] = seeds) -> list[Result]:
+    def validated(model: Model, used: Sequence[int] = seeds) -> list[Result]:
         return [cross_validate(model, clips, by, folds, random_state=seed, n_jobs=n_jobs) for seed in used]
 
     quick = {"duration, amplitude and shape": validated(zoo.create("quick"))}
@@ -79,7 +88,8 @@ def manner_study(
         else validated(zoo.create(name, signal=signal, **network), seeds[:1])
         for name, signal in progress([(name, signal) for name in classifiers for signal in SIGNALS], "Classifiers")
     }
-    attention = grad_cam(cnn := zoo.create("cnn", **network).fit(clips[train]), _surest(cnn, clips[test]))
+    cnn = require_classifier(zoo.create("cnn", **network)).fit(clips[train])
+    attention = grad_cam(cnn, _surest(cnn, clips[test]))
     assessment = None
     if generators:
         models = {name: zoo.create(name, **network) for name in generators}
@@ -95,7 +105,7 @@ def _figures(results: list[Result]) -> dict[str, Any]:
     return {"accuracy": accuracy, "sd_of_folds": spread, "shuffles": len(results), "protocol": results[0].protocol}
 
 
-def _surest(model: Any, clips: Clips) -> Clips:
+def _surest(model: Classifier, clips: Clips) -> Clips:
     """The profiles that the model most surely gives their own label, with the labels taking turns."""
     own = (model.predict_proba(clips) * (model.classes_ == clips.labels[:, None])).sum(axis=1)
     ranked = pl.DataFrame({"label": list(clips.labels), "own": own}).with_row_index()

@@ -47,9 +47,15 @@ class PostureFindings:
 
 
 def posture_study(
-    data: Data, representations: dict[str, Any], by: str | None = None, folds: int = 5, *, trees: int = 200,
-    random_state: int = 0, n_jobs: int | None = None,
-) -> PostureFindings:  # fmt: skip
+    data: Data,
+    representations: dict[str, Any],
+    by: str | None = None,
+    folds: int = 5,
+    *,
+    trees: int = 200,
+    random_state: int = 0,
+    n_jobs: int | None = None,
+) -> PostureFindings:
     """Score the representations, one of which is named `TMP`, on held-out people and under the paper's random split.
 
     `by` defaults to the largest unit that the data can hold out: subject, else recording. Under the paper's protocol,

@@ -53,7 +53,7 @@ def score_cells(cells: Cells, train: Clips, test: Clips) -> dict[Cell, Result]:
     """Fit those of the models that are untrained, and score all four."""
     protocol, results = split_protocol(train, test), {}
     for (network, kind), model in progress(cells.items(), "Networks"):
-        if not hasattr(model, "weights_"):
+        if not model.is_trained:
             model.fit(train)
         result = evaluate(model, test, protocol=protocol)
         results[network, kind] = replace(result, model=f"{NETWORKS[network]} on {INPUTS[kind]}")
@@ -66,7 +66,7 @@ def cell_table(cells: Cells, results: Mapping[Cell, Result]) -> pl.DataFrame:
 
 
 def _row(cell: Cell, model: Any, result: Result) -> dict[str, Any]:
-    facts = {name: model._setting(name) for name in ("width", "frames", "epochs")}
+    settings = {name: model._setting(name) for name in ("width", "frames", "epochs")}
     weights = sum(weight.numel() for weight in model.module.parameters())
     figures = {"top_1": result.accuracy, "top_5": result.top(5)}
-    return {"network": cell[0], "input": cell[1]} | figures | facts | {"preset": model.preset, "parameters": weights}
+    return {"network": cell[0], "input": cell[1]} | figures | settings | {"preset": model.preset, "parameters": weights}

@@ -27,15 +27,25 @@ _EXAMPLE = "{'flow': zoo.create('flow')}"
 
 
 class Judge(NamedTuple):
-    """A classifier, and whether it may see durations."""
+    """A classifier that scores a generator.
+
+    Parameters
+    ----------
+    model
+        An untrained classifier of profiles.
+    sees_duration
+        If false, it gets the profiles as `without_duration` gives them.
+    """
 
     model: Any
     sees_duration: bool = True
 
     def fit(self, clips: Clips) -> "Judge":
+        """A judge with a copy of the model that is trained on the clips."""
         return self._replace(model=clone(self.model).fit(self._view(clips)))
 
     def score(self, clips: Clips) -> float:
+        """The accuracy on the clips, from 0 to 1."""
         return self.model.score(self._view(clips))
 
     def _view(self, clips: Clips) -> Clips:
@@ -76,11 +86,41 @@ class _Outcome(NamedTuple):
 
 
 def assess_generators(
-    generators: Mapping[str, Any], data: Data, by: str = "subject", folds: int = 5, *,
-    judges: Mapping[str, Judge] | None = None, random_state: int = 0, n_jobs: int | None = None,
-) -> Assessment:  # fmt: skip
-    """Fit a fresh copy of each named generator inside every fold, and let it replace that fold's training profiles
-    with as many samples of the same labels.
+    generators: Mapping[str, Any],
+    data: Data,
+    by: str = "subject",
+    folds: int = 5,
+    *,
+    judges: Mapping[str, Judge] | None = None,
+    random_state: int = 0,
+    n_jobs: int | None = None,
+) -> Assessment:
+    """Score generators by how classifiers carry over between their samples and real profiles.
+
+    A fresh copy of each is fitted inside every fold, and replaces that fold's training profiles with as many samples of
+    the same labels.
+
+    Parameters
+    ----------
+    generators
+        Generators by name, as in `{'flow': zoo.create('flow')}`.
+    data
+        Labelled speed profiles.
+    by
+        What the folds keep apart: `subject`, `recording` or `clip`.
+    folds
+        The number of folds.
+    judges
+        Judges by name; by default a `cnn` that sees no durations, and `quick`.
+    random_state
+        The same seed gives the same result.
+    n_jobs
+        How many processes work side by side; -1 for one per core.
+
+    Returns
+    -------
+    Assessment
+        A `table` of scores, with the `real` held-out profiles and the `samples` of each fold.
     """
     clips, judges = Clips(data), usual_judges(random_state) if judges is None else judges
     if len(names := set(labels_of(clips))) < 2:

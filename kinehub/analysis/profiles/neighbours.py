@@ -15,10 +15,22 @@ _FRAMES = 16
 
 
 def nearest_clips(data: Data, among: Data) -> pl.DataFrame:
-    """For each clip of `data`, the `row`, `id` and `label` of the nearest in `among`, and its `distance`.
+    """The clip that each clip resembles most.
 
     The distance is a root mean square over time, which is stretched to one length: of the speed of profiles, and of the
     coordinates of skeletons, in body heights and in the body's own frame.
+
+    Parameters
+    ----------
+    data
+        The clips to look up.
+    among
+        The clips to search, of the same kind.
+
+    Returns
+    -------
+    polars.DataFrame
+        For each clip of `data`, the `row`, `id`, `label` and `distance` of the nearest.
     """
     clips, known = Clips(data), Clips(among)
     if clips.is_profile:
@@ -34,10 +46,12 @@ def neighbour_summary(found: Mapping[str, pl.DataFrame], label: str) -> pl.DataF
     """A row per generator, from the `nearest_clips` of its samples of one label."""
     rows = pl.concat(table.with_columns(generator=pl.lit(name)) for name, table in found.items())
     return rows.group_by("generator", maintain_order=True).agg(
-        samples=pl.len(), nearest_has_the_label=(pl.col("label") == label).sum(),
-        distinct_neighbours=pl.col("row").n_unique(), least_distance=pl.min("distance"),
+        samples=pl.len(),
+        nearest_has_the_label=(pl.col("label") == label).sum(),
+        distinct_neighbours=pl.col("row").n_unique(),
+        least_distance=pl.min("distance"),
         median_distance=pl.median("distance"),
-    )  # fmt: skip
+    )
 
 
 def _features(clips: Clips, like: Clips) -> np.ndarray:

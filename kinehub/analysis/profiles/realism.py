@@ -21,7 +21,26 @@ def stretched_speeds(data: Data) -> np.ndarray:
 
 
 def envelopes(data: Data) -> pl.DataFrame:
-    """For each `label` and `phase` of the movement, from 0 to 1: the `mean` speed and its standard deviation `sd`."""
+    """The mean and spread of each label's speed.
+
+    Parameters
+    ----------
+    data
+        Labelled speed profiles.
+
+    Returns
+    -------
+    polars.DataFrame
+        For each `label` and `phase` of the movement, from 0 to 1: the `mean` and its standard deviation `sd`, in the
+        clips' unit per second.
+
+    Examples
+    --------
+    >>> from kinehub import Clips, analysis, load_dataset
+    >>> clips = Clips(load_dataset("demo-reaches", split="test"))
+    >>> analysis.envelopes(clips).columns
+    ['label', 'phase', 'mean', 'sd']
+    """
     clips = Clips(data)
     speeds, labels = stretched_speeds(clips), labels_of(clips)
     return pl.concat(
@@ -32,7 +51,20 @@ def envelopes(data: Data) -> pl.DataFrame:
 
 
 def cosine_neighbours(real: Data, samples: Data) -> tuple[np.ndarray, np.ndarray]:
-    """For each real profile, the row of the sample whose speed has the highest cosine similarity, and that value."""
+    """The sample whose speed has the highest cosine similarity to each real profile's.
+
+    Parameters
+    ----------
+    real
+        Real profiles.
+    samples
+        Synthetic profiles.
+
+    Returns
+    -------
+    tuple[numpy.ndarray, numpy.ndarray]
+        For each real profile, the row of that sample, and the similarity.
+    """
     search = NearestNeighbors(n_neighbors=1, metric="cosine").fit(stretched_speeds(samples))
     distances, rows = search.kneighbors(stretched_speeds(real))
     return rows[:, 0], 1 - distances[:, 0]
@@ -42,9 +74,24 @@ def forest_test(real: Data, samples: Data, random_state: int = 0) -> float:
     """How often a forest of 200 trees tells samples from real profiles, out of bag: 0.5 is chance.
 
     It sees the speed at 100 points, the duration and the amplitudes. The larger set is cut to the size of the other.
+
+    Parameters
+    ----------
+    real
+        Real profiles.
+    samples
+        Synthetic profiles.
+    random_state
+        The same seed gives the same result.
+
+    Returns
+    -------
+    float
+        The accuracy, from 0 to 1.
     """
     sets, random = in_one_unit(real, samples), np.random.default_rng(random_state)
-    if (count := min(map(len, sets))) < FEWEST:
+    count = min(map(len, sets))
+    if count < FEWEST:
         raise ValueError(f"A forest needs {FEWEST} real and {FEWEST} synthetic profiles, but got {count} of one kind.")
     features = [
         map_rows(_features, clips, "Reading profiles")[random.permutation(len(clips))[:count]] for clips in sets
@@ -65,13 +112,29 @@ def nearest_distances(train: Data, data: Data | None = None) -> np.ndarray:
 
 
 def distance_ratio(train: Data, held_out: Data, samples: Data) -> float:
-    """The samples' median distance to the training profiles over that of held-out real ones. Copies give 0."""
+    """The samples' median distance to the training profiles over that of held-out real ones.
+
+    Parameters
+    ----------
+    train
+        The profiles that the generator learned from.
+    held_out
+        Real profiles that it did not see.
+    samples
+        Its samples.
+
+    Returns
+    -------
+    float
+        About 1 for samples as new as real profiles, and 0 for copies.
+    """
     return float(np.median(nearest_distances(train, samples)) / np.median(nearest_distances(train, held_out)))
 
 
 def in_one_unit(*sets: Data) -> list[Clips]:
     found = [Clips(data) for data in sets]
-    if len(units := {clips.unit for clips in found}) > 1:
+    units = {clips.unit for clips in found}
+    if len(units) > 1:
         raise ValueError(f"Expected profiles in one unit, but got {sorted(map(str, units))}. Compare like with like.")
     return found
 

@@ -50,7 +50,8 @@ def _beside(clip: Clip) -> DeltaGenerator:
 
 
 def _angles(chosen: Selection) -> None:
-    with _beside(clip := chosen.clip):
+    clip = chosen.clip
+    with _beside(clip):
         repetitions, code = _repetitions(clip)
         cycles = analysis.angle_cycles(repetitions)
         names = cycles.drop("repetition", "percent").columns
@@ -60,20 +61,24 @@ def _angles(chosen: Selection) -> None:
         st.caption("Degrees between segments, in planes that turn with the pelvis. Flexion and valgus are positive.")
     chart(plots.cycle_curves(cycles, columns), "angles chart")
     python(
-        chosen.code, "angles = analysis.joint_angles(clip)", code,
+        chosen.code,
+        "angles = analysis.joint_angles(clip)",
+        code,
         f"figure = plots.cycle_curves(analysis.angle_cycles(repetitions), {columns})",
-    )  # fmt: skip
+    )
 
 
 def _cyclograms(chosen: Selection) -> None:
-    with _beside(clip := chosen.clip):
+    clip = chosen.clip
+    with _beside(clip):
         repetitions, code = _repetitions(clip)
         chart(plots.cyclogram(analysis.angle_cycles(repetitions)), "cyclogram")
     python(chosen.code, code, "figure = plots.cyclogram(analysis.angle_cycles(repetitions))")
 
 
 def _flights(chosen: Selection) -> None:
-    with _beside(clip := chosen.clip):
+    clip = chosen.clip
+    with _beside(clip):
         foot = st.selectbox("Foot", ["both", "left", "right"], width=200, **shared("foot"))
         foot = None if foot == "both" else foot
         with warned():
@@ -105,9 +110,11 @@ def _measured(chosen: Selection) -> tuple[Clip | None, str]:
         code += "predicted = transforms.Legendre(8).fit(filled).reconstruct(filled)[0]"
         return transforms.Legendre(8).fit(filled).reconstruct(filled)[0], code
     if by == _UPLOADED:
-        if not (upload := st.file_uploader("The same movement, measured another way", ["trc", "c3d", "bvh", "csv"])):
+        upload = st.file_uploader("The same movement, measured another way", ["trc", "c3d", "bvh", "csv"])
+        if not upload:
             return None, ""
-        file = (draft := Draft()).add(upload.name, upload.getvalue())
+        draft = Draft()
+        file = draft.add(upload.name, upload.getvalue())
         predicted, notes, code = draft.clip(file), draft.warnings(file), f"predicted = read({file!r})"
     else:
         with working("Predicting markers from video"):
@@ -132,6 +139,8 @@ def _agreement(chosen: Selection) -> None:
     chart(plots.bland_altman(found, wanted, columns), "differences")
     table(analysis.angle_agreement(predicted, clip))
     python(
-        chosen.code, code, "errors = analysis.marker_errors(predicted, clip)",
+        chosen.code,
+        code,
+        "errors = analysis.marker_errors(predicted, clip)",
         "angles = analysis.angle_agreement(predicted, clip)",
-    )  # fmt: skip
+    )

@@ -23,10 +23,10 @@ def show() -> None:
     return views(shown, pick_clip(dataset))
 
 
-def _facts(clip: Clip) -> str:
-    facts = [f"subject {clip.subject}" if clip.subject else "", f"{len(clip.values):,} frames at {clip.fps:.4g} fps"]
+def _details(clip: Clip) -> str:
+    details = [f"subject {clip.subject}" if clip.subject else "", f"{len(clip.values):,} frames at {clip.fps:.4g} fps"]
     events = ", ".join(f"{event.label} at {event.start / clip.fps:.1f} s" for event in clip.events[:12])
-    return plain(" · ".join(filter(None, [*facts, f"unit {clip.unit or 'not stated'}", events])))
+    return plain(" · ".join(filter(None, [*details, f"unit {clip.unit or 'not stated'}", events])))
 
 
 def _clip(chosen: Selection) -> None:
@@ -34,7 +34,7 @@ def _clip(chosen: Selection) -> None:
     is_first, st.session_state["begun"] = "begun" not in st.session_state, True
     with left:
         play([clip], [caption_of(clip)], 500, rerun=is_first)
-        st.caption(_facts(clip))
+        st.caption(_details(clip))
     if is_first:  # the browser shows nothing while it loads Plotly, so the clip goes ahead
         return
     with right:
@@ -56,7 +56,7 @@ def _pair(chosen: Selection) -> None:
     pair = [chosen.clip, chosen.clips[row]]
     play(pair, list(map(caption_of, pair)))
     for column, clip in zip(st.columns(2), pair, strict=True):
-        column.caption(_facts(clip), text_alignment="center")
+        column.caption(_details(clip), text_alignment="center")
     if chosen.clips.is_profile:
         chart(plots.profiles(pair), "profiles")
     call = "figure = plots.profiles" if chosen.clips.is_profile else "animation = plots.skeleton"
@@ -89,9 +89,11 @@ def _profiles(chosen: Selection) -> None:
         if len(labels) > _MOST_ENVELOPES:
             st.caption(f"The first {_MOST_ENVELOPES} of {len(labels)} classes. Choose others in the sidebar.")
     python(
-        chosen.code, code, "figure = plots.profiles(clip)",
+        chosen.code,
+        code,
+        "figure = plots.profiles(clip)",
         "envelopes = plots.class_envelopes(analysis.envelopes(some), some.unit)",
-    )  # fmt: skip
+    )
 
 
 def _card(chosen: Selection) -> None:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
 
 import polars as pl
 import streamlit as st
@@ -17,6 +16,7 @@ from kinehub.core.clips import Clips
 from kinehub.core.folds import some_rows
 from kinehub.hub.store import name_and_revision
 from kinehub.loaders.load import dataset_manifest, is_fetched
+from kinehub.zoo.base.generator import Generator, require_generator
 from kinehub.zoo.catalogue import pinned_name
 
 _COUNT, _MOST_SEARCHED = 24, 3000
@@ -34,8 +34,8 @@ class _Drawn:
 
 
 @lru_cache(8)
-def _load(name: str, _version: str) -> Any:
-    return zoo.load(name)
+def _load(name: str, _version: str) -> Generator:
+    return require_generator(zoo.load(name))
 
 
 @lru_cache(16)
@@ -47,22 +47,23 @@ def show() -> None:
     known = model_table().filter(pl.col("task") == "generator").sort("data", maintain_order=True)
     with st.sidebar:
         name = st.selectbox("Generator", known["model"].to_list(), **shared("generator"))
-        facts = known.row(by_predicate=pl.col("model") == name, named=True)
-        label = st.selectbox("Label", facts["labels"], **shared("label"))
-        alike = known.filter(pl.col("data") == facts["data"], pl.col("labels").list.contains(label))
+        entry = known.row(by_predicate=pl.col("model") == name, named=True)
+        label = st.selectbox("Label", entry["labels"], **shared("label"))
+        alike = known.filter(pl.col("data") == entry["data"], pl.col("labels").list.contains(label))
         others = [other for other in alike["model"] if other != name]
         names = [name, *st.multiselect("Beside", others, others[:1], max_selections=4, wrap=True, **shared("beside"))]
         seed = st.number_input("Seed", 0, 2**31, **shared("seed"))
         index = nth("Sample", _COUNT, "sample")
-        source = name_and_revision(facts["trained_on"])[0]
-        fitting = sorted(datasets_with(label, facts["data"]), key=source.__ne__)
+        source = name_and_revision(entry["trained_on"])[0]
+        fitting = sorted(datasets_with(label, entry["data"]), key=source.__ne__)
         against = st.selectbox("Held against", fitting, placeholder="No dataset fits", **shared("against"))
     with working("Sampling"):
         samples = {each: _sample(each, pinned_name(each), label, seed) for each in names}
     code = f"samples = {{name: Clips(zoo.load(name).sample({_COUNT}, {label!r}, {seed})) for name in {names}}}"
     data, is_real = None, False
     if against:
-        splits, is_real = open_splits(dataset := pinned(against)), not dataset_manifest(against).contents.synthetic
+        dataset = pinned(against)
+        splits, is_real = open_splits(dataset), not dataset_manifest(against).contents.synthetic
         split = next(split for split in sorted(splits, key="train".__ne__) if label in splits[split].labels)
         data, code = splits[split], f"{code}\n{loading(dataset, split, 'data')}"
     drawn = _Drawn(samples, index, label, source, data, is_real, code)
@@ -80,7 +81,8 @@ def _samples(drawn: _Drawn) -> None:
     own, code = None, f"shown = [clips[{drawn.index}] for clips in samples.values()]"
     if drawn.data is not None:
         own = drawn.data[drawn.data.labels == drawn.label]
-        clip = own[row := drawn.index % len(own)]
+        row = drawn.index % len(own)
+        clip = own[row]
         shown = {f"real: {clip.id}" if drawn.is_real else f"synthetic, from the dataset: {clip.id}": clip} | shown
         code += f"\nown = data[data.labels == {drawn.label!r}]\nshown.insert(0, own[{row}])"
     play(list(shown.values()), list(shown))
@@ -119,9 +121,10 @@ def _neighbours(drawn: _Drawn) -> None:
     st.caption(plain(f"Root mean square of {measure}, to the nearest of {len(among):,} clips. A copy would give 0."))
     _offer_real(drawn)
     return python(
-        drawn.code, f"among = data[analysis.some_rows(len(data), {_MOST_SEARCHED})]",
+        drawn.code,
+        f"among = data[analysis.some_rows(len(data), {_MOST_SEARCHED})]",
         "nearest = {name: analysis.nearest_clips(clips, among) for name, clips in samples.items()}",
-    )  # fmt: skip
+    )
 
 
 def _card(drawn: _Drawn) -> None:

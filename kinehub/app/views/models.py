@@ -85,26 +85,29 @@ def _leaderboard(name: str, dataset: str | None, wanted: list[str]) -> None:
     if dataset is None:
         offer_fetch(name)
     python(
-        f"dataset = {dataset or name!r}", f"entries = {{name: analysis.score(name, dataset) for name in {scored}}}",
+        f"dataset = {dataset or name!r}",
+        f"entries = {{name: analysis.score(name, dataset) for name in {scored}}}",
         "entries |= analysis.results_on(dataset, analysis.saved_results()[0])" * bool(dataset),
         "board = analysis.leaderboard(dataset, entries)",
-    )  # fmt: skip
+    )
 
 
 def _two(name: str, dataset: str | None, wanted: list[str], controls: Any) -> list[tuple[str, Entry]]:
     if dataset is None:
         offer_fetch(name)
-    elif len(entries := _entries(dataset, wanted)) < 2:
+        return []
+    entries = _entries(dataset, wanted)
+    if len(entries) < 2:
         st.info("Comparing needs two results on this dataset. Choose models in the sidebar.")
-    else:
-        first = controls.selectbox("First", list(entries), **shared("first"))
-        second = controls.selectbox("Second", [other for other in entries if other != first], **shared("second"))
-        return [(key, replace(entries[key], result=replace(entries[key].result, model=key))) for key in (first, second)]
-    return []
+        return []
+    first = controls.selectbox("First", list(entries), **shared("first"))
+    second = controls.selectbox("Second", [other for other in entries if other != first], **shared("second"))
+    return [(key, replace(entries[key], result=replace(entries[key].result, model=key))) for key in (first, second)]
 
 
 def _compare(name: str, dataset: str | None, wanted: list[str]) -> None:
-    if not (two := _two(name, dataset, wanted, st.container(horizontal=True))):
+    two = _two(name, dataset, wanted, st.container(horizontal=True))
+    if not two:
         return
     results = [entry.result for _, entry in two]
     for column, result in zip(st.columns(2), results, strict=True):
@@ -122,16 +125,20 @@ def _compare(name: str, dataset: str | None, wanted: list[str]) -> None:
             chart(plots.confusion(result, result.model), f"confusion {result.model}")
     python(
         *(f"{side} = {_making(key, dataset)}" for side, (key, _) in zip(("first", "second"), two, strict=True)),
-        "comparison = analysis.compare(first, second)", "figures = plots.gains(comparison), plots.confusion(first)",
-    )  # fmt: skip
+        "comparison = analysis.compare(first, second)",
+        "figures = plots.gains(comparison), plots.confusion(first)",
+    )
 
 
 def _mistakes(name: str, dataset: str | None, wanted: list[str]) -> None:
-    if not (two := _two(name, dataset, wanted, controls := st.container(horizontal=True))) or dataset is None:
+    controls = st.container(horizontal=True)
+    two = _two(name, dataset, wanted, controls)
+    if not two or dataset is None:
         return None
     (first, one), (second, other) = two
     code = f"wrong = analysis.mistakes({_making(first, dataset)}, {_making(second, dataset)})"
-    if (wrong := analysis.mistakes(one.result, other.result)).is_empty():
+    wrong = analysis.mistakes(one.result, other.result)
+    if wrong.is_empty():
         st.success("Both get every clip right.")
         return python(code)
     with controls:
@@ -150,12 +157,13 @@ def _mistakes(name: str, dataset: str | None, wanted: list[str]) -> None:
 def _explain(clip: Clip, key: str, entry: Entry, dataset: str) -> str:
     """Shows the clip with what the model saw in it, and returns the code for that."""
     model, making = entry.model, f"model = analysis.score({key!r}, {dataset!r}).model\n"
-    if key.startswith(_SAVED) and (name := analysis.load_result(key.removeprefix(_SAVED)).model) in zoo.list_models():
+    name = analysis.load_result(key.removeprefix(_SAVED)).model if key.startswith(_SAVED) else ""
+    if name in zoo.list_models():
         model, making = zoo.load(name), f"model = zoo.load({name!r})\n"
     left, right = st.columns([2, 3], gap="medium")
     circles, code = [], ""
     with right, plainly():
-        if clip.is_profile and hasattr(model, "attention"):
+        if clip.is_profile and model is not None and model.architecture == "cnn":
             chart(plots.attention(analysis.grad_cam(model, clip), clip.unit), "attention")
             code = making + "figure = plots.attention(analysis.grad_cam(model, clip))"
         elif clip.is_profile:

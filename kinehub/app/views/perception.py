@@ -39,7 +39,8 @@ def show() -> None:
     names = sorted([*generators["model"], *datasets], key=DEFAULT_SOURCE.__ne__)
     with st.sidebar:
         name = st.selectbox("Generator or dataset", names, **shared("source"))
-        if is_generator := name in generators["model"]:
+        is_generator = name in generators["model"]
+        if is_generator:
             kind, labels = generators.filter(model=name)["data", "labels"].row(0)
             is_synthetic = True
         else:

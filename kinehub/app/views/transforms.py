@@ -73,11 +73,13 @@ def _reconstruction(chosen: Selection, fitted: Any, name: str, code: str) -> Non
         chart(plots.primitive_curves(fitted), "curves", 290)
     chart(plots.joint_traces(clip, {name: rebuilt}), "traces")
     python(
-        chosen.code, _cleaning(chosen), code,
+        chosen.code,
+        _cleaning(chosen),
+        code,
         "errors = analysis.reconstruction_errors(clean(clip), fitted)",
         "animation = plots.skeleton([clean(clip)[0], fitted.reconstruct(clean(clip))[0]])",
         "figure = plots.primitive_curves(fitted)",
-    )  # fmt: skip
+    )
 
 
 def _taylor(chosen: Selection) -> None:
@@ -106,9 +108,10 @@ def _resample(chosen: Selection) -> None:
     )
     chart(plots.joint_traces(clip, {f"{frames} frames": made}), "traces")
     python(
-        chosen.code, f"made = transforms.Resample({frames}).transform(clip)[0]",
+        chosen.code,
+        f"made = transforms.Resample({frames}).transform(clip)[0]",
         "animation = plots.skeleton([clip, made])",
-    )  # fmt: skip
+    )
 
 
 def _segment(chosen: Selection) -> None:
@@ -116,7 +119,8 @@ def _segment(chosen: Selection) -> None:
     method = controls.selectbox("Method", METHODS, **shared("method"))
     least = controls.slider("Shortest segment (s)", 0.0, 5.0, 0.0, 0.1, **shared("shortest"))
     segment, index = transforms.Segment(method, min_duration=least), None
-    if len(spans := segment.spans(clip)[0]):
+    spans = segment.spans(clip)[0]
+    if len(spans):
         with controls:
             index = nth("Segment", len(spans), "segment")
         piece = segment.transform(clip)[index]
@@ -125,9 +129,11 @@ def _segment(chosen: Selection) -> None:
         st.info("This method finds no segment in this clip.")
     chart(plots.segments(clip, spans, index), "segments")
     python(
-        chosen.code, f"segment = transforms.Segment({method!r}, min_duration={least})",
-        "figure = plots.segments(clip, segment.spans(clip)[0])", "pieces = segment.transform(clip)",
-    )  # fmt: skip
+        chosen.code,
+        f"segment = transforms.Segment({method!r}, min_duration={least})",
+        "figure = plots.segments(clip, segment.spans(clip)[0])",
+        "pieces = segment.transform(clip)",
+    )
 
 
 @lru_cache(16)
@@ -159,6 +165,9 @@ def _maps(chosen: Selection) -> None:
         caveat = " LDA sees the labels, so it overstates how well they separate." * (method == "lda")
         st.caption(plain(f"Click a point to play its clip. {len(rows)} of {len(chosen.matches):,} are mapped.{caveat}"))
     python(
-        chosen.code, _cleaning(chosen), code, f"features = transforms.{features}({size}).fit_transform(clean(some))",
+        chosen.code,
+        _cleaning(chosen),
+        code,
+        f"features = transforms.{features}({size}).fit_transform(clean(some))",
         f"figure = plots.feature_map(analysis.feature_map(some, features, {method!r}))",
-    )  # fmt: skip
+    )

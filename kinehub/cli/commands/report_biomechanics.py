@@ -47,9 +47,17 @@ def biomechanics(
         clip = replace(clip, start_time=start + shift)
         other = other and replace(other, start_time=start if other.start_time is None else other.start_time)
     written = biomechanics_report(
-        clip, out, other, segment=None if segment == "none" else segment, marker=marker, planes=planes,
-        forward=forward, foot=foot, flight_method=flight_method, overwrite=overwrite,
-    )  # fmt: skip
+        clip,
+        out,
+        other,
+        segment=None if segment == "none" else segment,
+        marker=marker,
+        planes=planes,
+        forward=forward,
+        foot=foot,
+        flight_method=flight_method,
+        overwrite=overwrite,
+    )
     tables = {name: table.to_dicts() for name, table in written.tables.items() if name not in ("angles", "cycles")}
     if as_json:
         return print_json({"page": str(written.path)} | {name.replace("-", "_"): rows for name, rows in tables.items()})

@@ -55,15 +55,27 @@ def make(
     screen = _given(width=sides[0], height=sides[-1], fps=rate, radius=radius)
     lit = tuple(name.strip() for name in joints.split(",")) if joints and "," in joints else joints
     lights = _given(
-        azimuth=azimuth, elevation=elevation, controls=control or None, mask=mask, primitives=primitives, joints=lit,
+        azimuth=azimuth,
+        elevation=elevation,
+        controls=control or None,
+        mask=mask,
+        primitives=primitives,
+        joints=lit,
         travel=travel or None,
-    )  # fmt: skip
+    )
     seconds = float(duration) if duration and re.fullmatch(r"-?\d*\.?\d+", duration) else duration
     design = _given(
-        labels=labels, pairs=pairs, question=question, duration=seconds, curvature=curvature, point=point, seed=seed,
-        lights=Lights(**lights) if lights else None, screen=Screen(**screen) if screen else None,
+        labels=labels,
+        pairs=pairs,
+        question=question,
+        duration=seconds,
+        curvature=curvature,
+        point=point,
+        seed=seed,
+        lights=Lights(**lights) if lights else None,
+        screen=Screen(**screen) if screen else None,
         against=against or None,
-    )  # fmt: skip
+    )
     if like and design:
         raise ValueError("--like takes the whole design from the manifest. Leave out the other options.")
     if like:

@@ -19,7 +19,7 @@ from kinehub.transforms.profile import Profile
 from kinehub.transforms.signals import from_speed
 from kinehub.zoo.base.model import Model
 
-_POOL = {True: 150, False: 60}  # clips of each label that the classifier judges, for profiles and for skeletons
+_JUDGED_PROFILES, _JUDGED_SKELETONS = 150, 60  # clips of each label that the classifier is tested on
 MOST_POSITIONS = 20_000_000  # of dots, in all frames of a study: about a gigabyte of coordinates.csv
 
 
@@ -36,7 +36,7 @@ class Stimuli:
 def make_stimuli(source: Model | Clips, design: Design) -> Stimuli:
     labels, count, screen = chosen_labels(source, design.labels), design.pairs + 1, design.screen
     if design.against:
-        return _against_controls(draw_singly(source, design.labels, count, _POOL[False], design.seed), design)
+        return _against_controls(draw_singly(source, design.labels, count, _JUDGED_SKELETONS, design.seed), design)
     if len(labels) != 2:
         raise ValueError(f"A study compares two labels, but the source has {listed(labels, 40) or 'none'}. Name two.")
     if not design.labels and _mentions(design.question, labels[1]) and not _mentions(design.question, labels[0]):
@@ -51,7 +51,7 @@ def make_stimuli(source: Model | Clips, design: Design) -> Stimuli:
         raise ValueError("The source holds speed profiles, which have no joints to choose from. Leave out the point.")
     if not is_dot and design.curvature is not None:
         raise ValueError("A curvature is for a moving dot. Name the point of the skeleton whose speed it should take.")
-    pool = draw(source, labels, count, _POOL[is_profile], design.seed)
+    pool = draw(source, labels, count, _JUDGED_PROFILES if is_profile else _JUDGED_SKELETONS, design.seed)
     if design.point:
         pool = Profile(design.point).transform(FillGaps().transform(pool))
     seconds = _seconds(pool, design)

@@ -24,13 +24,25 @@ _LIGHTS = ("head", *skeleton("limbs"))
 
 @dataclass(frozen=True)
 class Lights:
-    """How a skeleton is shown.
+    """How a skeleton is shown. The camera is orthographic, and 2D clips keep their own.
 
-    The camera is orthographic. It looks from `azimuth` degrees (0 is in front of the person, 90 at their right) and
-    `elevation` degrees above the horizon; 2D clips keep their own camera. `joints` is a layout or a list; without it,
-    the head and twelve limb joints are lit, or all points if the names do not tell those. `travel` keeps movement
-    over the ground, which people who move together always do. `mask` adds noise dots, and `primitives` shows the
-    reconstruction from so many primitives.
+    Parameters
+    ----------
+    azimuth
+        In degrees: 0 is in front of the person, and 90 at their right.
+    elevation
+        In degrees above the horizon.
+    controls
+        Any of `CONTROLS`.
+    mask
+        The number of noise dots.
+    primitives
+        Shows the reconstruction from so many movement primitives.
+    joints
+        A layout or a list. By default the head and twelve limb joints are lit, or all points if the names do not tell
+        those.
+    travel
+        Keeps movement over the ground, which people who move together always do.
     """
 
     azimuth: float = 30.0
@@ -57,10 +69,32 @@ class Lights:
 
 
 def point_lights(
-    data: Data, lights: Lights | None = None, duration: Duration = "natural", screen: Screen | None = None,
+    data: Data,
+    lights: Lights | None = None,
+    duration: Duration = "natural",
+    screen: Screen | None = None,
     random_state: int = 0,
-) -> Clips:  # fmt: skip
-    """Skeletons as clips of dots, in pixels. All get one scale, and primitives are learned from all of them."""
+) -> Clips:
+    """Skeletons as clips of dots. All get one scale, and primitives are learned from all of them.
+
+    Parameters
+    ----------
+    data
+        Skeletons.
+    lights
+        The viewpoint, controls and mask.
+    duration
+        `natural` (each clip's own), `equal` (their median) or a number of seconds.
+    screen
+        The picture's size and rate; by default 480 × 480 pixels at 60 frames a second.
+    random_state
+        The same seed gives the same result.
+
+    Returns
+    -------
+    Clips
+        2D points in pixels, for `write_video`.
+    """
     lights, screen = lights or Lights(), screen or Screen()
     return on_screen(figures(Clips(data), lights, duration, screen, random_state), lights.mask, screen, random_state)
 

@@ -17,10 +17,29 @@ _CHORD = 0.75  # of the screen's shorter side
 def bezier_path(
     speed: ArrayLike, start: ArrayLike = (0, 0), end: ArrayLike = (1, 0), curvature: float = 0.5
 ) -> np.ndarray:
-    """The dot's positions, one more than there are speeds, on a quadratic Bézier curve from `start` to `end`.
+    """A dot's positions on a quadratic Bézier curve.
 
-    Each step covers a share of the curve in proportion to its speed. The control point lies `curvature` (-1 to 1)
-    times the chord's length from its middle: to the left of the way, where y is up.
+    Parameters
+    ----------
+    speed
+        In any unit. Each step covers a share of the curve in proportion to its speed.
+    start
+        The first position, as (x, y).
+    end
+        The last position.
+    curvature
+        From -1 to 1. The control point lies this many chords from the chord's middle: to the left of the way, where y
+        is up.
+
+    Returns
+    -------
+    numpy.ndarray
+        Positions × 2, with one position more than there are speeds.
+
+    Examples
+    --------
+    >>> bezier_path([1, 3], end=(4, 0), curvature=0)[:, 0].round(3).tolist()
+    [0.0, 1.0, 4.0]
     """
     speeds, ends = np.asarray(speed, float), [np.asarray(point, float) for point in (start, end)]
     if speeds.ndim != 1 or not (np.isfinite(speeds).all() and (speeds >= 0).all() and speeds.any()):
@@ -34,17 +53,30 @@ def bezier_path(
 def moving_dots(
     data: Data, curvature: ArrayLike = 0.5, duration: Duration = "natural", screen: Screen | None = None
 ) -> Clips:
-    """Speed profiles as clips of one dot, in pixels, that crosses the screen from left to right.
+    """Speed profiles as clips of one dot that crosses the screen from left to right.
 
-    `curvature`, one for all or one per clip, bends the path upward if it is positive. `duration` is `natural`,
-    `equal` (the median) or a number of seconds.
+    Parameters
+    ----------
+    data
+        Speed profiles.
+    curvature
+        From -1 to 1, one for all or one per clip. A positive one bends the path upward.
+    duration
+        `natural` (each clip's own), `equal` (their median) or a number of seconds.
+    screen
+        The picture's size and rate; by default 480 × 480 pixels at 60 frames a second.
+
+    Returns
+    -------
+    Clips
+        2D points in pixels, for `write_video`.
     """
     clips, screen = Clips(data), screen or Screen()
     if np.ndim(curvature) and np.shape(curvature) != clips.shape:
         raise ValueError(f"Expected one curvature or {len(clips)}, but got {np.size(curvature)}.")
     seconds = seconds_of(duration, clips.durations)
     require_curvature(curvature)
-    bends, done = np.broadcast_to(curvature, len(clips)), 0
+    bends = np.broadcast_to(curvature, len(clips))
     centre, half = np.array(screen.size) / 2, np.array([_CHORD * min(screen.size) / 2, 0])
 
     def cross(batch: Batch, bends: np.ndarray) -> Batch:
@@ -54,11 +86,11 @@ def moving_dots(
             points[bend_of == bend] = _along(shown.values[bend_of == bend], centre - half, centre + half, -bend)
         return shown.replace(values=points[:, None, None], joints=("dot",), unit="px", up="-y", anchor="world")
 
-    parts = []
-    for part in clips.parts():
-        own, done = bends[done : done + len(part)], done + len(part)
-        parts.append(map_clips(partial(cross, bends=own), part, "moving_dots"))
-    return Clips(parts)
+    displays = []
+    for some in clips.parts():
+        displays.append(map_clips(partial(cross, bends=bends[: len(some)]), some, "moving_dots"))
+        bends = bends[len(some) :]
+    return Clips(displays)
 
 
 def progress_along(batch: Batch, screen: Screen, seconds: float | None) -> Batch:
@@ -72,8 +104,8 @@ def progress_along(batch: Batch, screen: Screen, seconds: float | None) -> Batch
     # The exact integral of the speed, taken as linear between samples, so that a change of rate loses no distance.
     covered = np.append(0, np.cumsum(speed[1:] + speed[:-1]) / 2)
     frame = np.minimum(at.astype(int), np.repeat(batch.lengths - 2, lengths))
-    part, frame = at - frame, frame + np.repeat(batch.offsets[:-1], lengths)
-    distance = covered[frame] + part * speed[frame] + part**2 / 2 * (speed[frame + 1] - speed[frame])
+    fraction, frame = at - frame, frame + np.repeat(batch.offsets[:-1], lengths)
+    distance = covered[frame] + fraction * speed[frame] + fraction**2 / 2 * (speed[frame + 1] - speed[frame])
     offsets = offsets_of(lengths)
     first, last = (np.repeat(distance[ends], lengths) for ends in (offsets[:-1], offsets[1:] - 1))
     fps = np.full(len(batch), float(screen.fps))

@@ -14,7 +14,19 @@ Duration = float | str  # seconds, "equal" (the clips' median) or "natural"
 
 @dataclass(frozen=True)
 class Screen:
-    """Sizes are in pixels, with y down and the centre of the first pixel at (0.5, 0.5)."""
+    """The picture on which dots move, with y down and the centre of the first pixel at (0.5, 0.5).
+
+    Parameters
+    ----------
+    width
+        In pixels: even, from 64 to 4096.
+    height
+        The same.
+    fps
+        Frames a second, up to 240.
+    radius
+        Of a dot, in pixels. By default it suits the size and the number of dots.
+    """
 
     width: int = 480
     height: int = 480
@@ -31,9 +43,11 @@ class Screen:
 
     @property
     def size(self) -> tuple[int, int]:
+        """The width and the height."""
         return self.width, self.height
 
     def dot_radius(self, dots: int) -> float:
+        """The radius in pixels, in a display of so many dots."""
         return self.radius or max(min(self.size) / (48 if dots == 1 else 120), 1.5)
 
     def frames(self, batch: Batch, seconds: float | None) -> tuple[np.ndarray, np.ndarray]:

@@ -18,7 +18,22 @@ _ENCODER = {"preset": "ultrafast", "qp": "16", "g": "600", "threads": "1"}
 
 
 def write_video(display: Clip, path: PathLike, screen: Screen | None = None) -> Path:
-    """Write a clip from `moving_dots` or `point_lights` as an MP4 file in which frame `i` is at exactly `i / fps`."""
+    """Write a display as an MP4 file in which frame `i` is at exactly `i / fps`.
+
+    Parameters
+    ----------
+    display
+        A clip from `moving_dots` or `point_lights`.
+    path
+        The file to write or replace.
+    screen
+        The one that the display was made for.
+
+    Returns
+    -------
+    Path
+        The file.
+    """
     path = Path(path).expanduser().resolve()
     with staged(path) as partial:
         encode(display, partial, screen or Screen())
@@ -26,10 +41,22 @@ def write_video(display: Clip, path: PathLike, screen: Screen | None = None) -> 
 
 
 def video_bytes(display: Clip, screen: Screen | None = None) -> bytes:
-    """What `write_video` would write."""
+    """What `write_video` would write.
+
+    Parameters
+    ----------
+    display
+        A clip from `moving_dots` or `point_lights`.
+    screen
+        The one that the display was made for.
+
+    Returns
+    -------
+    bytes
+        An MP4 file.
+    """
     with TemporaryDirectory() as folder:
-        encode(display, path := Path(folder, "video.mp4"), screen or Screen())
-        return path.read_bytes()
+        return write_video(display, Path(folder, "video.mp4"), screen).read_bytes()
 
 
 def encode(display: Clip, path: Path, screen: Screen) -> None:

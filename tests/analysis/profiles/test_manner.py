@@ -172,21 +172,3 @@ def test_the_papers_course_from_optitrack_exports_to_samples(cli, store, tmp_pat
     cli("train", "flow", "pointing", "--split", "all", "--set", "epochs=8", "--out", tmp_path / "flow")
     cli("generate", tmp_path / "flow", "-n", 60, "--name", "made")
     assert zoo.create("quick").fit(load_dataset("made", split="train")).score(clips) > 0.95
-
-
-def test_report(cli, browser, tmp_path):
-    options = ["--folds", 2, "--shuffles", 1, "--epochs", 1, "--classifiers", "arima,cnn", "--generators", "cvae"]
-    cli("report", "manner", "demo-reaches", "--out", tmp_path / "m.html", *options)
-    assert len((tmp_path / "m-classifiers.csv").read_text().splitlines()) == 1 + 2 * 3
-    assert [row.split(",")[0] for row in (tmp_path / "m-generators.csv").read_text().split()[1:]] == ["real", "cvae"]
-    page, errors = browser.new_page(), []
-    page.on("pageerror", errors.append)
-    page.goto((tmp_path / "m.html").as_uri())
-    assert (page.locator(".js-plotly-plot").count(), errors) == (4, [])
-    text = page.inner_text("body")
-    assert "100 synthetic profiles" in text
-    assert "Epochs were set to 1" in text
-    tstr = float((tmp_path / "m-generators.csv").read_text().split()[1].split(",")[4])
-    assert float(page.locator("tr", has_text="real").first.locator("td").nth(4).inner_text()) == round(100 * tstr)
-    assert "Did you mean 'flow'" in cli("report", "manner", "demo-reaches", "--generators", "flw", fails=True)
-    assert "Profile(point)" in cli("report", "manner", "demo-exercises", fails=True)

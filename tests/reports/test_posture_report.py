@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 from kinehub import Clips, save_dataset
+from kinehub.reports.posture import TABLES
 
 QUICK = ("--trees", 3, "--epochs", 1, "--folds", 2, "--jobs", 1)
 HOSTILE = "=<img src=x onerror=alert(1)>"
@@ -23,6 +24,7 @@ def test_the_page_draws_every_figure_and_keeps_text_as_text(cli, store, tmp_path
     save_dataset([replace(clip, label=clip.label.replace("side lunge", HOSTILE)) for clip in clips], "mine")
     printed = json.loads(cli("report", "posture", "mine", "--out", tmp_path / "mine.html", "--json", *QUICK))
     assert len(printed["scores"]) == 3 * 4 * 2
+    assert {path.stem for path in tmp_path.glob("*.csv")} == {f"mine-{name}" for name in TABLES}
     table = pl.read_csv(tmp_path / "mine-reconstruction-by-clip.csv")
     assert set(table["id"]) == {clip.id for clip in few} and f"'{HOSTILE}" in table["label"]
     assert set(pl.read_csv(tmp_path / "mine-heads.csv")["protocol"]) == {"by subject", "random split"}
