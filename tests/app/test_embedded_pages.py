@@ -1,3 +1,5 @@
+import pytest
+
 """Each page with the embedded data and the shipped models, as on a fresh install."""
 
 import re
@@ -12,6 +14,8 @@ from kinehub.cards.dataset import About
 from kinehub.hub.store import DATASETS
 
 HTML = "<img src=x onerror=alert(1)> ![a](b) **c**"
+
+pytestmark = pytest.mark.slow
 
 
 def test_datasets_are_filtered_and_the_address_holds_the_choice(app, train):

@@ -5,6 +5,8 @@ from playwright.sync_api import expect
 
 from kinehub import Clips, analysis, load_dataset, write, zoo
 
+pytestmark = pytest.mark.slow
+
 
 def go_to(app, page, *texts):
     app.page.get_by_role("link", name=page).click()

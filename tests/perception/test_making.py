@@ -16,6 +16,7 @@ def contents(folder):
     return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("[!.]*") if p.is_file()}
 
 
+@pytest.mark.slow
 def test_the_papers_design_needs_no_argument(cli, tmp_path):
     printed = cli("study", "make", tmp_path / "study")
     assert "trained on" in printed and "laban-effort" in printed and "not been validated" in printed
@@ -41,6 +42,7 @@ def test_a_pair_shares_its_path_and_its_person(made, reaches):
     assert len({stimulus.clip for stimulus in made.stimuli}) == 10
 
 
+@pytest.mark.slow
 def test_the_classifier_is_given_only_what_viewers_see(reaches, design, tmp_path):
     random = np.random.default_rng(0)
     alike = [
@@ -73,11 +75,13 @@ def test_videos_tell_nothing_by_name_or_metadata(made):
     assert len(tags) == 1 and "h264" in tags.pop()
 
 
+@pytest.mark.slow
 def test_two_studies_with_one_seed_share_no_file_name(made, reaches, design, tmp_path):
     other = perception.make_study(tmp_path, reaches, replace(design, curvature=0))
     assert not {s.video for s in made.stimuli} & {s.video for s in other.stimuli}
 
 
+@pytest.mark.slow
 def test_a_question_about_the_other_label_is_not_scored_backwards(reaches, design, tmp_path):
     design = replace(design, pairs=1, question="Which peaks later?")
     with pytest.raises(ValueError, match="names 'late', but 'early' would be scored"):
@@ -93,6 +97,7 @@ def test_dots_made_for_a_larger_screen_give_no_black_video(reaches, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_the_manifest_reproduces_every_byte_or_refuses(reaches, store, cli, tmp_path):
     save_dataset(reaches, "reaches")
     options = ["--pairs", 2, "--size", "128x96", "--rate", 30, "--seed", 5, "--labels", "late", "early"]
@@ -115,6 +120,7 @@ def test_a_study_with_answers_is_never_overwritten(study, reaches, design):
     assert not [name for name in ZipFile(BytesIO(study.archive())).namelist() if "answers" in name]
 
 
+@pytest.mark.slow
 def test_replacing_is_asked_for_and_keeps_the_researchers_files(study, reaches, design, tmp_path):
     (study.folder / "consent.txt").write_text("Ours")
     study.answers.prepare()
@@ -136,6 +142,7 @@ def test_replacing_is_asked_for_and_keeps_the_researchers_files(study, reaches, 
         (["--from", "demo-exercises", "--point", "wrist"], 1),
     ],
 )
+@pytest.mark.slow
 def test_studies_of_skeletons(cli, train, tmp_path, options, dots):
     labels = sorted(set(train.labels))[:2]
     cli("study", "make", tmp_path, *options, "--labels", *labels, "--pairs", 1, "--size", 64, "--rate", 10)

@@ -55,6 +55,7 @@ def server(study):
     running.kill()
 
 
+@pytest.mark.slow
 def test_a_participant_in_chromium_finishes_through_a_reload_and_a_restart(browser, server, study, cli):
     page, received, errors = browser.new_page(), [], []
     page.on("response", lambda r: r.url.startswith("http") and received.append(f"{r.url} {r.headers}"))
@@ -104,6 +105,7 @@ def test_nobody_is_asked_to_agree_to_an_empty_text(study):
         participant_app(study)
 
 
+@pytest.mark.slow
 def test_twenty_at_once_lose_nothing_when_the_server_is_killed(server, study):
     people = [Participant(server) for _ in range(20)]
     targets = {(study.folder / study.pair(pair)[0].video).read_bytes() for pair in range(5)}

@@ -17,6 +17,7 @@ def test_the_papers_mean_and_spread_give_its_t_value():
 
 # Who always says left scores 7 or 8 of 15, and the test then rejects exactly when 30 of the 45 score alike.
 @pytest.mark.parametrize(("left", "rate"), [(0.5, 0.05), (0.8, 0.05), (1.0, 2 * stats.binom.sf(29, 45, 0.5))])
+@pytest.mark.slow
 def test_guessers_are_called_significant_about_one_time_in_twenty(left, rate):
     random = np.random.default_rng(0)
     orders = np.array([[side == "left" for _, side in schedule(15, random)] for _ in range(10_000)])

@@ -17,6 +17,7 @@ def few(train):
     return [clip for clip in train if clip.label in ("deep squat", "side lunge")][:18]
 
 
+@pytest.mark.slow
 def test_the_page_draws_every_figure_and_keeps_text_as_text(cli, store, tmp_path, browser, few):
     gapped = few[0].values.copy()
     gapped[5:8, 0, 4] = np.nan
@@ -40,6 +41,7 @@ def test_the_page_draws_every_figure_and_keeps_text_as_text(cli, store, tmp_path
     assert all(name in words for name in [*(f"Figure {n}" for n in range(3, 11)), "11 and 12", "Figure 13", "Table 1"])
 
 
+@pytest.mark.slow
 def test_one_point_in_pixels_without_subjects(cli, store, tmp_path, few):
     arrays = [300 * clip.values[:, 0, :1, ::2] for clip in few]
     save_dataset(Clips.from_arrays(arrays, joints=["dot"], fps=30, unit="px", labels=[c.label for c in few]), "dots")

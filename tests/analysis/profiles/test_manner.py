@@ -86,6 +86,7 @@ class Copier(Generator):
         return Samples(batch.values, batch.lengths, batch.fps)
 
 
+@pytest.mark.slow
 def test_assessment_exposes_copying_and_wrong_labels():
     judges = {"quick": Judge(zoo.create("quick", mixtures=2))}
     found = assess_generators({"copier": Copier(), "liar": Copier(True)}, REAL, folds=2, judges=judges)
@@ -111,6 +112,7 @@ def test_assessment_shows_how_to_name_generators(generators):
         assess_generators(generators, REAL)
 
 
+@pytest.mark.slow
 def test_assessment_warns_of_an_init_that_knows_the_data():
     strokes = Clips(load_dataset("demo-reaches", split="test"))[:16]  # whose source is laban-effort.strokes
 
@@ -155,6 +157,7 @@ def motive_export(path, seconds, random):
     np.savetxt(path, rows, ["%d", *["%.4f"] * 13], ",", header="\n".join(header), comments="")
 
 
+@pytest.mark.slow
 def test_the_papers_course_from_optitrack_exports_to_samples(cli, store, tmp_path):
     random, folder = np.random.default_rng(0), tmp_path / "takes"
     folder.mkdir()
