@@ -1,5 +1,3 @@
-import pytest
-
 """Each page with the embedded data and the shipped models, as on a fresh install."""
 
 import re
@@ -7,6 +5,7 @@ import zipfile
 from contextlib import suppress
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from kinehub import analysis, save_dataset, zoo
