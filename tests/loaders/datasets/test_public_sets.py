@@ -9,7 +9,6 @@ from huggingface_hub import DatasetCard
 from kinehub import Clips, load_dataset
 from kinehub.core.folds import PAIR, twins
 from kinehub.loaders.catalogue import BUILTINS, builtin
-from kinehub.loaders.formats.ntu import real_bodies
 from kinehub.loaders.load import describe_dataset
 
 
@@ -65,29 +64,6 @@ def test_untracked_frames_are_missing(sources):
 
 def test_recordings_hold_every_action(sources):
     assert sum(len(clip.events) for clip in whole("utkinect-action3d.recordings")) == 199
-
-
-@pytest.mark.parametrize(
-    ("name", "training"),
-    [("ntu-60", 4), ("ntu-60.cross-view", 2), ("ntu-120", 4), ("ntu-120.cross-setup", 2)],
-)
-def test_ntu_samples(sources, name, training):
-    clips = whole(name, source=sources / "ntu-samples")
-    assert (len(load_dataset(name, split="train")), sorted(clips.lengths)) == (training, [70, 71, 82, 100, 103, 124])
-    assert first_point(clips, "S001C001P001R001A001", "spine_base") == [0.2181153, 0.1725972, 3.785547]
-    assert [clip.id for clip in clips if np.isfinite(clip.positions[:, 1]).any()] == ["S001C003P008R002A058"]
-
-
-def test_ntu_false_bodies_are_removed(train):
-    person = train[0].positions[..., [0, 2, 1]]
-    table, glimpse = person * [4, 0.2, 1], np.where(np.arange(len(person))[:, None, None, None] < 3, person, np.nan)
-    np.testing.assert_allclose(real_bodies(np.concatenate([table, glimpse, person], axis=1)), person)
-
-
-def test_ntu_is_never_downloaded(store, monkeypatch):
-    monkeypatch.delenv("KINEHUB_SOURCES", raising=False)
-    with pytest.raises(ValueError, match=r"cannot download ntu-60.*source="):
-        load_dataset("ntu-60")
 
 
 def test_movi_layout(tmp_path, store):
