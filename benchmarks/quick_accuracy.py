@@ -5,7 +5,6 @@ import time
 import polars as pl
 
 from kinehub import Clips, analysis, load_dataset, zoo
-from kinehub.analysis.evaluation.validation import split_protocol
 
 TARGETS = {
     "utd-mhad": 93, "msr-action3d": 87, "utkinect-action3d": 97, "nw-ucla": None, "nw-ucla.cross-view": None,
@@ -18,10 +17,10 @@ def measure(name):
     start = time.perf_counter()
     model = zoo.create("quick").fit(train)
     seconds = time.perf_counter() - start
-    result = analysis.evaluate(model, test)
+    result = analysis.evaluate(model, test, keep_seen=True)  # as the published figures do
     return {
         "set": name,
-        "protocol": split_protocol(train, test),
+        "protocol": result.protocol,
         "posture-forest": 100 * zoo.create("posture-forest").fit(train).score(test),
         "quick": 100 * result.accuracy,
         "target": TARGETS[name],

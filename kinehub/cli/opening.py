@@ -1,10 +1,11 @@
 """The datasets, models and files that arguments name."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from kinehub.core.clips import Clips
+    from kinehub.zoo.base.model import Model
 
 
 def open_splits(name: str, source: Path | None = None) -> dict[str, "Clips"]:
@@ -16,30 +17,12 @@ def open_splits(name: str, source: Path | None = None) -> dict[str, "Clips"]:
 
 def choose_split(splits: dict[str, "Clips"], split: str | None, usual: str = "all") -> "Clips":
     """The named split. Without a name: the `usual` one if there is one, else all."""
-    from kinehub.core.clips import Clips
-    from kinehub.core.errors import unknown
+    from kinehub.analysis.evaluation import validation
 
-    if split not in (None, "all", *splits):
-        raise unknown("split", split, [*splits, "all"])
-    chosen = [splits[name]] if (name := split or usual) in splits else list(splits.values())
-    return chosen[0] if len(chosen) == 1 else Clips(chosen)
+    return validation.choose_split(splits, split or (usual if usual in splits else "all"))
 
 
-def scored_split(splits: dict[str, "Clips"], split: str | None) -> str:
-    """The name of the split that a trained model is scored on."""
-    return split or ("test" if "test" in splits else "all")
-
-
-def trained_protocol(model: Any, dataset: str, splits: dict[str, "Clips"], split: str) -> str:
-    """Names the split, and says if the model may have seen it."""
-    from kinehub.loaders.load import dataset_manifest
-
-    is_held_out = split == "test" and "train" in splits and model.training_.clips == len(splits["train"])
-    is_seen = not is_held_out and model.dataset_.endswith(f"@{dataset_manifest(dataset).revision}")
-    return f"the split {split}" + " of the dataset that it learned from" * is_seen
-
-
-def open_model(name: str) -> Any:
+def open_model(name: str) -> "Model":
     from kinehub import zoo
 
     return zoo.load(name)

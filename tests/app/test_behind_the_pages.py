@@ -83,14 +83,15 @@ def test_a_leaderboard_keeps_protocols_and_datasets_apart(store, train, test):
     cards = analysis.leaderboard("ui-prmd", {}).filter(model="quick.ui-prmd")
     assert cards["accuracy", "origin"].row(0) == (model.evaluations_[0].value, "model card")
     save_dataset(train, "unsplit")
-    with pytest.raises(ValueError, match="may have seen"):
-        analysis.score("quick.ui-prmd", "unsplit")
+    zoo.save(zoo.create("quick", mixtures=5).fit(train[:90]), "first-three")
+    assert list(analysis.score("first-three", "unsplit").result.ids) == list(train.ids[90:])
 
 
 def test_weights_that_learned_from_synthetic_clips_are_not_credited_to_real_ones(store, train):
     zoo.save(zoo.create("quick", mixtures=5).fit(train), "mine")
-    protocol = analysis.score("mine", "demo-exercises").result.protocol
-    assert protocol == "test split, with weights from synthetic clips that imitate ui-prmd.correct; synthetic clips"
+    real = train[:3].with_columns(history=[[]] * 3, id=list("abc"), subject="s01")
+    shifted = [replace(clip, values=clip.values + 1) for clip in real]
+    assert analysis.evaluate(zoo.load("mine"), shifted).protocol == "not known whether the people are new"
 
 
 def test_a_copy_is_its_own_nearest_clip_wherever_it_stands(train):

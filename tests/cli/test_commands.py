@@ -22,7 +22,9 @@ def test_evaluate_cross_validates_an_architecture(cli):
 def test_a_model_that_learned_from_the_test_split_is_not_scored_as_if_it_had_not(cli, store):
     for split in ("train", "all"):
         cli("train", "quick", "demo-exercises", "--set", "mixtures=5", "--split", split, "--name", split)
-        assert ("that it learned from" in cli("evaluate", split, "demo-exercises")) == (split == "all")
+    assert "150 clips (test split, held-out people; synthetic clips)" in cli("evaluate", "train", "demo-exercises")
+    assert "learned from all of these clips" in cli("evaluate", "all", "demo-exercises", fails=True)
+    assert "same people; including 150 clips" in cli("evaluate", "all", "demo-exercises", "--keep-seen")
 
 
 def test_a_file_below_the_home_folder_is_not_replaced_unasked(cli, tmp_path, monkeypatch):

@@ -57,7 +57,7 @@ def test_mixed_up_arguments_are_named():
 
 
 def test_a_result_replaces_only_a_result(models, few, tmp_path):
-    result, path = analysis.evaluate(models[0], few), tmp_path / "clips.parquet"
+    result, path = analysis.evaluate(models[0], few, keep_seen=True), tmp_path / "clips.parquet"
     assert result.save("twice") == result.save("twice")
     pd.DataFrame({"mine": [1]}).to_parquet(path)
     with pytest.raises(FileExistsError, match="not a result"):
@@ -85,7 +85,7 @@ def test_the_evaluate_command_ignores_no_option(cli, monkeypatch):
 @pytest.mark.parametrize(("sources", "name"), [("", "unnamed"), ("a@1, b@2", "a@1, b@2")])
 def test_a_figure_on_no_source_or_several_has_no_revision(few, sources, name):
     model = zoo.create("quick", mixtures=8).fit(few)
-    model.add_evaluation(replace(analysis.evaluate(model, few), dataset=sources))
+    model.add_evaluation(replace(analysis.evaluate(model, few, keep_seen=True), dataset=sources))
     (figure,) = ModelCard(model.card()).data.eval_results
     assert (figure.dataset_name, figure.dataset_revision) == (name, None)
 

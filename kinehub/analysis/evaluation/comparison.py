@@ -1,12 +1,13 @@
 """Which classes one classifier gains and loses on another, and whether chance explains the difference."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 from scipy.stats import binom, ttest_1samp
 
-from kinehub.analysis.evaluation.result import Result
+from kinehub.analysis.evaluation.result import Result, of_clips
+from kinehub.cards.text import counted
 from kinehub.core.errors import listed
 
 
@@ -73,15 +74,34 @@ class Comparison:
 
 def compare(first: Result, second: Result) -> Comparison:
     """Pair two results on the same clips, in any order, from `evaluate` or `cross_validate`."""
+    first, second = _scored_by_both(first, second)
     one, other = _paired(first, second)
     return Comparison(first, second, one.select("id", "subject", "label", first="correct", second=other["correct"]))
 
 
 def mistakes(first: Result, second: Result) -> pl.DataFrame:
     """The clips that either of two results on the same clips gets wrong: `id`, `label`, `first` and `second`."""
-    one, other = _paired(first, second)
+    one, other = _paired(*_scored_by_both(first, second))
     table = one.select("id", "label", first="predicted", second=other["predicted"])
     return table.filter(pl.any_horizontal(pl.col("first", "second") != pl.col("label")))
+
+
+def _scored_by_both(first: Result, second: Result) -> tuple[Result, Result]:
+    """Where each left out other clips of the same data, the results on those that neither left out."""
+    is_same_data = len(first.ids) + first.left_out == len(second.ids) + second.left_out
+    if not (is_same_data and (first.left_out or second.left_out)):
+        return first, second
+    common = set(first.ids) & set(second.ids)
+    if not common:
+        raise ValueError("The results share no clip that both models were scored on. Score both on clips new to both.")
+
+    def narrowed(result: Result) -> Result:
+        kept = np.array([name in common for name in result.ids])
+        more = int((~kept).sum())
+        note = f"; left out {counted(more, 'clip')} that the other model was not scored on" if more else ""
+        return replace(of_clips(result, kept), protocol=result.protocol + note, left_out=result.left_out + more)
+
+    return narrowed(first), narrowed(second)
 
 
 def _paired(first: Result, second: Result) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -8,8 +8,8 @@ import polars as pl
 
 from kinehub import zoo
 from kinehub.analysis.evaluation.result import Result
-from kinehub.analysis.evaluation.validation import cross_validate_few, evaluate, split_protocol
-from kinehub.analysis.library.inventory import model_table, pinned
+from kinehub.analysis.evaluation.validation import cross_validate_few, evaluate
+from kinehub.analysis.library.inventory import model_table
 from kinehub.hub.store import name_and_revision
 from kinehub.loaders.load import dataset_manifest, load_dataset
 from kinehub.loaders.splits import splits_of
@@ -41,18 +41,9 @@ def score(name: str, dataset: str) -> Entry:
         if not has_test:
             return Entry(cross_validate_few(model, list(splits.values())), origin)
         model.fit(splits["train"])
-    elif has_test:
-        model, origin = require_classifier(zoo.load(name)), "stored weights"
     else:
-        raise ValueError(f"{dataset} lacks the splits train and test, so {name} may have seen all of its clips.")
-    protocol = f"test split, {split_protocol(splits['train'], splits['test'])}"
-    version = pinned(dataset)
-    in_card = any(figure.dataset == version and figure.protocol.startswith(protocol) for figure in model.evaluations_)
-    if origin == "stored weights" and not in_card:
-        sources = ", ".join(name_and_revision(source)[0] for source in model.training_.sources)
-        imitating = "synthetic clips that imitate " if model.training_.synthetic else ""
-        protocol = f"test split, with weights from {imitating}{sources or 'unnamed data'}"
-    result = replace(evaluate(model, splits["test"], protocol=protocol), model=name)
+        model, origin = require_classifier(zoo.load(name)), "stored weights"
+    result = replace(evaluate(model, splits), model=name)
     return Entry(result, origin, model, len(model_files(model)[WEIGHTS]) / 1e6)
 
 

@@ -16,7 +16,7 @@ from kinehub.core.tables import text_columns
 from kinehub.hub.store import check_format, check_name
 
 FORMAT_VERSION = 1
-_FACTS = ("model", "dataset", "protocol", "classes", "fit_seconds", "predict_seconds")
+_FACTS = ("model", "dataset", "protocol", "classes", "fit_seconds", "predict_seconds", "left_out")
 _PER_CLIP = ("ids", "subjects", "labels", "folds", "probabilities")
 
 
@@ -33,6 +33,7 @@ class Result:
     probabilities: np.ndarray  # clips × classes
     fit_seconds: float | None  # per fold
     predict_seconds: float  # for all clips
+    left_out: int = 0
 
     def __repr__(self) -> str:
         return f"Result({self.model}: {self.accuracy:.1%} of {len(self.ids)} clips; {self.protocol})"
@@ -95,7 +96,12 @@ class Result:
     def summary(self) -> dict[str, object]:
         """The headline figures with their protocol. Precision, recall and F1 are means over classes."""
         means = self.by_class.select("precision", "recall", "f1").mean().row(0, named=True)
-        figures = {"clips": len(self.ids), "accuracy": self.accuracy, "top_5": self.top(5)} | means
+        figures = {
+            "clips": len(self.ids),
+            "left_out": self.left_out,
+            "accuracy": self.accuracy,
+            "top_5": self.top(5),
+        } | means
         seconds = {"fit_seconds": self.fit_seconds, "predict_seconds": self.predict_seconds}
         names = {"model": self.model, "dataset": self.dataset, "protocol": self.protocol}
         return names | figures | {"calibration_error": self.calibration_error} | seconds
@@ -119,7 +125,12 @@ class Result:
 
 def of_fold(result: Result, fold: int) -> Result:
     """The part of a result that one fold tested."""
-    return replace(result, **{key: getattr(result, key)[result.folds == fold] for key in _PER_CLIP})
+    return of_clips(result, result.folds == fold)
+
+
+def of_clips(result: Result, chosen: np.ndarray) -> Result:
+    """The result for some of its clips."""
+    return replace(result, **{key: getattr(result, key)[chosen] for key in _PER_CLIP})
 
 
 def list_results() -> list[str]:

@@ -1,35 +1,48 @@
 """Scores a model from video to markers."""
 
 import warnings
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeGuard
 
 import numpy as np
 from sklearn.base import clone
 
 from kinehub.analysis.agreements import marker_errors
-from kinehub.analysis.evaluation.validation import Split
+from kinehub.analysis.evaluation.validation import AllSeenError, Split, name_protocol, seen_note
 from kinehub.cards.contents import Contents
 from kinehub.cards.model import Evaluation
-from kinehub.core.clips import Clips
+from kinehub.core.clips import Clips, Data
 from kinehub.core.folds import make_folds
 from kinehub.core.parallel.workers import run_all
 from kinehub.core.videos import share_seen
+from kinehub.zoo.base.classifier import Classifier
+from kinehub.zoo.base.generator import Generator
+from kinehub.zoo.base.model import Model
 
 if TYPE_CHECKING:
     from kinehub.zoo.video.base import Regressor
 
 
-def is_regressor(model: Any) -> bool:
-    """Asked by its method, since importing the class would load the video decoder for every model."""
-    return hasattr(model, "predict_videos")
+def is_video_model(model: Model) -> TypeGuard["Regressor"]:
+    """Whether it turns video into markers."""
+    if isinstance(model, Classifier | Generator):  # which spares them loading the video decoder
+        return False
+    from kinehub.zoo.video.base import Regressor
+
+    return isinstance(model, Regressor)
 
 
-def evaluate_regressor(model: "Regressor", test: Clips, protocol: str) -> list[Evaluation]:
-    """The errors of a trained model's markers, and the share of frames that it flags."""
-    return _figures(_predicted(model, test), test, protocol)
+def evaluate_video_model(
+    model: "Regressor", data: Data, split: str | None = None, keep_seen: bool = False
+) -> list[Evaluation]:
+    """The errors of a trained model's markers on what it did not learn from, and the share of frames that it flags."""
+    clips, found, protocol = name_protocol(model, data, split, keep_seen=keep_seen)
+    test = clips[~found.seen | keep_seen]
+    if not len(test):
+        raise AllSeenError(len(clips))
+    return _figures(_predicted(model, test), test, protocol + seen_note(found.seen, keep_seen))
 
 
-def cross_validate_regressor(
+def cross_validate_video_model(
     model: "Regressor", clips: Clips, by: str = "subject", folds: int = 5, random_state: int = 0, n_jobs: int = 1
 ) -> list[Evaluation]:
     """The same figures, with each clip predicted by a copy of the model that was trained on the other folds."""

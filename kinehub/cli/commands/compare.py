@@ -1,13 +1,17 @@
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from kinehub.cli.app import app
-from kinehub.cli.opening import choose_split, open_model, open_splits, scored_split, trained_protocol
+from kinehub.cli.opening import choose_split, open_model, open_splits
 from kinehub.cli.options import AsJson, By, Folds, Jobs, Seed, Source, Split, parse_settings
 from kinehub.cli.printing import print_json, print_table
+
+if TYPE_CHECKING:
+    from kinehub.core.clips import Clips
+    from kinehub.zoo.base.classifier import Classifier
 
 Side = Annotated[str, typer.Argument(help="An architecture or a trained model; without a dataset, a saved result.")]
 SideSettings = Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="A setting of that architecture.")]
@@ -31,7 +35,7 @@ def compare(
     """Show the classes that the second classifier gains and loses on the first, with a paired test.
 
     Two architectures are cross-validated on the same folds. Beside a trained model, an architecture learns from the
-    split 'train', and both are scored on 'test'.
+    split 'train', and both are scored on 'test', less the clips that either learned from.
     """
     from kinehub import analysis
     from kinehub.analysis.evaluation.comparison import compare
@@ -43,13 +47,13 @@ def compare(
         results = [analysis.load_result(name) for name, _ in sides]
     else:
         models, splits = [_model(*side) for side in sides], open_splits(dataset, source)
-        if not any(map(_is_trained, models)):
+        if not any(model.is_trained for model in models):
             clips = choose_split(splits, split)
             results = [analysis.cross_validate(m, clips, by, folds, random_state=seed, n_jobs=jobs) for m in models]
         elif asks_for_folds:
             raise ValueError("--by, --folds and --seed make folds, which need two architectures and no trained model.")
         else:
-            results = [_score(model, dataset, splits, scored_split(splits, split)) for model in models]
+            results = [analysis.evaluate(_trained(model, splits, split), splits, split=split) for model in models]
     names = (" ".join([Path(name).name, *(settings or ())]) for name, settings in sides)
     comparison = compare(*(replace(result, model=name) for result, name in zip(results, names, strict=True)))
     if as_json:
@@ -61,24 +65,15 @@ def compare(
     return typer.echo(f"\n{comparison.verdict()}")
 
 
-def _is_trained(model: Any) -> bool:
-    return hasattr(model, "layout_")
-
-
-def _score(model: Any, dataset: str, splits: dict[str, Any], part: str) -> Any:
-    """The result on one split, with a protocol that says if the model may have seen it."""
-    from kinehub.analysis.evaluation.validation import evaluate, split_protocol
-
-    clips = choose_split(splits, part)
-    if _is_trained(model):
-        return evaluate(model, clips, protocol=trained_protocol(model, dataset, splits, part))
-    if "train" not in splits or part in ("train", "all"):
+def _trained(model: "Classifier", splits: dict[str, "Clips"], split: str | None) -> "Classifier":
+    if model.is_trained:
+        return model
+    if "train" not in splits or split in ("train", "all") or (split is None and "test" not in splits):
         raise ValueError("An architecture beside a trained model needs the split 'train' and another to score.")
-    protocol = f"the split {part}, {split_protocol(splits['train'], clips)}"
-    return evaluate(model.fit(splits["train"]), clips, protocol=protocol)
+    return model.fit(splits["train"])
 
 
-def _model(name: str, settings: list[str] | None) -> Any:
+def _model(name: str, settings: list[str] | None) -> "Classifier":
     from kinehub import zoo
     from kinehub.zoo.base.classifier import require_classifier
 

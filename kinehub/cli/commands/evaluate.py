@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kinehub.cli.app import app
-from kinehub.cli.opening import choose_split, open_model, open_splits, scored_split, trained_protocol
+from kinehub.cli.opening import choose_split, open_model, open_splits
 from kinehub.cli.options import (
     AsJson,
     By,
@@ -18,6 +18,7 @@ from kinehub.cli.options import (
     Source,
     Split,
     parse_settings,
+    refuse_given,
 )
 from kinehub.cli.printing import print_json, print_table
 
@@ -36,17 +37,23 @@ def evaluate(
     seed: Seed = 0,
     jobs: Jobs = 1,
     save: Annotated[str | None, typer.Option(help="Keep the result, by name or as a .parquet file.")] = None,
+    keep_seen: Annotated[bool, typer.Option("--keep-seen", help="Also score clips that were trained on.")] = False,
     cluster: Cluster = None,
     source: Source = None,
     as_json: AsJson = False,
 ) -> None:
     """Cross-validate an architecture by subject, or score a trained model on the split 'test'.
 
-    A classifier gets its accuracy, and a model from video to markers its errors.
+    A classifier gets its accuracy, and a model from video to markers its errors. The clips that a trained model
+    learned from are left out.
     """
     from kinehub import analysis, zoo
     from kinehub.analysis.evaluation.result import result_path
-    from kinehub.analysis.evaluation.video_models import cross_validate_regressor, evaluate_regressor, is_regressor
+    from kinehub.analysis.evaluation.video_models import (
+        cross_validate_video_model,
+        evaluate_video_model,
+        is_video_model,
+    )
     from kinehub.cards.text import counted
     from kinehub.zoo.base.classifier import require_classifier
 
@@ -54,7 +61,7 @@ def evaluate(
         result_path(save)  # a bad name is refused before the work
     is_trained = model not in zoo.list_architectures()
     chosen = open_model(model) if is_trained else zoo.create(model, **parse_settings(settings))
-    if not is_regressor(chosen):
+    if not is_video_model(chosen):
         require_classifier(chosen)
     elif save:
         raise ValueError("--save keeps a classifier's predictions. For markers, use --json or 'kinehub predict'.")
@@ -64,16 +71,15 @@ def evaluate(
             f"To cross-validate, name an architecture, such as {chosen.architecture}."
         )
     splits = open_splits(dataset, source)
-    part = scored_split(splits, split) if is_trained else split or "all"
-    clips = choose_split(splits, part)
     if is_trained:
-        protocol = f"as trained, on {trained_protocol(chosen, dataset, splits, part)}"
-        if is_regressor(chosen):
-            return _print_errors(evaluate_regressor(chosen, clips, protocol), as_json)
-        result = replace(analysis.evaluate(chosen, clips, protocol=protocol), model=Path(model).name)
-    elif is_regressor(chosen):
-        return _print_errors(cross_validate_regressor(chosen, clips, by, folds, seed, jobs), as_json)
+        if is_video_model(chosen):
+            return _print_errors(evaluate_video_model(chosen, splits, split, keep_seen), as_json)
+        result = replace(analysis.evaluate(chosen, splits, split=split, keep_seen=keep_seen), model=Path(model).name)
     else:
+        refuse_given("cross-validation", keep_seen=keep_seen or None)
+        clips = choose_split(splits, split)
+        if is_video_model(chosen):
+            return _print_errors(cross_validate_video_model(chosen, clips, by, folds, seed, jobs), as_json)
         result = analysis.cross_validate(chosen, clips, by, folds, random_state=seed, n_jobs=jobs)
     if save:
         result.save(save)

@@ -10,7 +10,8 @@ from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips, Data
 from kinehub.core.parallel.runner import map_rows
 from kinehub.zoo.base.familiarity import Familiarity
-from kinehub.zoo.base.model import Model, labels_of
+from kinehub.zoo.base.labels import labels_of
+from kinehub.zoo.base.model import Model
 
 
 class Classifier(ClassifierMixin, Model):
@@ -44,7 +45,8 @@ class Classifier(ClassifierMixin, Model):
         Self
             The trained model.
         """
-        self._fit(*self._begin_classifying(data, y))
+        with self._all_or_nothing():
+            self._fit(*self._begin_classifying(data, y))
         return self
 
     def _begin_classifying(self, data: Data, y: Any) -> tuple[Clips, np.ndarray]:
@@ -125,6 +127,8 @@ class Classifier(ClassifierMixin, Model):
     def score(self, data: Data, y: Any = None) -> float:
         """Accuracy on exactly the given clips, as scikit-learn's tools expect it.
 
+        `analysis.evaluate` gives the figure to report: it leaves out the clips that were trained on.
+
         Parameters
         ----------
         data
@@ -138,7 +142,7 @@ class Classifier(ClassifierMixin, Model):
             From 0 to 1.
         """
         clips = Clips(data)
-        predicted, labels = self.predict(clips).astype(object), labels_of(clips, y).astype(object)
+        predicted, labels = self.predict(clips).astype(object), labels_of(clips, y, self.classes_).astype(object)
         return float(np.mean((predicted == labels) | (predicted.astype(str) == labels.astype(str))))  # 1, 1.0 and "1"
 
     def _map(self, function: Callable[[Batch], np.ndarray], data: Data, description: str) -> np.ndarray:

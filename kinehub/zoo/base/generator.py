@@ -52,8 +52,9 @@ class Generator(Model):
         Self
             The trained model.
         """
-        clips = self._begin_fit(data)
-        self._fit(clips, self._learn_classes(clips, y))
+        with self._all_or_nothing():
+            clips = self._begin_fit(data)
+            self._fit(clips, self._learn_classes(clips, y))
         return self
 
     def sample(self, n: int, label: Any = None, random_state: int | None = None, people: int | None = None) -> Dataset:

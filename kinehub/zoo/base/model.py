@@ -1,13 +1,16 @@
 """What every model shares: what it was trained on, its card, and saving."""
 
 import inspect
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pyarrow as pa
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 
@@ -15,13 +18,14 @@ from kinehub.cards.contents import Contents
 from kinehub.cards.model import Evaluation, model_card
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips, Data
-from kinehub.core.errors import listed
 from kinehub.core.files import PathLike
 from kinehub.hub.privacy import Scrubber, map_texts
-from kinehub.hub.remote import Push, Repo
+from kinehub.hub.remote import Push, Repo, is_repo_id
 from kinehub.hub.store import MODELS
 from kinehub.transforms.to_skeleton import ToSkeleton
+from kinehub.zoo.base.labels import labels_of as labels_of
 from kinehub.zoo.base.layout import Layout
+from kinehub.zoo.base.memory import NO_DIGESTS, Lesson, digests_of, roster_of
 from kinehub.zoo.registry import name_of, storable
 from kinehub.zoo.storage.encoding import stored_settings
 from kinehub.zoo.storage.files import (
@@ -33,7 +37,8 @@ from kinehub.zoo.storage.files import (
     revision_of_model,
     write_model,
 )
-from kinehub.zoo.storage.folders import SHIPPED, model_folder, pinned_name
+from kinehub.zoo.storage.folders import SHIPPED, SHIPPED_DIGESTS, model_folder, pinned_name
+from kinehub.zoo.storage.notes import with_notes
 
 UNFAMILIAR = "unfamiliar"  # what a model calls input that is unlike its training data
 _PROVENANCE = ("command_", "dataset_", "parent_", "evaluations_")
@@ -60,7 +65,13 @@ class Model(BaseEstimator):
     init: "PathLike | Model | None" = None
     dataset_ = ""  # name@revision of the dataset that it was trained on, if a command loaded that
     parent_ = ""  # name@revision of the weights that it started from
+    seen_ = NO_DIGESTS  # of the clips that it was trained on
+    inherited_: Sequence[Lesson] = ()  # what the weights that it started from were trained on
     _inherited_settings: Mapping[str, Any] = {}
+    _roster: pa.Table | None = None  # of the training clips, for as long as the process that trained it lives
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_roster"}
 
     def __sklearn_clone__(self) -> Self:
         """An untrained copy, in which a model given as `init` stays trained."""
@@ -81,7 +92,7 @@ class Model(BaseEstimator):
         return name_of(type(self))
 
     def fit(self, data: Data, y: Any = None) -> Self:
-        """Train on the data. A subclass begins with `_begin_fit`."""
+        """Train on the data. A subclass does so within `_all_or_nothing`, and begins with `_begin_fit`."""
         raise NotImplementedError
 
     def parent(self) -> "Model | None":
@@ -92,9 +103,20 @@ class Model(BaseEstimator):
         """The value in force: that of the `init` weights if they are tied to it, else the model's own."""
         return self._inherited_settings.get(name, getattr(self, name))
 
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        """Leave the model as it was if a fit fails, since old weights under new labels would predict wrongly."""
+        before = dict(vars(self))
+        try:
+            yield
+        except BaseException:
+            self.__dict__ = before
+            raise
+
     def _begin_fit(self, data: Data) -> Clips:
         """Record what the model is being trained on, and return it in the layout to train on."""
         clips, parent = Clips(data), self.parent()
+        digests, roster = digests_of(clips), roster_of(clips)
         self._inherited_settings = {}
         if parent is not None:
             parent._require_fit()
@@ -107,7 +129,20 @@ class Model(BaseEstimator):
         self.evaluations_: list[Evaluation] = []
         self.command_ = ""  # the shell command that rebuilds it, if one made it
         self.dataset_, self.parent_ = "", _name_of_weights(self.init)
+        self.seen_, self._roster = np.unique(digests), roster
+        self.inherited_ = [] if parent is None else parent._lessons()
         return clips
+
+    def _lessons(self) -> list[Lesson]:
+        """Its own training, and then those of the weights that it descends from."""
+        datasets = [name for name in dict.fromkeys([self.dataset_, *self.training_.sources]) if name]
+        own = Lesson(self.seen_, datasets, **self.training_.splits["train"], synthetic=self.training_.synthetic)
+        if self.inherited_ or not self.parent_:
+            return [own, *self.inherited_]
+        if not is_repo_id(self.parent_.rpartition("@")[0]):  # stored with no more than its parent's name
+            with suppress(ValueError, OSError):
+                return [own, *load(self.parent_)._lessons()]
+        return [own, Lesson(NO_DIGESTS, [])]
 
     def _settings_from(self, parent: "Model") -> dict[str, Any]:
         """The settings that the `init` weights fix. Weights that this model cannot start from are refused."""
@@ -188,7 +223,7 @@ class Model(BaseEstimator):
         Parameters
         ----------
         folder
-            One that is new, is empty or holds an earlier save.
+            One that is new, is empty or holds an earlier save. Notes that you added to its card are kept.
 
         Returns
         -------
@@ -197,7 +232,10 @@ class Model(BaseEstimator):
         """
         folder = Path(folder).expanduser().resolve()
         card = self.card(folder.name)
-        write_model(folder, model_files(self) | {CARD: card.encode()})
+        if (folder / CARD).is_file():
+            found = (folder / CARD).read_text("utf-8-sig", "surrogateescape")
+            card = with_notes(card, found, _generated_card(folder, found) or card)
+        write_model(folder, model_files(self) | {CARD: card.encode(errors="surrogateescape")})
         return folder
 
     def push_to_hub(
@@ -242,6 +280,7 @@ class Model(BaseEstimator):
             setattr(shown, name, _scrubbed(getattr(self, name), scrubber))
         sources, steps = map_texts(scrubber.text, (self.training_.sources, self.training_.steps))
         shown.training_ = replace(self.training_, sources=sources, steps=steps)
+        shown.inherited_ = [replace(each, datasets=map_texts(scrubber.text, each.datasets)) for each in self.inherited_]
         files = model_files(shown, lambda description: map_texts(scrubber.paths, description, keys=True))
         files[CARD] = decode_model(files).card(repo_id, license).encode()
         return repo.push(files, revision_of_model(files[CONFIG]), scrubber.replaced, private, tag, message, dry_run)
@@ -275,6 +314,8 @@ def load(name: PathLike, revision: str | None = None, *, check: bool = True) -> 
     model = read_model(folder, check and not is_own)
     if not isinstance(model, Model):
         raise ValueError(f"Expected a model in {name}, but found a {type(model).__name__}.")
+    if folder.parent == SHIPPED and not len(model.seen_):
+        model.seen_ = np.load(folder / SHIPPED_DIGESTS)
     return model
 
 
@@ -283,6 +324,14 @@ def self_contained(model: Any) -> Any:
     untrained = clone(model)
     has_init = isinstance(model, Model) and model.init is not None
     return untrained.set_params(init=model.parent()) if has_init else untrained
+
+
+def _generated_card(folder: Path, found: str) -> str | None:
+    """The card that kinehub writes for the model in a folder, under the name that the `found` card gives it."""
+    name = re.search(r"zoo\.load\('(.+)'\)", found)
+    with suppress(ValueError, OSError, AttributeError):
+        return read_model(folder).card(name[1] if name else folder.name)
+    return None
 
 
 def _scrubbed(value: Any, scrubber: Scrubber) -> Any:
@@ -295,13 +344,3 @@ def _name_of_weights(init: PathLike | Model | None) -> str:
     if isinstance(init, Model):
         return f"{init.architecture}@{revision_of_model(model_files(init)[CONFIG])}"
     return "" if init is None else pinned_name(init)
-
-
-def labels_of(clips: Clips, y: Any = None) -> np.ndarray:
-    """`y` if it is given, else the clips' own labels."""
-    labels = clips.labels if y is None else np.asarray(y)
-    if labels.shape != clips.shape:
-        raise ValueError(f"Expected {len(clips)} labels, one per clip, but got an array of shape {labels.shape}.")
-    if (absent := np.array([label is None or label != label for label in labels], bool)).any():
-        raise ValueError(f"These clips have no label: {listed(clips.ids[absent])}. Label or drop them, or pass y.")
-    return labels.astype(object) if labels.dtype.kind == "U" else labels

@@ -40,7 +40,7 @@ def encode(value: Any, path: str, arrays: dict[str, np.ndarray]) -> Any:
         case dict():
             return {"pairs": encode([list(pair) for pair in value.items()], path, arrays)}
     name = name_of(type(value))
-    if is_dataclass(value):
+    if is_dataclass(value) and not isinstance(value, BaseEstimator):
         return {"class": name, "settings": each({field.name: getattr(value, field.name) for field in fields(value)})}
     state = {} if name in SKLEARN else {key: entry for key, entry in vars(value).items() if _is_learned(key)}
     return {"class": name, "settings": each(stored_settings(value)), "state": each(state)}

@@ -11,6 +11,7 @@ from kinehub.zoo.registry import ARCHITECTURES
 from kinehub.zoo.storage.files import CONFIG, WEIGHTS, read_config, revision_of_model
 
 SHIPPED = Path(__file__).parents[1] / "weights"
+SHIPPED_DIGESTS = "seen.npy"  # beside shipped weights that hold none, so that their revisions stay as published
 
 
 def model_folder(name: PathLike, revision: str | None = None) -> Path:

@@ -93,11 +93,14 @@ def test_compare_command(cli, store):
     )
 
 
-def test_compare_says_when_a_model_is_scored_on_what_it_learned(cli, store):
+def test_compare_scores_both_on_clips_that_neither_learned_from(cli, store):
     cli("train", "quick", "demo-exercises", "--set", "mixtures=5", "--name", "mine")
     pair = "compare", "mine", "quick.ui-prmd", "demo-exercises"
-    shown = json.loads(cli(*pair, "--split", "train", "--json"))
-    assert ["learned from" in shown[side]["protocol"] for side in ("first", "second")] == [True, False]
+    shown = json.loads(cli(*pair, "--split", "all", "--json"))
+    on_test = json.loads(cli(*pair, "--json"))
+    for side in ("first", "second"):
+        assert (shown[side]["clips"], shown[side]["left_out"]) == (150, 150)
+        assert shown[side]["accuracy"] == on_test[side]["accuracy"]
     assert "need two architectures" in cli(*pair, "--folds", "3", fails=True)
     assert "another to score" in cli("compare", "quick", "mine", "demo-exercises", "--split", "all", fails=True)
 

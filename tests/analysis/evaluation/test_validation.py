@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 from sklearn import metrics
-from sklearn.linear_model import RidgeClassifier
+from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
-from kinehub import analysis, zoo
+from kinehub import analysis, save_dataset, zoo
 from kinehub.transforms import Legendre
 
 
@@ -57,5 +57,53 @@ def test_every_protocol_on_synthetic_clips_says_so_once(train, result):
 
 def test_folds_that_leave_one_label_to_train_on_are_refused(train):
     two = train[np.isin(train.labels, ["deep squat", "side lunge"])]
-    with pytest.raises(ValueError, match="leaves one label to train on"):
+    with pytest.raises(ValueError, match=r"cannot be measured.*from one person alone"):
         analysis.cross_validate(zoo.create("quick"), two.with_columns(subject=two.labels), folds=2)
+
+
+def test_a_label_from_one_person_is_named_and_not_counted_as_wrong(train):
+    clips = train[(train.labels != "side lunge") | (train.subjects == train.subjects[0])]
+    pipeline = make_pipeline(Legendre(0), RidgeClassifier())
+    result = analysis.cross_validate(pipeline, clips)
+    assert "left out 3 clips of labels from one person alone: side lunge" in result.protocol
+    expected = cross_val_predict(pipeline, clips, clips.labels, groups=clips.subjects, cv=LeaveOneGroupOut())
+    np.testing.assert_array_equal(result.predicted, expected[clips.labels != "side lunge"])
+
+
+@pytest.mark.parametrize("clips_per_file", [1, 3])
+def test_one_person_with_one_file_per_exercise_cannot_be_measured(train, cli, store, clips_per_file):
+    clips = train[: 10 * clips_per_file]
+    save_dataset(clips.with_columns(recording=clips.labels), "alone")
+    assert "Accuracy cannot be measured" in cli("evaluate", "quick", "alone", fails=True)
+    with pytest.raises(ValueError, match="nothing to learn"):
+        analysis.cross_validate_few(zoo.create("quick"), clips.with_columns(recording=clips.labels))
+
+
+SCORES = np.random.default_rng(0).uniform(20, 90, 38)
+
+
+@pytest.mark.parametrize("y", [SCORES, SCORES.round(1).astype(str), SCORES.astype(int), np.resize([0.5, 1.5], 38)])
+def test_continuous_targets_are_refused(train, y):
+    for architecture in ("quick", "gaussian"):
+        with pytest.raises(ValueError, match="continuous"):
+            zoo.create(architecture).fit(train[:38], y)
+    with pytest.raises(ValueError, match="continuous"):
+        analysis.cross_validate(make_pipeline(Legendre(0), RidgeClassifier()), train[:38], y=y)
+    with pytest.raises(ValueError, match="continuous"):
+        analysis.evaluate(zoo.load("quick.ui-prmd"), train[:38], y=y)
+
+
+def test_the_shell_refuses_continuous_labels(train, cli, store):
+    save_dataset(train[:38].with_columns(label=SCORES), "scored")
+    assert "continuous" in cli("train", "quick", "scored", "--name", "mine", fails=True)
+    assert "continuous" in cli("evaluate", "quick", "scored", fails=True)
+
+
+@pytest.mark.parametrize(("y", "classes"), [(np.arange(30), 30), (np.resize(["0.8", "1.2"], 30), 2)])
+def test_codes_and_named_speeds_are_classes(train, y, classes):
+    assert len(zoo.create("quick", mixtures=2).fit(train[:30], y).classes_) == classes
+
+
+def test_a_regressor_gets_no_accuracy(train):
+    with pytest.raises(ValueError, match="got a regressor"):
+        analysis.cross_validate(make_pipeline(Legendre(0), Ridge()), train, y=np.arange(len(train)) % 4)
