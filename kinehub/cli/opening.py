@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from kinehub.zoo.base.model import Model
 
 
-def open_splits(name: str, source: Path | None = None) -> dict[str, "Clips"]:
+def open_splits(name: str, source: list[Path] | None = None) -> dict[str, "Clips"]:
     from kinehub.loaders.load import load_dataset
     from kinehub.loaders.splits import splits_of
 

@@ -28,7 +28,10 @@ DatasetName = Annotated[
     str, typer.Argument(metavar="DATASET", help="NAME[.CONFIG][@REVISION], a folder, or OWNER/NAME on the Hub.")
 ]
 ModelName = Annotated[str, typer.Argument(metavar="MODEL", help="NAME[@REVISION], a folder, or OWNER/NAME on the Hub.")]
-Source = Annotated[Path | None, typer.Option(help="A folder or archive of the makers' files, in place of a download.")]
+Source = Annotated[
+    list[Path] | None,
+    typer.Option(help="A folder or archive of the makers' files, in place of a download; may be repeated."),
+]
 Split = Annotated[str | None, typer.Option(help="A split of the dataset, or 'all'.")]
 Settings = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setting; may be repeated.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]

@@ -40,7 +40,8 @@ def train_and_save(architecture: str, dataset: str, name: str) -> tuple[str, Res
     try:
         result = replace(cross_validate_few(model, clips), model=name)
     except ValueError as error:
-        return f"Saved {name}@{zoo.save(model, name)}, but its accuracy cannot be measured. {error}", None
+        cause = f". {error}".removeprefix(". Accuracy cannot be measured")
+        return f"Saved {name}@{zoo.save(model, name)}, but its accuracy cannot be measured{cause}", None
     model.add_evaluation(result)
     revision = zoo.save(model, name)
     result.save(f"{name[:80]}.{revision}")

@@ -132,16 +132,17 @@ def cross_validate(
     name, folded = _classifier_name(model), LabelledFolds(data, by, folds, random_state, y)
     model = self_contained(model)
     if isinstance(model, Model) and model.init is not None:
-        _leave_out_inherited(model, folded)
+        leave_out_inherited(model, folded)
     fit = partial(fit_fold, model, folded.clips, folded.labels, folded.classes)
     outcomes = run_all(lambda split: fit(split)[1], folded.splits, "Folds", n_jobs)
     return folded.pooled(name, list(outcomes))
 
 
-def _leave_out_inherited(model: Model, folded: LabelledFolds) -> None:
-    found = overlap(model.init, folded.clips)
+def leave_out_inherited(model: Model, folded: LabelledFolds) -> None:
+    """Test none of the clips that the model's `init` weights learned from."""
+    found = overlap(model.parent(), folded.clips)
     if found.seen.any() or found.shares_people or seen_by_parent(model, folded.clips):
-        note = f"; starting from weights that saw this dataset ({found.people}){seen_note(found.seen)}"
+        note = f"; starting from weights that saw this dataset ({found.people}){_seen_note(found.seen)}"
         folded.leave_out(found.seen, note)
     if not folded.splits:
         raise ValueError(
@@ -220,7 +221,7 @@ def evaluate(
         warnings.warn(f"The model does not know these labels, which count as wrong: {listed(strangers)}.", stacklevel=2)
     classes = np.unique([*labels[scored], *known]).astype(object)
     probabilities, seconds = _predict(model, clips[scored], classes)
-    protocol += seen_note(found.seen, keep_seen)
+    protocol += _seen_note(found.seen, keep_seen)
     result = _result(name, protocol, clips[scored], labels[scored], classes, Tested(probabilities, None, seconds))
     return replace(result, left_out=int((~scored).sum()))
 
@@ -264,7 +265,7 @@ def choose_split(splits: Mapping[str, Clips], split: str) -> Clips:
     return chosen[0] if len(chosen) == 1 else Clips(chosen)
 
 
-def seen_note(seen: np.ndarray, keep_seen: bool = False) -> str:
+def _seen_note(seen: np.ndarray, keep_seen: bool = False) -> str:
     verb = "including" if keep_seen else "left out"
     return f"; {verb} {counted(int(seen.sum()), 'clip')} that it learned from" if seen.any() else ""
 

@@ -5,6 +5,7 @@ import reprlib
 from collections.abc import Callable
 from hashlib import sha256
 from pathlib import Path
+from tempfile import gettempdir
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,6 @@ from filelock import FileLock
 
 from kinehub.core.errors import listed
 from kinehub.core.files import flush, staged
-from kinehub.core.home import cache_folder
 from kinehub.hub.revision import DIGITS
 from kinehub.hub.store import check_format, require_inside
 from kinehub.zoo.storage.bounds import check_bounds
@@ -49,7 +49,8 @@ def write_model(folder: Path, files: dict[str, bytes]) -> None:
 
     The new config waits under the digest of its weights, and putting those in place is the one step that counts.
     """
-    with FileLock(cache_folder("locks") / sha256(bytes(folder)).hexdigest()[:32]):
+    lock = sha256(bytes(Path.home()) + bytes(folder)).hexdigest()[:32]
+    with FileLock(Path(gettempdir(), f"kinehub-{lock}.lock")):  # not in the store, which may be read-only
         check_target(folder)
         waiting = _waiting_config(folder, sha256(files[WEIGHTS]).hexdigest())
         for path, name in ((waiting, CONFIG), (folder / WEIGHTS, WEIGHTS), (folder / CARD, CARD)):

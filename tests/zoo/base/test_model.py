@@ -37,3 +37,8 @@ def test_a_failed_fit_leaves_the_model_as_it_was(train):
     with pytest.raises(ValueError, match="mixtures"):
         model.set_params(mixtures=0).fit(train[:20], ["a", "b"] * 10)
     np.testing.assert_array_equal(model.predict(train[:20]), before)
+
+
+def test_saving_in_a_folder_writes_nothing_into_the_store(store, tmp_path):
+    zoo.load("quick.ui-prmd").save(tmp_path / "copy")
+    assert not store.exists()

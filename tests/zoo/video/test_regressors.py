@@ -142,12 +142,15 @@ def test_evaluate_scores_a_regressor_and_cross_validates_its_architecture(model,
     assert "--save keeps a classifier's" in cli(*words, "--save", "kept", fails=True)
     printed = cli("evaluate", "pca-ridge", "filmed", "--by", "clip", "--folds", 3)
     assert float(re.search(r"marker error \(mm\) +(\S+)", printed)[1]) < 5
-    assert ("On 3 clips (3 folds by clip" in printed, "also in training" in printed) == (True, False)
+    assert ("On 3 clips (3 folds by clip" in printed, "left out" in printed) == (True, False)
 
 
-def test_frames_that_were_trained_on_are_named_in_the_protocol(lab):
-    fit_and_test(model := zoo.create("pca-ridge"), Clips(lab[2]), {"test": Clips([piece(lab[2], 0, 200, "a"), lab[1]])})
-    assert model.evaluations_[0].protocol.endswith("25.0% of the test frames also in training")
+def test_frames_that_were_trained_on_are_left_out_of_the_errors(lab):
+    model, new = zoo.create("pca-ridge"), piece(lab[1], 150, 600, "new")
+    fit_and_test(model, Clips(piece(lab[1], 0, 150, "old")), {"test": Clips(lab[1])})
+    error = model.evaluations_[0]
+    assert error.protocol.endswith("left out 150 frames that it learned from")
+    assert error.value == pytest.approx(-1000 * model.score(new), rel=0.02)
 
 
 def test_real_squats_are_familiar_and_the_walk_is_not(sources):
