@@ -99,7 +99,10 @@ def test_assessment_exposes_copying_and_wrong_labels():
 
 @pytest.mark.parametrize(
     ("data", "message"),
-    [(REAL[REAL.labels == "gentle"], "two or more labels"), (REAL[:30], "5 folds by subject need 5 subjects")],
+    [
+        (REAL[REAL.labels == "gentle"], "two or more labels"),
+        (REAL[:30].with_columns(subject="a", recording="b"), "cannot be measured"),
+    ],
 )
 def test_assessment_refuses_too_little_data(data, message):
     with pytest.raises(ValueError, match=message):
