@@ -4,9 +4,12 @@ import re
 import shlex
 from pathlib import Path
 
+import pytest
+
 GUIDE = Path(__file__).parents[2] / "docs" / "your-recordings.md"
 
 
+@pytest.mark.slow
 def test_the_guide_leads_from_a_folder_to_a_model(cli, store, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names, printed = {}, ""

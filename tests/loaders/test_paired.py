@@ -121,6 +121,7 @@ def test_videos_follow_their_rows_and_not_their_paths(lab, store, tmp_path):
         ("opencap-video.sit-to-stand", {"train": 1060, "test": 268}, {"main": -3.9}),
     ],
 )
+@pytest.mark.slow
 def test_public_sets_and_their_measured_offsets(sources, name, lengths, offsets):
     splits = {split: Clips(rows) for split, rows in load_dataset(name).items()}
     assert {split: clips.lengths.sum() for split, clips in splits.items()} == lengths

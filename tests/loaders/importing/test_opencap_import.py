@@ -38,6 +38,7 @@ def assert_one_repetition_each(clips, name):
     assert inside.tolist() == np.eye(5, dtype=bool).tolist()
 
 
+@pytest.mark.slow
 def test_each_marker_trial_has_five_repetitions(folder, cli):
     words = "--pattern", "{label}{trial}.trc", "--segment", "repetitions", "--expect", 5
     summary = json.loads(cli("import", folder, "--name", "opencap-trials", *words, "--json"))
@@ -48,6 +49,7 @@ def test_each_marker_trial_has_five_repetitions(folder, cli):
 
 
 @pytest.mark.parametrize(("name", "offset"), [("squat", -1), ("STS", 4)])
+@pytest.mark.slow
 def test_mediapipe_follows_the_knees(folder, cli, tmp_path, name, offset):
     written = json.loads(cli("pose", folder / f"{name}.mp4", "--out", tmp_path, "--json"))
     flat, lifted = read(written["2d"]), read(written["3d"])
@@ -67,6 +69,7 @@ def test_mediapipe_follows_the_knees(folder, cli, tmp_path, name, offset):
 
 
 @pytest.mark.parametrize("file", ["squats1.trc", "squat.mp4"])
+@pytest.mark.slow
 def test_a_kinect_model_never_takes_the_squats_for_something_else(folder, cli, file):
     rows = json.loads(cli("predict", "quick.ui-prmd", folder / file, "--segment", "repetitions", "--json"))
     assert len(rows) == 5
@@ -88,6 +91,7 @@ def film(path, pictures, stamps, rotation=0):
         container.mux(stream.encode())
 
 
+@pytest.mark.slow
 def test_a_sideways_video_with_uneven_times_gives_the_same_points(folder, tmp_path):
     numbers = np.cumsum([0, *[2, 3, 3, 3, 4] * 9])  # 20 frames/s on average, through most of the first squat
     pictures = [np.rot90(picture) for _, picture in frames(folder / "squat.mp4", (360, 640), numbers=numbers)]
@@ -97,6 +101,7 @@ def test_a_sideways_video_with_uneven_times_gives_the_same_points(folder, tmp_pa
     assert np.linalg.norm(2 * phone.values - plain.values[:136:3], axis=3).mean() < 10  # pixels, of 1280
 
 
+@pytest.mark.slow
 def test_videos_are_imported_and_bad_ones_named(folder, tmp_path, cli):
     pictures = [picture for _, picture in frames(folder / "squat.mp4", (360, 640), numbers=np.arange(12))]
     black = [np.zeros_like(pictures[0])] * 4
@@ -114,6 +119,7 @@ def test_videos_are_imported_and_bad_ones_named(folder, tmp_path, cli):
     assert (slow.fps, len(slow.values)) == (pytest.approx(60), 8)
 
 
+@pytest.mark.slow
 def test_paired_videos_are_imported_and_their_markers_predicted(folder, tmp_path, cli):
     pictures = [picture for _, picture in frames(folder / "squat.mp4", (90, 160), numbers=np.arange(1, 161))]
     film(tmp_path / "one.mp4", pictures, np.arange(160) * 10)
