@@ -60,7 +60,8 @@ HUMANACT12 = Builtin(
         "Guo et al., from the PHSPD recordings",
         'Guo et al., "Action2Motion: Conditioned Generation of 3D Human Motions", arXiv:2007.15240',
         "https://ericguo5513.github.io/action-to-motion/",
-        "The makers ask for the citation and state no licence. Ask them before redistributing it.",
+        "The makers ask for the citation and state no licence; others list it as non-commercial. Ask them before "
+        "redistributing it.",
         limits=(
             "The files state no rate. Gravity in the jumps gives about 20 frames/s, at which steps look slow.",
             "The origin is the camera, and its tilt of about 10° is not removed.",

@@ -12,6 +12,7 @@ from kinehub.loaders.tidying.timing import interpolated
 FPS = 30
 TILTED = "The origin is the sensor and not the floor, and the sensor's tilt is not removed."
 NOMINAL_RATE = "The files hold no times, so 30 frames/s is the sensor's nominal rate."
+_ROUNDING = 1e-6
 _LONGEST_BRIDGE = 0.25  # seconds
 EVEN_RATE = f"Frames are interpolated to 30 a second by their times. Pauses of over {_LONGEST_BRIDGE} s are NaN."
 
@@ -24,10 +25,10 @@ def kinect_clip(points: np.ndarray, joints: Sequence[str], fps: float = FPS, **m
 def at_even_rate(seconds: np.ndarray, points: np.ndarray) -> np.ndarray:
     """The points, which lie at uneven times, at the sensor's nominal rate."""
     elapsed = seconds - seconds[0]
-    times = np.arange(int(elapsed[-1] * FPS + 1e-6) + 1) / FPS
+    times = np.arange(int(elapsed[-1] * FPS + _ROUNDING) + 1) / FPS
     even = interpolated(times, elapsed, points)
     for row in np.flatnonzero(np.diff(elapsed) > _LONGEST_BRIDGE):
-        even[(elapsed[row] < times) & (times < elapsed[row + 1])] = np.nan
+        even[(elapsed[row] + _ROUNDING < times) & (times < elapsed[row + 1] - _ROUNDING)] = np.nan
     return even
 
 

@@ -56,12 +56,12 @@ def parse(content: bytes, name: str, skeleton: bytes) -> Recording:
     Neither file holds the frame rate or says which way is up.
     """
     try:
-        bones, metres = _read_skeleton(utf8(skeleton).decode().lower())
-    except (KeyError, IndexError, ValueError) as error:
+        bones, metres = _read_skeleton(utf8(skeleton, name).decode().lower())
+    except (LookupError, ValueError, ZeroDivisionError) as error:
         raise ValueError(
             f"The skeleton of {name} is no whole ASF file, with :root, :bonedata and :hierarchy ({error!r})."
         ) from error
-    frames, channels = _read_motion(utf8(content).decode().lower(), name, bones)
+    frames, channels = _read_motion(utf8(content, name).decode().lower(), name, bones)
     turns, offsets = [], []
     for bone in bones:
         order = bone.order[::-1]  # the first turn is the last factor
@@ -119,7 +119,8 @@ def _read_motion(text: str, name: str, bones: list[_Bone]) -> tuple[np.ndarray, 
         values = np.zeros((len(frames), len(_CHANNELS)))
         try:
             columns = [_CHANNELS.index(channel) for channel in bone.channels]
-            values[:, columns] = np.array(written.get(bone.name, []), float).reshape(len(frames), len(columns))
+            numbers = np.asarray_chkfinite(written.get(bone.name, []), float)
+            values[:, columns] = numbers.reshape(len(frames), len(columns))
         except ValueError as error:
             raise ValueError(
                 f"{name}: expected the numbers {' '.join(bone.channels)} for {bone.name} in each of {len(frames)} "
