@@ -29,7 +29,7 @@ def measure(model, name):
 
 
 def overfit(source):
-    clips = Clips(list(load_dataset("ntu-60", source=source).values()))
+    clips = Clips(list(load_dataset("ntu-60.partial", source=source).values()))
     for architecture, settings in {
         "st-gcn": {"epochs": 200, "learning_rate": 0.02},
         "hyperformer": {"epochs": 60},

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from sklearn.utils.validation import check_is_fitted
 from torch import nn
 
 from kinehub.core.clips import Clips
@@ -13,8 +14,16 @@ from kinehub.training.loop import choose_device
 
 
 class Network:
-    """A mixin, listed before the estimator's other bases. A subclass writes `_build`, and in its fit calls
-    `_new_module`, `train` and `_keep`. Its settings include `random_state`, `device` and `checkpoint`.
+    """A mixin for estimators that train a torch module. It is listed before their other bases.
+
+    A subclass writes `_build`, and in its fit calls `_new_module`, `train` and `_keep`.
+
+    Attributes
+    ----------
+    random_state, device
+        Settings that the estimator must have.
+    weights_
+        The trained module's state, as arrays.
     """
 
     random_state: int
@@ -31,12 +40,18 @@ class Network:
             torch.manual_seed(self.random_state)
             return self._build().to(choose_device(self.device))
 
+    def _inherit_weights(self, module: nn.Module, parent: "Network", except_for: str | None) -> None:
+        """Load the parent's weights into the module, less those whose names start with `except_for`."""
+        kept = {name: w for name, w in parent.weights_.items() if not (except_for and name.startswith(except_for))}
+        module.load_state_dict({name: torch.tensor(weight) for name, weight in kept.items()}, strict=False)
+
     def _keep(self, module: nn.Module) -> None:
         self.weights_ = {name: weight.cpu().numpy().copy() for name, weight in module.state_dict().items()}
 
     @property
     def module(self) -> Any:
         """The trained module, in evaluation mode."""
+        check_is_fitted(self, "weights_")
         weights, device, module = getattr(self, "_built", (None, None, None))
         if weights is not self.weights_ or device != self.device:
             self._check_weights()

@@ -49,10 +49,6 @@ def share_buffers(module: nn.Module) -> None:
     broadcast([buffer for name, buffer in module.named_buffers() if name in stored])
 
 
-def whole_batch(part: Tensor) -> Tensor:
-    return part
-
-
 def _on_cpus() -> bool:
     """Accelerate joins processes on CPUs only when it is told to."""
     from accelerate.utils import parse_flag_from_env

@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -36,6 +39,13 @@ def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path):
     resumed, unbroken = fitted(stop_after=40, checkpoint=tmp_path / "run", **options), fitted(**options)
     np.testing.assert_array_equal(resumed[0], unbroken[0])
     assert resumed[1] == unbroken[1]
+
+
+def test_a_checkpoint_of_the_first_release_resumes(tmp_path):
+    """It was stopped in the sixth epoch of the run above. A fresh run would be stopped again."""
+    options = {"held_out": np.arange(48, 64), "average": 0.9, "halve_after": 0}
+    stored = shutil.copy(Path(__file__).with_name("released_checkpoint.safetensors"), tmp_path)
+    np.testing.assert_allclose(fitted(stop_after=30, checkpoint=stored, **options)[0], fitted(**options)[0], atol=1e-5)
 
 
 @pytest.mark.parametrize("corrected", [0, 24, 55])

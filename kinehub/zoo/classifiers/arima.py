@@ -1,5 +1,7 @@
 """A classifier of profiles by the time-series model that fits each."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -17,20 +19,25 @@ _LONG_ORDER = 12  # of the autoregression whose errors stand in for the innovati
 _MOST_ORDER = 10
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class Arima(Classifier):
     """An ARIMA model is fitted to one signal of each profile, stretched to 128 frames, and logistic regression reads
     its coefficients and the size of its innovations.
 
-    The order is (`p`, `d`, `q`). `signal` is speed, acceleration or jerk.
+    Parameters
+    ----------
+    signal
+        `speed`, `acceleration` or `jerk`.
+    p, d, q
+        The orders of the autoregression, the differencing and the moving average, each from 0 to 10.
     """
 
-    any_rate = True
+    signal: str = "acceleration"
+    p: int = 3
+    d: int = 1
+    q: int = 1
 
-    def __init__(self, signal: str = "acceleration", p: int = 3, d: int = 1, q: int = 1) -> None:
-        self.signal = signal
-        self.p = p
-        self.d = d
-        self.q = q
+    any_rate = True
 
     def _fit(self, clips: Clips, codes: np.ndarray) -> None:
         for name in "pdq":

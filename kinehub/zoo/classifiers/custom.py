@@ -1,7 +1,8 @@
 """Makes a user's own torch module a model of the zoo."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, make_dataclass
 from typing import Any, ClassVar, TypeVar
 
 from torch import Tensor, nn
@@ -14,11 +15,6 @@ from kinehub.zoo.registry import ARCHITECTURES
 
 T = TypeVar("T", bound=type)
 
-_SETTINGS = {
-    "frames": 32, "epochs": 60, "batch_size": 32, "learning_rate": 0.003, "augment": True, "joints": None,
-    "init": None, "random_state": 0, "device": None, "checkpoint": None,
-}  # fmt: skip
-
 
 def register(name: str) -> Callable[[T], T]:
     """A decorator after which `zoo.create(name)` makes, and `zoo.load` loads, a classifier of a torch module.
@@ -26,6 +22,16 @@ def register(name: str) -> Callable[[T], T]:
     The module is made as `Module(shape, classes, **settings)`, and maps clips × `shape` to clips × classes. `shape` is
     frames × persons × joints × coordinates: in the body's frame, with joints sorted by name and zero where missing.
     Further arguments need defaults, and become settings. A subclass of a zoo model is registered as it is.
+
+    Parameters
+    ----------
+    name
+        The name of the new architecture.
+
+    Returns
+    -------
+    Callable
+        The decorator, which returns the class that it is given.
     """
 
     def decorate(cls: T) -> T:
@@ -40,45 +46,44 @@ def register(name: str) -> Callable[[T], T]:
     return decorate
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class Custom(SkeletonNetwork):
     """A network of its author's own design, trained on skeletons in the body's frame."""
 
+    epochs: int | None = 60
+    learning_rate: float | None = 0.003
+
     module_class: ClassVar[Any]
     own_settings: ClassVar[tuple[str, ...]]
-    defaults: ClassVar[dict[str, Any]]
     _half_precision = False
 
-    def __init__(self, **settings: Any) -> None:
-        if strangers := settings.keys() - self.defaults.keys():
-            raise TypeError(f"Unknown setting {min(strangers)!r}.")
-        self.__dict__.update(self.defaults | settings)
-
     def _build(self) -> nn.Module:
-        settings = {name: getattr(self, name) for name in self.own_settings}
-        return self.module_class((self.frames, *self.layout_.frame_shape), len(self.classes_), **settings)
+        settings = {name: self._setting(name) for name in self.own_settings}
+        return self.module_class((self._setting("frames"), *self.layout_.frame_shape), len(self.classes_), **settings)
 
     def _points(self, prepared: Batch, augment: bool) -> Tensor:
         return super()._points(prepared, augment).nan_to_num()
 
 
-def _classifier_of(cls: Any) -> type:
-    arguments = list(inspect.signature(cls).parameters.values())
+def _classifier_of(module: Any) -> type:
+    arguments = list(inspect.signature(module).parameters.values())
     own = {argument.name: argument.default for argument in arguments[2:]}
     if len(arguments) < 2 or any(default is inspect.Parameter.empty for default in own.values()):
-        raise ValueError(f"Expected {cls.__name__}(shape, classes, ...), with a default for each further argument.")
-    defaults = _SETTINGS | own
+        raise ValueError(f"Expected {module.__name__}(shape, classes, ...), with a default for each further argument.")
+    fields = [(name, Any, _field(default)) for name, default in own.items()]
+    members = {"module_class": module, "own_settings": tuple(own), "structure": ("frames", *own)}
+    classifier = make_dataclass(
+        module.__name__, fields, bases=(Custom,), namespace=members, eq=False, repr=False, kw_only=True
+    )
+    classifier.__doc__ = module.__doc__ or Custom.__doc__
+    classifier.__module__ = module.__module__
+    classifier.__qualname__ = f"{module.__qualname__}.zoo_classifier"  # where pickle finds the class
+    module.zoo_classifier = classifier
+    return classifier
 
-    def initialise(self: Custom, **settings: Any) -> None:
-        Custom.__init__(self, **settings)
 
-    named = (inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=value) for key, value in defaults.items())
-    first = inspect.Parameter("self", inspect.Parameter.POSITIONAL_OR_KEYWORD)
-    vars(initialise)["__signature__"] = inspect.Signature([first, *named])  # where scikit-learn finds the settings
-    members = {"__init__": initialise, "__doc__": cls.__doc__ or Custom.__doc__, "__module__": cls.__module__}
-    members |= {"__qualname__": f"{cls.__qualname__}.zoo_classifier"}  # where pickle finds the class
-    members |= {"module_class": cls, "defaults": defaults, "own_settings": tuple(own), "structure": ("frames", *own)}
-    cls.zoo_classifier = type(cls.__name__, (Custom,), members)
-    return cls.zoo_classifier
+def _field(default: Any) -> Any:
+    return field(default=default) if isinstance(default, Hashable) else field(default_factory=lambda: default)
 
 
 def _origin(cls: type) -> tuple[str, str]:

@@ -1,5 +1,7 @@
 """Position plus motion: the zoo's own skeleton network."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import torch
 from scipy.special import softmax
@@ -13,48 +15,59 @@ from kinehub.zoo.classifiers.quick import Quick
 from kinehub.zoo.features.missing_joints import with_estimated_joints
 from kinehub.zoo.networks.augment import Augmentation
 from kinehub.zoo.networks.hybrid import HybridModule
-from kinehub.zoo.networks.skeleton_network import CheckpointFile, JointChoice, SkeletonNetwork, Weights
+from kinehub.zoo.networks.skeleton_network import SkeletonNetwork
 
 _PACE_BY_MOTION = 0.6  # the rest of the pace is by time
 _LEAST_SHARE = np.float32(np.exp(-9))  # so that the partner alone cannot rule a label out
 _SHARPNESS = 1.5  # undoes the doubt that smoothed labels teach
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class Hybrid(SkeletonNetwork):
     """Joints and bone directions in the body's own frame, and their motion, through an ensemble of small
     convolutional networks over time, with the random convolutions of `quick` as a second opinion.
 
-    `partner` is the share of that opinion; with 0 it is left out, and prediction is faster.
+    Of a clip that lacks them, a trained model estimates the trunk, head, hands and feet from the limbs.
+
+    Parameters
+    ----------
+    width, members, frames
+        The channels of each network, the number of networks, and the frames that each clip is resampled to.
+    partner
+        The share of the second opinion; with 0 it is left out, and prediction is faster.
+    epochs, batch_size, learning_rate
+        How long and how fast it trains. None stands for about 2,000 steps, in 40 to 400 epochs.
+    augment
+        Whether training clips are changed at random.
+    joints
+        A layout or a list of joints: use only those.
+    init
+        Weights to fine-tune: a trained model, or whatever `zoo.load` takes.
+    random_state, device, checkpoint
+        The seed; `cpu`, `cuda` or None for a GPU if there is one; a file from which an interrupted run resumes.
+
+    Examples
+    --------
+    >>> from kinehub import load_dataset, zoo
+    >>> clips = load_dataset("demo-exercises", split="test").select([0, 1])
+    >>> zoo.load("hybrid.ui-prmd").embed(clips).shape
+    (2, 1536)
     """
+
+    width: int = 128
+    members: int = 3
+    partner: float = 0.25
 
     augmentation = Augmentation(turn=0.7, tilt=0.25, mirror=0.25, limbs=0.15, posture=0.1, drift=0.006, noise=0.004)
     structure = ("width", "members", "frames")
     weight_decay = 0.2
 
-    def __init__(
-        self, width: int = 128, members: int = 3, frames: int = 32, partner: float = 0.25, epochs: int | None = None,
-        batch_size: int = 32, learning_rate: float = 0.005, augment: bool = True, joints: JointChoice = None,
-        init: Weights = None, random_state: int = 0, device: str | None = None, checkpoint: CheckpointFile = None,
-    ) -> None:  # fmt: skip
-        self.width = width
-        self.members = members
-        self.frames = frames
-        self.partner = partner
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.augment = augment
-        self.joints = joints
-        self.init = init
-        self.random_state = random_state
-        self.device = device
-        self.checkpoint = checkpoint
-
     def _build(self) -> nn.Module:
-        require_whole("width", self.width, 1)
-        require_whole("members", self.members, 1)
+        width, members = self._setting("width"), self._setting("members")
+        require_whole("width", width, 1)
+        require_whole("members", members, 1)
         persons, _, dims = self.layout_.frame_shape
-        return HybridModule(self.graph, persons, dims, len(self.classes_), self.width, self.members)
+        return HybridModule(self.graph, persons, dims, len(self.classes_), width, members)
 
     def _check_settings(self) -> None:
         super()._check_settings()

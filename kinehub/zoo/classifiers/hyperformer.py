@@ -22,8 +22,24 @@ class Hyperformer(GraphNetwork):
     """Attention among joints and groups of joints, and convolutions over time, after Zhou et al., "Hypergraph
     Transformer for Skeleton-based Action Recognition". Its full width is 216.
 
-    `input` is `joints` or `taylor`, and `width` a multiple of 36. The `preset` `ntu` is their recipe. Without it, clips
-    are put in the body's frame, resampled to `frames` and augmented.
+    Parameters
+    ----------
+    input
+        `joints`, or `taylor` for their Taylor transform.
+    preset
+        `ntu` is their recipe. Without it, clips are put in the body's frame and resampled to `frames`.
+    width, frames
+        The channels, a multiple of 36, and the frames of each clip.
+    epochs, batch_size, learning_rate
+        How long and how fast it trains. None stands for the preset's or the usual value, here and above.
+    augment
+        Whether training clips are changed at random.
+    joints
+        A layout or a list of joints: use only those.
+    init
+        Weights to fine-tune: a trained model, or whatever `zoo.load` takes.
+    random_state, device, checkpoint
+        The seed; `cpu`, `cuda` or None for a GPU if there is one; a file from which an interrupted run resumes.
     """
 
     recipes: ClassVar = {
@@ -34,7 +50,8 @@ class Hyperformer(GraphNetwork):
 
     def _check_settings(self) -> None:
         super()._check_settings()
-        if (width := self._setting("width")) % WIDTH_STEP:
+        width = self._setting("width")
+        if width % WIDTH_STEP:
             raise ValueError(
                 f"Expected a width that is a multiple of {WIDTH_STEP}, such as 72 or 216, but got {width}."
             )

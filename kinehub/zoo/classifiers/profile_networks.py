@@ -1,5 +1,6 @@
 """The paper's three networks that classify one signal of a profile."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,6 @@ from torch import Tensor, nn
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
 from kinehub.core.errors import require_known
-from kinehub.core.files import PathLike
 from kinehub.core.parallel.runner import map_rows
 from kinehub.transforms.signals import as_batch, curves, splined
 from kinehub.zoo.base.classifier import Classifier
@@ -19,18 +19,14 @@ _STATE = 32
 _CLIPS_AT_ONCE = 512
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class SignalNetwork(ProfileNetwork, Classifier):
     """It sees one `signal` (speed, acceleration or jerk), stretched to 128 frames: its amplitude, not its duration."""
 
-    usual_steps, most_epochs = 800, 100
+    signal: str = "acceleration"
+    batch_size: int = 32
 
-    def __init__(
-        self, signal: str = "acceleration", epochs: int | None = None, batch_size: int = 32,
-        learning_rate: float = 2e-3, init: Any = None, random_state: int = 0, device: str | None = None,
-        checkpoint: PathLike | None = None,
-    ) -> None:  # fmt: skip
-        super().__init__(epochs, batch_size, learning_rate, init, random_state, device, checkpoint)
-        self.signal = signal
+    usual_steps, most_epochs = 800, 100
 
     def _fit(self, clips: Clips, codes: np.ndarray) -> None:
         rows = map_rows(lambda batch: curves(batch, self.signal, FRAMES), clips, "Reading profiles")
@@ -46,32 +42,82 @@ class SignalNetwork(ProfileNetwork, Classifier):
 
 
 class LSTM(SignalNetwork):
-    """A long short-term memory network over one signal of a profile, whose last state is classified."""
+    """A long short-term memory network over one signal of a profile, whose last state is classified.
+
+    Parameters
+    ----------
+    signal
+        `speed`, `acceleration` or `jerk`. It is stretched to 128 frames, so its amplitude counts but not its duration.
+    epochs, batch_size, learning_rate
+        How long and how fast it trains. None stands for about 800 steps, in at most 100 epochs.
+    init
+        Weights to fine-tune: a trained model, or whatever `zoo.load` takes.
+    random_state, device, checkpoint
+        The seed; `cpu`, `cuda` or None for a GPU if there is one; a file from which an interrupted run resumes.
+    """
 
     def _build(self) -> nn.Module:
         return _Module(_Recurrent(nn.LSTM), nn.Linear(_STATE, len(self.classes_) - 1))
 
 
 class GRU(SignalNetwork):
-    """A gated recurrent network over one signal of a profile, whose last state is classified."""
+    """A gated recurrent network over one signal of a profile, whose last state is classified.
+
+    Parameters
+    ----------
+    signal
+        `speed`, `acceleration` or `jerk`. It is stretched to 128 frames, so its amplitude counts but not its duration.
+    epochs, batch_size, learning_rate
+        How long and how fast it trains. None stands for about 800 steps, in at most 100 epochs.
+    init
+        Weights to fine-tune: a trained model, or whatever `zoo.load` takes.
+    random_state, device, checkpoint
+        The seed; `cpu`, `cuda` or None for a GPU if there is one; a file from which an interrupted run resumes.
+    """
 
     def _build(self) -> nn.Module:
         return _Module(_Recurrent(nn.GRU), nn.Linear(_STATE, len(self.classes_) - 1))
 
 
 class CNN(SignalNetwork):
-    """Three blocks of convolution and pooling over one signal of a profile, then a perceptron of two layers."""
+    """Three blocks of convolution and pooling over one signal of a profile, then a perceptron of two layers.
+
+    Parameters
+    ----------
+    signal
+        `speed`, `acceleration` or `jerk`. It is stretched to 128 frames, so its amplitude counts but not its duration.
+    epochs, batch_size, learning_rate
+        How long and how fast it trains. None stands for about 800 steps, in at most 100 epochs.
+    init
+        Weights to fine-tune: a trained model, or whatever `zoo.load` takes.
+    random_state, device, checkpoint
+        The seed; `cpu`, `cuda` or None for a GPU if there is one; a file from which an interrupted run resumes.
+    """
 
     def _build(self) -> nn.Module:
         *hidden, last = head(len(self.classes_) - 1)
         return _Module(nn.Sequential(backbone(1), *hidden), last)
 
     def attention(self, batch: Batch, label: Any = None) -> tuple[np.ndarray, np.ndarray]:
-        """Grad-CAM on the last convolution: the label explained in each clip, and a value from 0 to 1 per frame."""
+        """Which moments speak for a label, by Grad-CAM on the last convolution.
+
+        Parameters
+        ----------
+        batch
+            Profiles, as `Clips.batch` gives them.
+        label
+            The label to explain; by default each clip's likeliest.
+
+        Returns
+        -------
+        tuple of ndarray
+            The label explained in each clip, and a value from 0 to 1 for each frame.
+        """
         batch, names = self._conform(batch), list(map(str, self.classes_))
         if label is not None:
             require_known("label", names, str(label))
-        (layers, *hidden), codes, heats = self.module.features, [], []
+        layers, *hidden = self.module.features
+        codes, heats = [], []
         for rows in self._inputs(batch):
             with torch.enable_grad():
                 maps = layers[:-1](rows[:, None])

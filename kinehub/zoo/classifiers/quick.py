@@ -1,6 +1,7 @@
 """The default classifier."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -24,21 +25,36 @@ _OUTLINE_FEATURES = len(AMPLITUDES) + 4
 _FLOOR = 1e-9  # under the amplitudes of a point at rest
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class Quick(Classifier):
     """Random convolutions over joints, bone directions and distances in the body's own frame, then a ridge
     classifier whose penalty and confidence are set on held-out training people.
 
-    Each of the `mixtures` of channels gives eight features. With `joints`, a layout or a list, it uses only those.
-    Of profiles it reads the speed alone: its duration, its amplitudes, and convolutions over its shape. One
-    channel needs few mixtures, so at most 32 are drawn, and logistic regression takes the place of the ridge.
+    Of profiles it reads the speed alone: its duration, its amplitudes, and convolutions over its shape. One channel
+    needs few mixtures, so at most 32 are drawn, and logistic regression takes the place of the ridge.
+
+    Parameters
+    ----------
+    mixtures
+        The number of random mixtures of channels. Each gives eight features.
+    joints
+        A layout or a list of joints: use only those.
+    random_state
+        The seed.
+
+    Examples
+    --------
+    >>> from kinehub import load_dataset, zoo
+    >>> data = load_dataset("demo-exercises")
+    >>> zoo.create("quick", mixtures=100).fit(data["train"]).score(data["test"]) > 0.9
+    True
     """
 
-    any_unit = any_rate = True
+    mixtures: int = 1000
+    joints: str | Sequence[str] | None = None
+    random_state: int = 0
 
-    def __init__(self, mixtures: int = 1000, joints: str | Sequence[str] | None = None, random_state: int = 0) -> None:
-        self.mixtures = mixtures
-        self.joints = joints
-        self.random_state = random_state
+    any_unit = any_rate = True
 
     def _fit(self, clips: Clips, codes: np.ndarray) -> None:
         require_whole("mixtures", self.mixtures, 1)

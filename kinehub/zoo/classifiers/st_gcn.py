@@ -15,9 +15,26 @@ class STGCN(GraphNetwork):
     """Graph convolutions over the skeleton and convolutions over time, after Yan, Xiong and Lin, "Spatial Temporal
     Graph Convolutional Networks for Skeleton-Based Action Recognition". Its full width is 64.
 
-    `input` is `joints` or `taylor`. The `preset` `ntu` is their recipe, and `nine-block` that of "Evolving Skeletons:
-    Motion Dynamics in Action Recognition": both take raw coordinates, padded with zeros to `frames`. Without a preset,
-    clips are put in the body's frame, resampled to `frames` and augmented.
+    Parameters
+    ----------
+    input
+        `joints`, or `taylor` for their Taylor transform.
+    preset
+        `ntu` is their recipe, and `nine-block` that of "Evolving Skeletons: Motion Dynamics in Action Recognition":
+        both take raw coordinates, padded with zeros to `frames`. Without one, clips are put in the body's frame and
+        resampled to `frames`.
+    width, frames
+        The channels of the first stage, and the frames of each clip.
+    epochs, batch_size, learning_rate
+        How long and how fast it trains. None stands for the preset's or the usual value, here and above.
+    augment
+        Whether training clips are changed at random.
+    joints
+        A layout or a list of joints: use only those.
+    init
+        Weights to fine-tune: a trained model, or whatever `zoo.load` takes.
+    random_state, device, checkpoint
+        The seed; `cpu`, `cuda` or None for a GPU if there is one; a file from which an interrupted run resumes.
     """
 
     recipes: ClassVar = {
@@ -28,13 +45,14 @@ class STGCN(GraphNetwork):
     points_at_once = 10_000
 
     def _build(self) -> nn.Module:
-        blocks, dropout = 9 if self.preset == "nine-block" else 10, 0.5 if self.preset else 0.0
+        blocks = 9 if self._preset == "nine-block" else 10
+        dropout = 0.5 if self._preset else 0.0
         dims = self.layout_.frame_shape[2]
         return STGCNModule(self.graph, dims, len(self.classes_), self._setting("width"), blocks, dropout)
 
     def _published_batch(self, batch: Batch) -> Batch:
         frames = self._setting("frames")
-        problem = f"The preset {self.preset} takes at most {frames} frames, but these clips are longer"
+        problem = f"The preset {self._preset} takes at most {frames} frames, but these clips are longer"
         batch.refuse(batch.lengths > frames, problem, "Cut or resample them, or raise frames")
         return batch
 

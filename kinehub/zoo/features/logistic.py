@@ -20,14 +20,16 @@ def fit_logistic(features: np.ndarray, clips: Clips, codes: np.ndarray, leading:
 
     mean, spread = features.mean(axis=0, dtype=float), features.std(axis=0, dtype=float)
     scale = np.where(spread > 1e-5, 1 / np.maximum(spread, 1e-5), 0)
-    is_leading, fold_of = np.arange(len(mean)) < (leading or len(mean)), assign_folds(groups_of(clips)[0], 5)
+    is_leading = np.arange(len(mean)) < (leading or len(mean))
+    fold_of = assign_folds(groups_of(clips)[0], 5)
+    folds = [fold_of == fold for fold in np.unique(fold_of)]
     # A fold can choose nothing if it holds all the clips of a label.
-    folds = [held for fold in np.unique(fold_of) if len(set(codes[~(held := fold_of == fold)])) == codes.max() + 1]
+    folds = [held for held in folds if len(set(codes[~held])) == codes.max() + 1]
 
-    def fit(rows: np.ndarray, looseness: float, weight: float) -> Affine:
+    def fit(rows: np.ndarray, C: float, weight: float) -> Affine:
         factors = scale * np.where(is_leading, 1, weight)
         solver = "newton-cholesky" if codes.max() == 1 else "lbfgs"
-        model = LogisticRegression(C=looseness, solver=solver, max_iter=1000)
+        model = LogisticRegression(C=C, solver=solver, max_iter=1000)
         model.fit((features[rows] - mean) * factors, codes[rows])
         weights = factors[:, None] * model.coef_.T
         return Affine(weights, model.intercept_ - mean @ weights)

@@ -1,6 +1,5 @@
 """A conditional variational autoencoder of speed profiles."""
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -21,15 +20,21 @@ _BETA = 0.01  # the weight of the divergence against the mean squared error
 class CVAE(ProfileGenerator):
     """A conditional variational autoencoder of speed profiles and their durations. It samples by decoding Gaussian
     noise together with the label.
+
+    Parameters
+    ----------
+    epochs, batch_size, learning_rate
+        How long and how fast it trains. None stands for about 1,500 steps, in at most 300 epochs.
+    init
+        Weights to fine-tune: a trained model, or whatever `zoo.load` takes.
+    random_state, device, checkpoint
+        The seed; `cpu`, `cuda` or None for a GPU if there is one; a file from which an interrupted run resumes.
     """
 
     usual_steps, most_epochs = 1500, 300
 
     def _build(self) -> nn.Module:
         return _Module(len(self.classes_))
-
-    def _draw(self, codes: Tensor, random: np.random.Generator) -> Tensor:
-        return self.module(self._floats(random.normal(size=(len(codes), LATENT))), codes)
 
 
 class _Module(nn.Module):

@@ -17,6 +17,15 @@ _PRIOR_WEIGHT = 0.05  # its weights are its own, so this only sets its part in t
 class CVQVAE(ProfileGenerator):
     """A conditional vector-quantised autoencoder of speed profiles and their durations. A recurrent prior draws a
     sequence of codes from the label alone, so samples are new profiles and not reconstructions.
+
+    Parameters
+    ----------
+    epochs, batch_size, learning_rate
+        How long and how fast it trains. None stands for about 1,500 steps, in at most 300 epochs.
+    init
+        Weights to fine-tune: a trained model, or whatever `zoo.load` takes.
+    random_state, device, checkpoint
+        The seed; `cpu`, `cuda` or None for a GPU if there is one; a file from which an interrupted run resumes.
     """
 
     usual_steps, most_epochs = 1500, 300
@@ -29,7 +38,8 @@ class CVQVAE(ProfileGenerator):
         word = torch.zeros((len(codes), 1, _WORD_SIZE), device=codes.device)
         for position, noise in enumerate(self._floats(random.gumbel(size=(POSITIONS, len(codes), 1, _WORDS)))):
             scores, state = module.predict(word, codes, position, state)
-            words.append(word := module.codebook[(scores + noise).argmax(dim=2)])
+            word = module.codebook[(scores + noise).argmax(dim=2)]
+            words.append(word)
         return module.decode(torch.cat(words, dim=1), codes)
 
 

@@ -8,14 +8,13 @@ Each coordinate turns from noise into data along a quarter circle, at a pace of 
 slow waves settle first, and the fine detail last, once it can be fitted to them.
 """
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from scipy.fft import dct, idct
 from torch import Tensor, nn
 
-from kinehub.core.files import PathLike
 from kinehub.transforms.signals import as_batch, spline_at
 from kinehub.zoo.generators.profiles import SCALARS, ProfileGenerator
 from kinehub.zoo.networks.profile_network import FRAMES
@@ -29,22 +28,28 @@ _WARP, _TILT, _BLEND = 0.06, 0.025, 0.12
 _MOST_VARIANTS, _MOST_ROWS = 40, 100_000
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class Flow(ProfileGenerator):
     """Conditional flow matching on the duration, amplitude, texture and cosine spectrum of speed profiles. It trains
     on slightly warped variants of each profile, which makes near copies of them rarer.
 
-    `variety` scales those changes; at 0 it learns the training profiles as they are.
+    Parameters
+    ----------
+    variety
+        From 0 to 3, it scales those changes; at 0 the training profiles are learned as they are.
+    epochs, batch_size, learning_rate
+        How long and how fast it trains. None stands for about 7,000 steps, in at most 25 epochs.
+    init
+        Weights to fine-tune: a trained model, or whatever `zoo.load` takes.
+    random_state, device, checkpoint
+        The seed; `cpu`, `cuda` or None for a GPU if there is one; a file from which an interrupted run resumes.
     """
 
-    usual_steps, most_epochs, average = 7000, 25, 0.995
+    variety: float = 1.0
+    batch_size: int = 256
+    learning_rate: float = 3e-3
 
-    def __init__(
-        self, variety: float = 1.0, epochs: int | None = None, batch_size: int = 256, learning_rate: float = 3e-3,
-        init: Any = None, random_state: int = 0, device: str | None = None,
-        checkpoint: PathLike | None = None,
-    ) -> None:  # fmt: skip
-        super().__init__(epochs, batch_size, learning_rate, init, random_state, device, checkpoint)
-        self.variety = variety
+    usual_steps, most_epochs, average_decay = 7000, 25, 0.995
 
     def _build(self) -> nn.Module:
         return _Module(len(self.classes_), self.decay_)
@@ -99,7 +104,8 @@ def _varied(shapes: np.ndarray, variety: float, random: np.random.Generator) -> 
     """The shapes with their time smoothly warped, and their height smoothly tilted."""
     time, (warps, tilts) = np.linspace(0, 1, FRAMES), variety * random.normal(size=(2, len(shapes), len(_WAVES)))
     at = (time + _WARP * warps @ (np.sin(_WAVES * time) / _WAVES)).clip(0, 1) * (FRAMES - 1)
-    warped = spline_at(batch := as_batch(shapes), at.ravel(), batch.lengths).reshape(shapes.shape)
+    batch = as_batch(shapes)
+    warped = spline_at(batch, at.ravel(), batch.lengths).reshape(shapes.shape)
     tilted = warped * np.exp(_TILT * tilts @ np.cos(_WAVES * time))
     return tilted / np.sqrt((tilted**2).mean(axis=1, keepdims=True) + 1e-12)
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
@@ -26,16 +25,22 @@ _PENALTY = 10.0
 class CGAN(ProfileGenerator):
     """A conditional generative adversarial network of speed profiles and their durations, with the non-saturating
     loss.
+
+    Parameters
+    ----------
+    epochs, batch_size, learning_rate
+        How long and how fast it trains. None stands for about 1,500 steps, in at most 300 epochs.
+    init
+        Weights to fine-tune: a trained model, or whatever `zoo.load` takes.
+    random_state, device, checkpoint
+        The seed; `cpu`, `cuda` or None for a GPU if there is one; a file from which an interrupted run resumes.
     """
 
-    usual_steps, most_epochs, average = 1500, 300, 0.99
+    usual_steps, most_epochs, average_decay = 1500, 300, 0.99
     critic_steps: ClassVar[int] = 1  # per step of the generator
 
     def _build(self) -> nn.Module:
         return _Module(len(self.classes_))
-
-    def _draw(self, codes: Tensor, random: np.random.Generator) -> Tensor:
-        return self.module(self._floats(random.normal(size=(len(codes), LATENT))), codes)
 
     def _objectives(self, module: nn.Module, epochs: int) -> Sequence[Objective]:
         def adam(*parts: nn.Module) -> torch.optim.Optimizer:
@@ -64,6 +69,15 @@ class CGAN(ProfileGenerator):
 class CWGAN(CGAN):
     """A conditional Wasserstein generative adversarial network of speed profiles and their durations. A penalty on
     the critic's gradient stands in for the clipping of its weights.
+
+    Parameters
+    ----------
+    epochs, batch_size, learning_rate
+        How long and how fast it trains. None stands for about 1,600 steps, in at most 500 epochs.
+    init
+        Weights to fine-tune: a trained model, or whatever `zoo.load` takes.
+    random_state, device, checkpoint
+        The seed; `cpu`, `cuda` or None for a GPU if there is one; a file from which an interrupted run resumes.
     """
 
     usual_steps, most_epochs, critic_steps = 1600, 500, 5

@@ -15,6 +15,7 @@ from kinehub.core.folds import groups_of
 from kinehub.core.parallel.runner import map_rows
 from kinehub.transforms import BodyFrame, FillGaps, Legendre
 from kinehub.zoo.base.generator import Generator, Samples
+from kinehub.zoo.generators.lengths import frame_counts
 from kinehub.zoo.registry import storable
 
 _COMPONENTS = 12
@@ -30,21 +31,13 @@ class Spread:
     repetitions: np.ndarray
 
 
-class Gaussian(Generator):
-    """A Gaussian model of each class's duration and Legendre coefficients, with one part that differs between people
-    and one between repetitions. Samples face ahead and have rigid bones.
+@dataclass(eq=False, repr=False, kw_only=True)
+class CurveGenerator(Generator):
+    """A Gaussian model of the coefficients of curves over time. A subclass says which curves."""
 
-    `one_side` mirrors clips done on the left, since their mean with those done on the right is no real movement.
-    `spread` scales the variation.
-    """
-
-    def __init__(
-        self, degree: int = 10, one_side: bool = True, spread: float = 0.8, joints: str | Sequence[str] | None = None
-    ) -> None:
-        self.degree = degree
-        self.one_side = one_side
-        self.spread = spread
-        self.joints = joints
+    one_side: bool = True
+    spread: float = 0.8
+    joints: str | Sequence[str] | None = None
 
     def _fit(self, clips: Clips, codes: np.ndarray) -> None:
         if clips.is_profile:
@@ -57,7 +50,18 @@ class Gaussian(Generator):
         self.spreads_ = [_spread(rows[codes == code], people[codes == code]) for code in range(len(self.classes_))]
 
     def average(self, label: Any = None) -> Dataset:
-        """The average clip of one label, of several, or of each. Like any sample, it is synthetic."""
+        """The average clip of a label. Like any sample, it is synthetic.
+
+        Parameters
+        ----------
+        label
+            One label or several; by default each.
+
+        Returns
+        -------
+        Dataset
+            A clip for each label.
+        """
         self._require_fit()
         return copy(self).set_params(spread=0).sample(np.size(self.classes_ if label is None else label), label, 0)
 
@@ -65,10 +69,10 @@ class Gaussian(Generator):
         """Learn the curves that describe a channel over time, unless they are fixed."""
 
     def _encode(self, offsets: Batch) -> np.ndarray:
-        return Legendre(self.degree).apply(offsets)
+        raise NotImplementedError
 
     def _decode(self, coefficients: np.ndarray, frames: Batch) -> np.ndarray:
-        return Legendre(self.degree).invert(coefficients, frames)
+        raise NotImplementedError
 
     def _offsets(self, batch: Batch) -> Batch:
         """Each joint's offset from its parent, in clips that face ahead."""
@@ -98,7 +102,7 @@ class Gaussian(Generator):
             rows[row] = model.mean + self.spread * (person + repetition)
         shape = self.layout_.frame_shape
         durations, bone_lengths, coefficients = np.split(rows, [1, 1 + shape[0] * shape[1]], axis=1)
-        lengths = np.maximum(np.rint(np.exp(durations[:, 0]) * self.fps_), 2).astype(int)
+        lengths = frame_counts(np.exp(durations[:, 0]) * self.fps_)
         fps = np.full(len(codes), self.fps_)
         frames = Batch(np.empty((lengths.sum(), *shape)), offsets_of(lengths), fps, codes, (), None, None)
         points = self._decode(coefficients, frames)
@@ -117,6 +121,38 @@ class Gaussian(Generator):
         for joint in order:
             order += [child for child, parent in parents.items() if parent == joint]
         return [(parents[joint], joint) for joint in order if joint in parents]
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Gaussian(CurveGenerator):
+    """A Gaussian model of each class's duration and Legendre coefficients, with one part that differs between people
+    and one between repetitions. Samples face ahead and have rigid bones.
+
+    Parameters
+    ----------
+    degree
+        The highest degree of the polynomials over time.
+    one_side
+        Mirror clips done on the left, since their mean with those done on the right is no real movement.
+    spread
+        The factor on the variation between samples.
+    joints
+        A layout or a list of joints: use only those.
+
+    Examples
+    --------
+    >>> from kinehub import zoo
+    >>> len(zoo.load("gaussian.ui-prmd").sample(3, "deep squat", random_state=0))
+    3
+    """
+
+    degree: int = 10
+
+    def _encode(self, offsets: Batch) -> np.ndarray:
+        return Legendre(self.degree).apply(offsets)
+
+    def _decode(self, coefficients: np.ndarray, frames: Batch) -> np.ndarray:
+        return Legendre(self.degree).invert(coefficients, frames)
 
 
 def _spread(rows: np.ndarray, people: np.ndarray) -> Spread:

@@ -13,6 +13,7 @@ from kinehub.core.clips import Clips
 from kinehub.core.parallel.runner import map_rows
 from kinehub.transforms.signals import as_batch, curves, from_speed, splined
 from kinehub.zoo.base.generator import Generator, Samples
+from kinehub.zoo.generators.lengths import frame_counts
 from kinehub.zoo.networks.profile_network import FRAMES, POSITIONS, WIDTH, ProfileNetwork
 
 SCALARS = 2  # duration and mean speed
@@ -22,7 +23,7 @@ _MARGIN = 0.5  # standard deviations by which a sample's duration or mean speed 
 
 
 class ProfileGenerator(ProfileNetwork, Generator):
-    """A subclass writes `_build` and `_draw`."""
+    """A subclass writes `_build`, and `_draw` unless its module makes rows from Gaussian noise and codes."""
 
     limits = (  # type: ignore[assignment]
         *Generator.limits,
@@ -32,7 +33,7 @@ class ProfileGenerator(ProfileNetwork, Generator):
 
     def _draw(self, codes: Tensor, random: np.random.Generator) -> Tensor:
         """A standardised row per code."""
-        raise NotImplementedError
+        return self.module(self._floats(random.normal(size=(len(codes), LATENT))), codes)
 
     def _prepare(self, rows: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Learn how to standardise rows, and return those to train on with their codes. `_restore` undoes it."""
@@ -57,7 +58,7 @@ class ProfileGenerator(ProfileNetwork, Generator):
         durations, levels = np.exp(rows[:, :SCALARS]).T
         shapes = np.maximum(rows[:, SCALARS:], 1e-6) ** 2
         speeds = as_batch(shapes * (levels / shapes.mean(axis=1))[:, None])
-        lengths = np.maximum(np.rint(durations * self.fps_).astype(int) + 1, 2)
+        lengths = frame_counts(np.rint(durations * self.fps_) + 1)
         fps = np.full(len(codes), self.fps_)
         return Samples(from_speed(splined(speeds, lengths).replace(fps=fps)).values, lengths, fps)
 
@@ -85,10 +86,12 @@ class Decoder(nn.Sequential):
 
     def __init__(self) -> None:
         super().__init__(
-            nn.ConvTranspose1d(WIDTH, 32, 4, 2, 1), nn.ReLU(),
-            nn.ConvTranspose1d(32, 16, 4, 2, 1), nn.ReLU(),
+            nn.ConvTranspose1d(WIDTH, 32, 4, 2, 1),
+            nn.ReLU(),
+            nn.ConvTranspose1d(32, 16, 4, 2, 1),
+            nn.ReLU(),
             nn.ConvTranspose1d(16, CHANNELS, 4, 2, 1),
-        )  # fmt: skip
+        )
 
     def forward(self, maps: Tensor) -> Tensor:
         channels = super().forward(maps)

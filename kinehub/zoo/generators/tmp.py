@@ -1,7 +1,7 @@
 """A generator on temporal movement primitives."""
 
-from collections.abc import Sequence
 from copy import deepcopy
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,29 +9,31 @@ from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
 from kinehub.core.parallel.runner import map_clips
 from kinehub.transforms.tmp import TMP
-from kinehub.zoo.generators.gaussian import Gaussian
+from kinehub.zoo.generators.gaussian import CurveGenerator
 
 
-class TMPGenerator(Gaussian):
+@dataclass(eq=False, repr=False, kw_only=True)
+class TMPGenerator(CurveGenerator):
     """Clips from the weights of temporal movement primitives, after Farahmandi and Blohm, "Classifying daily activities
     needs posture, reconstructing them needs motion". Each class has mean weights, which give its average clip, and
     a Gaussian spread between people and between repetitions. Samples face ahead and have rigid bones.
 
-    `primitives`, `points`, `width` and `noise` are those of `TMP`, which here describes each joint's offset from its
-    parent. `one_side` and `spread` are those of the gaussian generator.
+    Parameters
+    ----------
+    primitives, points, width, noise
+        Those of `transforms.TMP`, which here describes each joint's offset from its parent.
+    one_side
+        Mirror clips done on the left, since their mean with those done on the right is no real movement.
+    spread
+        The factor on the variation between samples.
+    joints
+        A layout or a list of joints: use only those.
     """
 
-    def __init__(
-        self, primitives: int = 8, points: int = 35, width: str | float = "evidence", noise: float = 0.01,
-        one_side: bool = True, spread: float = 0.8, joints: str | Sequence[str] | None = None,
-    ) -> None:  # fmt: skip
-        self.primitives = primitives
-        self.points = points
-        self.width = width
-        self.noise = noise
-        self.one_side = one_side
-        self.spread = spread
-        self.joints = joints
+    primitives: int = 8
+    points: int = 35
+    width: str | float = "evidence"
+    noise: float = 0.01
 
     def _learn_curves(self, clips: Clips) -> None:
         offsets = map_clips(self._offsets, clips, "Bone offsets")

@@ -1,5 +1,6 @@
 """A skeleton as a graph and as a hypergraph, from the names of its joints."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,8 +11,12 @@ from kinehub.core.body.joints import Joints, bones, identify
 
 # Hyperformer's partition of the NTU joints.
 _HYPEREDGES = (
-    "pelvis hand_tip", "neck wrist hand thumb", "upper_neck head shoulder elbow hip", "knee ankle foot", "spine",
-)  # fmt: skip
+    "pelvis hand_tip",
+    "neck wrist hand thumb",
+    "upper_neck head shoulder elbow hip",
+    "knee ankle foot",
+    "spine",
+)
 
 
 @dataclass(frozen=True)
@@ -72,11 +77,8 @@ class Graph:
     def hyperedges(self) -> np.ndarray:
         """Each joint's group, counted from 0. Joints that the partition does not name join the nearest it does."""
         group_of = {part: group for group, parts in enumerate(_HYPEREDGES) for part in parts.split()}
-        named = {
-            index: group_of[part]
-            for point, index in identify(self.joints).items()
-            if (part := point.removeprefix("left_").removeprefix("right_")) in group_of
-        } or {self.centre: 0}
+        parts = {index: re.sub("^(left|right)_", "", point) for point, index in identify(self.joints).items()}
+        named = {index: group_of[part] for index, part in parts.items() if part in group_of} or {self.centre: 0}
         nearest = self.hops[:, list(named)].argmin(axis=1)
         return np.unique(np.array(list(named.values()))[nearest], return_inverse=True)[1]
 

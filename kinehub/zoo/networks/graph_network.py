@@ -15,7 +15,7 @@ from kinehub.training.loop import Objective
 from kinehub.transforms.fill_gaps import FillGaps
 from kinehub.transforms.taylor import Taylor
 from kinehub.transforms.to_skeleton import with_joints
-from kinehub.zoo.networks.skeleton_network import CheckpointFile, JointChoice, SkeletonNetwork, Weights
+from kinehub.zoo.networks.skeleton_network import SkeletonNetwork
 
 INPUTS = ("joints", "taylor")
 
@@ -38,31 +38,19 @@ class Recipe:
         return min(1, (int(done) + 1) / self.warm_up) * 0.1 ** sum(done >= drop for drop in self.drops)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class GraphNetwork(SkeletonNetwork):
     """A subclass writes `_build` and `_published_points`, and lists its `recipes`, under None for no preset."""
 
+    input: str = "joints"
+    preset: str | None = None
+    width: int | None = None
+    frames: int | None = None
+    batch_size: int | None = None
+    learning_rate: float | None = None
+
     recipes: ClassVar[dict[str | None, Recipe]]
     structure = ("preset", "input", "width", "frames")
-
-    def __init__(
-        self, input: str = "joints", preset: str | None = None, width: int | None = None, frames: int | None = None,
-        epochs: int | None = None, batch_size: int | None = None, learning_rate: float | None = None,
-        augment: bool = True, joints: JointChoice = None, init: Weights = None, random_state: int = 0,
-        device: str | None = None, checkpoint: CheckpointFile = None,
-    ) -> None:  # fmt: skip
-        self.input = input
-        self.preset = preset
-        self.width = width
-        self.frames = frames
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.augment = augment
-        self.joints = joints
-        self.init = init
-        self.random_state = random_state
-        self.device = device
-        self.checkpoint = checkpoint
 
     def _published_points(self, prepared: Batch, augment: bool) -> Tensor:
         """What the module takes under a preset. Nothing in it is NaN, so absent persons are computed too."""
@@ -73,38 +61,43 @@ class GraphNetwork(SkeletonNetwork):
         return batch
 
     @property
+    def _preset(self) -> str | None:
+        return super()._setting("preset")
+
+    @property
     def _recipe(self) -> Recipe:
-        if self.preset not in self.recipes:
-            raise unknown(f"preset of {self.architecture}", self.preset, filter(None, self.recipes))
-        return self.recipes[self.preset]
+        if self._preset not in self.recipes:
+            raise unknown(f"preset of {self.architecture}", self._preset, filter(None, self.recipes))
+        return self.recipes[self._preset]
 
     def _setting(self, name: str) -> Any:
-        return getattr(self._recipe, name) if getattr(self, name) is None else getattr(self, name)
+        value = super()._setting(name)
+        return getattr(self._recipe, name, None) if value is None else value
 
     def _check_settings(self) -> None:
         super()._check_settings()
         require_whole("width", self._setting("width"), 1)
-        require_known("input", INPUTS, self.input)
+        require_known("input", INPUTS, self._setting("input"))
 
     def _conform(self, batch: Batch) -> Batch:
         self._require_fit()
-        return self.layout_.conform(batch, any_unit=self.preset is None, any_rate=self.preset is None)
+        return self.layout_.conform(batch, any_unit=self._preset is None, any_rate=self._preset is None)
 
     def _prepare(self, batch: Batch) -> Batch:
-        if self.preset is None:
+        if self._preset is None:
             batch = super()._prepare(batch)
         else:
             batch = self._published_batch(with_joints(batch.replace(confidence=None), self.graph.joints))
-        return Taylor().apply(FillGaps().apply(batch)) if self.input == "taylor" else batch
+        return Taylor().apply(FillGaps().apply(batch)) if self._setting("input") == "taylor" else batch
 
     def _points(self, prepared: Batch, augment: bool) -> Tensor:
-        if self.preset is None:
+        if self._preset is None:
             return super()._points(prepared, augment)
         values = np.nan_to_num(prepared.values, posinf=0, neginf=0)
         return self._published_points(prepared.replace(values=values), augment)
 
     def _objective(self, module: nn.Module) -> Objective:
-        if self.preset is None:
+        if self._preset is None:
             return super()._objective(module)
         recipe = self._recipe
 
@@ -118,9 +111,9 @@ class GraphNetwork(SkeletonNetwork):
         )
 
     def _settle(self, module: nn.Module, prepared: Clips) -> None:
-        if self.preset is None:
+        if self._preset is None:
             super()._settle(module, prepared)
 
     @property
     def _half_precision(self) -> bool:
-        return self.preset is None
+        return self._preset is None

@@ -56,8 +56,8 @@ class Stem(nn.Conv2d):
         seen[_BLIND_EVERY - 1 :: _BLIND_EVERY, :, : channels // 2] = 0
         add_constants(self, seen=seen.reshape(self.weight.shape))
 
-    def _conv_forward(self, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-        return functional.conv2d(x, weight * self.seen, bias)
+    def forward(self, x: Tensor) -> Tensor:
+        return functional.conv2d(x, self.weight * self.seen, self.bias)
 
 
 class HybridModule(nn.Module):

@@ -1,5 +1,6 @@
 """What the networks share. Features are bodies × channels × frames × joints, with the channels last in memory."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,10 @@ class Pointwise(nn.Conv2d):
         super().__init__(inputs, outputs, 1, **options)
         self.step = stride
 
-    def _conv_forward(self, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    def forward(self, x: Tensor) -> Tensor:
         tokens = as_tokens(x[:, :, :: self.step])
         frames = as_features(tokens.flatten(0, 1)[:, None].contiguous())
-        result = as_tokens(functional.conv2d(frames, weight, bias, groups=self.groups))
+        result = as_tokens(functional.conv2d(frames, self.weight, self.bias, groups=self.groups))
         return as_features(result.reshape(*tokens.shape[:3], -1))
 
 
@@ -28,7 +29,7 @@ class Normed(nn.Module):
     def __init__(self, convolution: nn.Conv2d) -> None:
         super().__init__()
         self.convolution, self.norm = convolution, nn.BatchNorm2d(convolution.out_channels)
-        self._folded: tuple[Tensor, Tensor] | None = None
+        self._folded: Callable[[Tensor], Tensor] | None = None  # a function, so that it is no part of the state
 
     def train(self, mode: bool = True) -> "Normed":
         self._folded = None
@@ -38,11 +39,8 @@ class Normed(nn.Module):
         if self.training or not torch.is_inference_mode_enabled():
             return self.norm(self.convolution(x))
         if self._folded is None:
-            norm, weight, bias = self.norm, self.convolution.weight, self.convolution.bias
-            self._folded = nn.utils.fuse_conv_bn_weights(
-                weight, bias, norm.running_mean, norm.running_var, norm.eps, norm.weight, norm.bias
-            )
-        return self.convolution._conv_forward(x, *self._folded)
+            self._folded = nn.utils.fuse_conv_bn_eval(self.convolution, self.norm).forward
+        return self._folded(x)
 
 
 def temporal(inputs: int, outputs: int, kernel: int, stride: int = 1, dilation: int = 1, **options: Any) -> nn.Conv2d:

@@ -2,8 +2,9 @@
 negative human actions", and how long they train."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from math import ceil
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -23,42 +24,47 @@ WIDTH, POSITIONS = 64, FRAMES // 8  # of what the backbone makes of it
 def backbone(channels: int) -> nn.Sequential:
     """From channels × FRAMES to WIDTH × POSITIONS."""
     return nn.Sequential(
-        nn.Conv1d(channels, 16, 5, padding=2), nn.ReLU(), nn.MaxPool1d(2),
-        nn.Conv1d(16, 32, 5, padding=2), nn.ReLU(), nn.MaxPool1d(2),
-        nn.Conv1d(32, WIDTH, 5, padding=2), nn.ReLU(), nn.AvgPool1d(2),
-    )  # fmt: skip
-
-
-def head(outputs: int, dropout: float = 0.0) -> nn.Sequential:
-    """Two layers on the flattened output of the backbone."""
-    return nn.Sequential(
-        nn.Flatten(), nn.Dropout(dropout), nn.Linear(WIDTH * POSITIONS, 32), nn.ReLU(), nn.Linear(32, outputs)
+        *_block(channels, 16, nn.MaxPool1d(2)), *_block(16, 32, nn.MaxPool1d(2)), *_block(32, WIDTH, nn.AvgPool1d(2))
     )
 
 
-class ProfileNetwork(Network, Model):
-    """Without a number of `epochs`, it trains for about `usual_steps` batches, but at most `most_epochs` epochs.
+def _block(inputs: int, outputs: int, pooling: nn.Module) -> list[nn.Module]:
+    return [nn.Conv1d(inputs, outputs, 5, padding=2), nn.ReLU(), pooling]
 
-    `init` names weights of the same architecture to start from. Weights whose names start with `label` are those
-    that depend on the labels.
+
+def head(outputs: int) -> nn.Sequential:
+    """Two layers on the flattened output of the backbone. The identity keeps the numbers of stored layers."""
+    return nn.Sequential(
+        nn.Flatten(), nn.Identity(), nn.Linear(WIDTH * POSITIONS, 32), nn.ReLU(), nn.Linear(32, outputs)
+    )
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class ProfileNetwork(Network, Model):
+    """The base of the networks of profiles. Weights whose names start with `label` are those that depend on the labels.
+
+    Parameters
+    ----------
+    epochs, batch_size, learning_rate
+        For AdamW. With `epochs=None` it trains for about `usual_steps` batches, but at most `most_epochs` epochs.
+    init
+        Weights to fine-tune: a trained model, or whatever `zoo.load` takes.
+    random_state, device, checkpoint
+        The seed; `cpu`, `cuda` or None for a GPU if there is one; a file from which an interrupted run resumes.
     """
+
+    epochs: int | None = None
+    batch_size: int = 64
+    learning_rate: float = 2e-3
+    init: PathLike | Model | None = None
+    random_state: int = 0
+    device: str | None = None
+    checkpoint: PathLike | None = None
 
     any_rate = True
     usual_steps: ClassVar[int]
     most_epochs: ClassVar[int]
-    average: ClassVar[float | None] = None  # the decay of a moving average of the weights, if that is what is kept
-
-    def __init__(
-        self, epochs: int | None = None, batch_size: int = 64, learning_rate: float = 2e-3, init: Any = None,
-        random_state: int = 0, device: str | None = None, checkpoint: PathLike | None = None,
-    ) -> None:  # fmt: skip
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.init = init
-        self.random_state = random_state
-        self.device = device
-        self.checkpoint = checkpoint
+    average_decay: ClassVar[float | None] = None  # of a moving average of the weights, if that is what is kept
 
     def _begin_fit(self, data: Data) -> Clips:
         require_whole("epochs", 1 if self.epochs is None else self.epochs, 1)
@@ -73,24 +79,23 @@ class ProfileNetwork(Network, Model):
         return [Objective(module.loss, optimizer, warm_cosine(epochs), clip=1.0)]
 
     def _train(self, rows: np.ndarray, codes: np.ndarray) -> None:
-        module = self._new_module()
-        if self.init is not None:
-            module.load_state_dict(self._inherited(), strict=False)
+        module, parent = self._new_module(), self.parent()
+        if isinstance(parent, ProfileNetwork):
+            same_labels = np.array_equal(parent.classes_, self.classes_)
+            self._inherit_weights(module, parent, except_for=None if same_labels else "label")
         epochs = self.epochs or min(ceil(self.usual_steps / ceil(len(rows) / self.batch_size)), self.most_epochs)
         train(
-            module, self._objectives(module, epochs), lambda chosen: (rows[chosen], codes[chosen]),
-            np.arange(len(rows)), epochs=epochs, batch_size=self.batch_size, seed=self.random_state,
-            average=self.average, checkpoint=self.checkpoint,
-        )  # fmt: skip
+            module,
+            self._objectives(module, epochs),
+            lambda chosen: (rows[chosen], codes[chosen]),
+            np.arange(len(rows)),
+            epochs=epochs,
+            batch_size=self.batch_size,
+            seed=self.random_state,
+            average=self.average_decay,
+            checkpoint=self.checkpoint,
+        )
         self._keep(module)
-
-    def _inherited(self) -> dict[str, Tensor]:
-        """The weights of `init`, but those of its labels only if they are the same labels."""
-        source = self.parent()
-        if type(source) is not type(self) or not hasattr(source, "weights_"):
-            raise ValueError(f"Expected init to be trained weights of {self.architecture}, but got {self.init!r}.")
-        same = list(source.classes_) == list(self.classes_)
-        return {name: w for name, w in source.module.state_dict().items() if same or not name.startswith("label")}
 
     def _floats(self, array: np.ndarray) -> Tensor:
         return self._tensor(array.astype(np.float32))

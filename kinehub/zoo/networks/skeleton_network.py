@@ -1,8 +1,10 @@
 """What the skeleton networks share: training a batch at a time, fine-tuning, prediction and features."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, ClassVar
+from math import ceil
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -17,13 +19,10 @@ from kinehub.core.parallel.runner import map_clips
 from kinehub.training.loop import Objective, train, warm_cosine
 from kinehub.training.network import Network
 from kinehub.zoo.base.classifier import Classifier
+from kinehub.zoo.base.model import Model
 from kinehub.zoo.features.channels import normalised
 from kinehub.zoo.networks.augment import Augmentation
 from kinehub.zoo.networks.graph import Graph
-
-Weights = PathLike | Classifier | None
-JointChoice = str | Sequence[str] | None
-CheckpointFile = PathLike | None
 
 _LEAST_KEPT_FRAMES = 64  # from which training crops are read
 _SMOOTHING = 0.1
@@ -32,27 +31,59 @@ _STEPS, _EPOCHS = 2000, (40, 400)  # with epochs=None: about so many steps, with
 _graph = lru_cache(64)(Graph)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class SkeletonNetwork(Network, Classifier):
-    """A subclass writes `_build`. Its module maps clips × frames × persons × joints × coordinates, with NaN for what
-    is missing, to clips × classes, and its last layer with weights is the head.
+    """The base of the networks that classify skeletons.
+
+    A subclass writes `_build`. Its module maps clips × frames × persons × joints × coordinates, with NaN for what is
+    missing, to clips × classes, and its last layer with weights is the head.
+
+    Parameters
+    ----------
+    frames
+        The number of frames that each clip is resampled to.
+    epochs, batch_size, learning_rate
+        For AdamW. With `epochs=None` it trains for about 2,000 steps, in 40 to 400 epochs.
+    augment
+        Whether training clips are cropped, warped, turned and stretched at random.
+    joints
+        A layout or a list of joints: use only those.
+    init
+        Weights to fine-tune: a trained model, or whatever `zoo.load` takes.
+    random_state, device, checkpoint
+        The seed; `cpu`, `cuda` or None for a GPU if there is one; a file from which an interrupted run resumes.
     """
+
+    frames: int | None = 32
+    epochs: int | None = None
+    batch_size: int | None = 32
+    learning_rate: float | None = 0.005
+    augment: bool = True
+    joints: str | Sequence[str] | None = None
+    init: PathLike | Model | None = None
+    random_state: int = 0
+    device: str | None = None
+    checkpoint: PathLike | None = None
 
     any_unit = any_rate = True
     augmentation: ClassVar[Augmentation] = Augmentation()
     structure: ClassVar[tuple[str, ...]] = ("frames",)  # the settings that trained weights are tied to
     weight_decay: ClassVar[float] = 0.05
     points_at_once: ClassVar[int] = 20_000  # in prediction on a CPU: what keeps the features in its cache
-    frames: Any
-    epochs: Any
-    batch_size: Any
-    learning_rate: Any
-    augment: bool
-    init: Weights
-    checkpoint: CheckpointFile
-    _parent: Any  # the init weights, while a fit begins
 
     def embed(self, data: Data) -> np.ndarray:
-        """Clips × the features that the network's last layer sees."""
+        """The features that the network's last layer sees.
+
+        Parameters
+        ----------
+        data
+            Clips, which are converted to the model's joints.
+
+        Returns
+        -------
+        ndarray
+            Clips × features.
+        """
 
         def features(points: Tensor) -> Tensor:
             seen: list[Tensor] = []
@@ -62,17 +93,17 @@ class SkeletonNetwork(Network, Classifier):
 
         return self._map(lambda batch: self._infer(features, self._prepare(batch)), data, "Embedding")
 
-    def _setting(self, name: str) -> Any:
-        """The value in force."""
-        if name == "epochs" and self.epochs is None:
-            require_whole("batch_size", self.batch_size, 1)
-            steps = -(-self.training_.splits["train"]["clips"] // self.batch_size)
-            return int(np.clip(_STEPS // steps, *_EPOCHS))
-        return getattr(self, name)
+    @property
+    def _epochs(self) -> int:
+        if self._setting("epochs") is not None:
+            return self._setting("epochs")
+        steps = ceil(self.training_.splits["train"]["clips"] / self._setting("batch_size"))
+        return int(np.clip(_STEPS // steps, *_EPOCHS))
 
     def _check_settings(self) -> None:
-        for name, least in {"frames": 8, "epochs": 1, "batch_size": 1}.items():
-            require_whole(name, self._setting(name), least)
+        require_whole("frames", self._setting("frames"), 8)
+        require_whole("batch_size", self._setting("batch_size"), 1)
+        require_whole("epochs", self._epochs, 1)
         require_positive("learning_rate", self._setting("learning_rate"))
         if self.augment not in (True, False):
             raise ValueError(f"Expected augment to be True or False, but got {self.augment!r}.")
@@ -104,52 +135,44 @@ class SkeletonNetwork(Network, Classifier):
                 codes = codes[:, None].expand(-1, scores.shape[2])
             return functional.cross_entropy(scores, codes, label_smoothing=_SMOOTHING)
 
-        rate, epochs = self._setting("learning_rate"), self._setting("epochs")
+        rate = self._setting("learning_rate")
         optimizer = torch.optim.AdamW(module.parameters(), rate, weight_decay=self.weight_decay, fused=True)
-        return Objective(loss, optimizer, warm_cosine(epochs))
+        return Objective(loss, optimizer, warm_cosine(self._epochs))
 
     def _begin_fit(self, data: Data) -> Clips:
-        clips, self._parent = Clips(data), None
+        clips = Clips(data)
         if clips.is_profile:
             raise ValueError(f"{self.architecture} takes skeletons, but got profiles. Choose a model such as cnn.")
-        if self.init is not None:
-            self._parent = self.parent()
-            clips = self._inherit(self._parent, clips)
         clips = super()._begin_fit(clips)
         self._check_settings()
         return clips
 
-    def _inherit(self, parent: Any, clips: Clips) -> Clips:
-        """Take over the parent's structure, and return the clips in its layout."""
-        if type(parent) is not type(self):
-            raise ValueError(f"Expected init to be {self.architecture} weights, but they are {parent.architecture}.")
-        parent._require_fit()
-        defaults = type(self)()
-        for name in (*self.structure, "joints"):
-            own, theirs = getattr(self, name), getattr(parent, name)
-            if own not in (getattr(defaults, name), theirs):
-                raise ValueError(f"The init weights have {name}={theirs!r}, but got {own!r}. Leave that setting out.")
-            setattr(self, name, theirs)  # so that the card and the config describe the weights
-        if (persons := clips.frame_shape[0]) > (most := parent.layout_.frame_shape[0]):
+    def _adapt(self, parent: Model, clips: Clips) -> Clips:
+        persons, most = clips.frame_shape[0], parent.layout_.frame_shape[0]
+        if persons > most:
             raise ValueError(f"The init weights take {most} person(s), but the clips have {persons}. Leave init out.")
         return map_clips(parent._conform, clips, f"ToSkeleton({parent.architecture}'s joints)")
 
     def _fit(self, clips: Clips, codes: np.ndarray) -> None:
-        parent, self._parent = self._parent, None
-        module, prepared = self._new_module(), map_clips(self._prepare, clips, "Preparing")
-        if parent is not None:
-            relabelled = not np.array_equal(parent.classes_, self.classes_)
-            head = f"{_head(module)[0]}."
-            kept = {name: w for name, w in parent.weights_.items() if not (relabelled and name.startswith(head))}
-            module.load_state_dict({name: torch.tensor(weight) for name, weight in kept.items()}, strict=False)
+        module, parent = self._new_module(), self.parent()
+        if isinstance(parent, SkeletonNetwork):
+            same_labels = np.array_equal(parent.classes_, self.classes_)
+            self._inherit_weights(module, parent, except_for=None if same_labels else f"{_head(module)[0]}.")
+        prepared = map_clips(self._prepare, clips, "Preparing")
 
         def fetch(rows: np.ndarray) -> tuple[Tensor, np.ndarray]:
             return self._points(prepared[rows].batch(), self.augment), codes[rows]
 
         losses = train(
-            module, [self._objective(module)], fetch, np.arange(len(clips)), epochs=self._setting("epochs"),
-            batch_size=self._setting("batch_size"), seed=self.random_state, checkpoint=self.checkpoint,
-        )  # fmt: skip
+            module,
+            [self._objective(module)],
+            fetch,
+            np.arange(len(clips)),
+            epochs=self._epochs,
+            batch_size=self._setting("batch_size"),
+            seed=self.random_state,
+            checkpoint=self.checkpoint,
+        )
         self.losses_ = np.array(losses, np.float32)
         self._settle(module, prepared)
         self._keep(module)
@@ -169,7 +192,7 @@ class SkeletonNetwork(Network, Classifier):
         """Measure the statistics of batch normalisation afresh: running ones lag behind a short training."""
         with torch.random.fork_rng([]):
             torch.manual_seed(self.random_state)
-            batches = torch.randperm(len(prepared)).tensor_split(-(-len(prepared) // self._setting("batch_size")))
+            batches = torch.randperm(len(prepared)).tensor_split(ceil(len(prepared) / self._setting("batch_size")))
             examples = (
                 self._points(prepared[rows.numpy()].batch(), self.augment) for rows in batches[:_SETTLING_BATCHES]
             )
@@ -183,7 +206,7 @@ class SkeletonNetwork(Network, Classifier):
         per_clip = self._setting("frames") * int(np.prod(self.layout_.frame_shape[:2]))
         size = max(1, self.points_at_once * (1 if device.type == "cpu" else 32) // per_clip)
         with torch.inference_mode():
-            parts = (_some(prepared, start, start + size) for start in range(0, len(prepared), size))
+            parts = (_clips_between(prepared, start, start + size) for start in range(0, len(prepared), size))
             return torch.cat([function(self._points(part, False).to(device)) for part in parts]).cpu().numpy()
 
 
@@ -191,7 +214,7 @@ def _head(module: nn.Module) -> tuple[str, nn.Module]:
     return [(name, layer) for name, layer in module.named_modules() if list(layer.parameters(recurse=False))][-1]
 
 
-def _some(batch: Batch, start: int, stop: int) -> Batch:
+def _clips_between(batch: Batch, start: int, stop: int) -> Batch:
     offsets = batch.offsets[start : stop + 1]
     values = batch.values[offsets[0] : offsets[-1]]
     return batch.replace(

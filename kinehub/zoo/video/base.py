@@ -1,9 +1,10 @@
-"""What every model from video to markers shares. A subclass writes `_fit` and `_markers`."""
+"""What every model from video to markers shares."""
 
 import os
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from math import ceil
 from pathlib import Path
 from typing import Any, Self
 
@@ -38,7 +39,15 @@ def _spans_by_video(clips: Clips) -> dict[str, list[list[float]]]:
 
 
 class Regressor(Model):
-    """Its settings include `side`, the size of the pictures, and `cutoff`, the smoothing in Hz or None."""
+    """A model that gives the markers of one set-up from its videos. A subclass writes `_fit` and `_markers`.
+
+    Parameters
+    ----------
+    side
+        Pictures are scaled to about `side` × `side` pixels.
+    cutoff
+        The markers are smoothed at this frequency in Hz; None for no smoothing.
+    """
 
     limits = (
         "It holds only for the cameras, place, person and task that it was trained on. It flags frames that are "
@@ -67,18 +76,32 @@ class Regressor(Model):
             )
 
     def fit(self, data: Data, y: Any = None) -> Self:
-        """Train on clips that are paired with videos. Their markers are the targets, so `y` is not used."""
+        """Train on the markers of filmed clips.
+
+        Parameters
+        ----------
+        data
+            Clips that are paired with a video of each view.
+        y
+            Not used: the markers are the targets.
+
+        Returns
+        -------
+        Self
+            The trained model.
+        """
         self._check_settings()
         clips = Clips(data)
         if clips.is_profile:
             raise ValueError("Expected markers that are paired with videos, but got profiles. Use the source clips.")
         views = list(dict.fromkeys(view for clip in clips for view in videos_of(clip)))
         footage = [Footage.of(clip, views) for clip in clips]
-        if (count := sum(len(part.times) for part in footage)) < _FEWEST_FRAMES:
+        count = sum(len(shot.times) for shot in footage)
+        if count < _FEWEST_FRAMES:
             raise ValueError(f"Expected at least {_FEWEST_FRAMES} filmed frames, but got {count}. Add recordings.")
-        footage = [part.every(-(-count // MOST_FRAMES)) for part in footage if len(part.times)]
+        footage = [shot.every(ceil(count / MOST_FRAMES)) for shot in footage if len(shot.times)]
         scenes, pictures = zip(*(survey(footage, *view, self.side) for view in enumerate(views)), strict=True)
-        markers = np.concatenate([part.markers() for part in footage])
+        markers = np.concatenate([shot.markers() for shot in footage])
         markers = markers.reshape(len(markers), -1, markers.shape[-1])
         seen = np.isfinite(markers).all(axis=2, keepdims=True)
         if not seen.any():
@@ -93,16 +116,27 @@ class Regressor(Model):
 
     @property
     def views_(self) -> list[str]:
+        """The names of the views, in the order in which `predict_videos` takes their files."""
         return [scene.view for scene in self.scenes_]
 
     def predict(self, data: Data) -> Clips:
-        """The markers at the frames of each clip, from its videos alone; NaN where nothing was filmed.
+        """The markers at the frames of each clip, from its videos alone.
 
-        Stretches that are unlike the training data are the events `unfamiliar`, and are named in a warning.
+        Parameters
+        ----------
+        data
+            Clips that are paired with a video of each view.
+
+        Returns
+        -------
+        Clips
+            NaN where nothing was filmed. Stretches that are unlike the training data are the events `unfamiliar`, and
+            are named in a warning.
         """
         predicted = [self._clip(clip, *self._watch(clip)) for clip in Clips(data)]
         shares = {clip.id: sum(e.end - e.start for e in clip.events) / len(clip.values) for clip in predicted}
-        if flagged := [f"{share:.0%} of {name}" for name, share in shares.items() if share]:
+        flagged = [f"{share:.0%} of {name}" for name, share in shares.items() if share]
+        if flagged:
             warnings.warn(
                 f"Some frames are unlike the training data, so do not trust their markers: {listed(flagged)}.",
                 stacklevel=2,
@@ -112,9 +146,19 @@ class Regressor(Model):
     def predict_videos(
         self, paths: PathLike | Sequence[PathLike] | Mapping[str, PathLike], offsets: Sequence[float] | None = None
     ) -> Clip:
-        """The markers in video files: one for each of `views_`, in that order or by name.
+        """The markers in video files.
 
-        `offsets` holds a frame of each file, all showing one moment. Without it they are found from the movement.
+        Parameters
+        ----------
+        paths
+            A file for each of `views_`, in that order or by name.
+        offsets
+            A frame of each file, all showing one moment. Without it they are found from the movement.
+
+        Returns
+        -------
+        Clip
+            The markers, on the clock of the first video.
         """
         self._require_fit()
         paths = [paths] if isinstance(paths, str | os.PathLike) else paths
@@ -129,16 +173,47 @@ class Regressor(Model):
         return self.predict(unmarked(views))[0]
 
     def predict_background(self) -> np.ndarray:
-        """The markers for the stored backgrounds, which needs no video and so tries out a loaded model."""
+        """The markers for the stored backgrounds, which needs no video and so tries out a loaded model.
+
+        Returns
+        -------
+        ndarray
+            Persons × joints × coordinates.
+        """
+        self._require_fit()
         self._check_settings()
         return self._frames([scene.background[None] for scene in self.scenes_])[0].reshape(self.layout_.frame_shape)
 
     def novelty(self, data: Data) -> list[np.ndarray]:
-        """For each clip, a number per frame that is above 1 where some view is unlike the training data."""
+        """How unlike the training data each frame is.
+
+        Parameters
+        ----------
+        data
+            Clips that are paired with a video of each view.
+
+        Returns
+        -------
+        list of ndarray
+            For each clip, a number per frame, which is above 1 where some view is unfamiliar.
+        """
         return [self._watch(clip)[1] for clip in Clips(data)]
 
     def score(self, data: Data, y: Any = None) -> float:
-        """Minus the mean absolute error per coordinate, so that higher is better, as scikit-learn expects."""
+        """Minus the error on exactly the given clips, so that higher is better, as scikit-learn expects.
+
+        Parameters
+        ----------
+        data
+            Clips that are paired with a video of each view.
+        y
+            Not used.
+
+        Returns
+        -------
+        float
+            Minus the mean absolute error per coordinate, in the markers' unit.
+        """
         clips = Clips(data)
         predicted = self.predict(clips).batch().values
         return -float(np.nanmean(np.abs(predicted - with_joints(clips.batch(), self.layout_.joints).values)))
@@ -180,7 +255,14 @@ class Regressor(Model):
     def _clip(self, clip: Clip, markers: np.ndarray, novelty: np.ndarray) -> Clip:
         layout = self.layout_
         return replace(
-            clip, values=markers, joints=layout.joints, unit=layout.unit, up=layout.up, anchor=layout.anchor,
-            bones=layout.bones, confidence=None, history=(*clip.history, f"predicted by {self.architecture}"),
+            clip,
+            values=markers,
+            joints=layout.joints,
+            unit=layout.unit,
+            up=layout.up,
+            anchor=layout.anchor,
+            bones=layout.bones,
+            confidence=None,
+            history=(*clip.history, f"predicted by {self.architecture}"),
             events=tuple(Event(UNFAMILIAR, start, end) for start, end in runs(novelty > 1).tolist()),
-        )  # fmt: skip
+        )

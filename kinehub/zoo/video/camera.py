@@ -76,9 +76,18 @@ def find_camera(pictures: np.ndarray, markers: np.ndarray, aspect: float, seed: 
 
     def evolve(population: np.ndarray, *arguments: float) -> OptimizeResult:
         return differential_evolution(
-            cost, [(-90, 450), *zip(_LOW[1:], _HIGH[1:], strict=True)], arguments, init=population, maxiter=60,
-            strategy="randtobest1bin", recombination=0.9, polish=False, vectorized=True, updating="deferred", seed=seed,
-        )  # fmt: skip
+            cost,
+            [(-90, 450), *zip(_LOW[1:], _HIGH[1:], strict=True)],
+            arguments,
+            init=population,
+            maxiter=60,
+            strategy="randtobest1bin",
+            recombination=0.9,
+            polish=False,
+            vectorized=True,
+            updating="deferred",
+            seed=seed,
+        )
 
     def refine(found: list[OptimizeResult], spread: float, count: int) -> OptimizeResult:
         """About the best so far, with little regard to overlap, which an unmarked head draws upwards."""

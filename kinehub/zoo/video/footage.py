@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, islice
+from math import ceil
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +38,8 @@ class Footage:
         own = videos_of(clip)
         if not own:
             raise ValueError(f"Clip {clip.id!r} has no video. Pair it with one, as 'kinehub import --paired' does.")
-        if missing := [view for view in views if view not in own]:
+        missing = [view for view in views if view not in own]
+        if missing:
             raise ValueError(
                 f"Expected the views {listed(views)}, but clip {clip.id!r} lacks {listed(missing)}: it has "
                 f"{listed(own)}. Add the missing view, or name the views alike."
@@ -72,11 +74,11 @@ class Footage:
 def survey(footage: Sequence[Footage], index: int, view: str, side: int) -> tuple[Scene, np.ndarray]:
     """The scene of one view, and all its pictures, cut to the action and scaled to about `side` squared pixels."""
     info = probe(footage[0].files[index])
-    aspect, count = info.width / info.height, sum(len(part.times) for part in footage)
-    for part in footage:
-        _require_shape(view, aspect, part.files[index])
-    step = -(-count // _SURVEY_FRAMES)
-    box = action_box(_pictures([part.every(step) for part in footage], index, size_for(aspect, _SURVEY_SIDE), WHOLE))
+    aspect, count = info.width / info.height, sum(len(shot.times) for shot in footage)
+    for shot in footage:
+        _require_shape(view, aspect, shot.files[index])
+    step = ceil(count / _SURVEY_FRAMES)
+    box = action_box(_pictures([shot.every(step) for shot in footage], index, size_for(aspect, _SURVEY_SIDE), WHOLE))
     pictures = _pictures(footage, index, size_for(crop_aspect(aspect, box), side), box)
     return Scene(view, aspect, box, background_of(pictures[::step])), pictures
 
@@ -84,8 +86,8 @@ def survey(footage: Sequence[Footage], index: int, view: str, side: int) -> tupl
 def _pictures(footage: Sequence[Footage], index: int, size: tuple[int, int], box: Box) -> np.ndarray:
     """One view of all the footage. Clips that follow one another in a file share one pass through it."""
     found = []
-    for file, parts in groupby(footage, lambda part: part.files[index]):
-        numbers, order = np.unique(np.concatenate([part.numbers[index] for part in parts]), return_inverse=True)
+    for file, shots in groupby(footage, lambda shot: shot.files[index]):
+        numbers, order = np.unique(np.concatenate([shot.numbers[index] for shot in shots]), return_inverse=True)
         stream = progress(frames(file, size, box, numbers), "Reading video", len(numbers))
         found.append(np.array([picture for _, picture in stream])[order])
     return np.concatenate(found)

@@ -1,5 +1,7 @@
 """The baseline from video to markers."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from kinehub.core.errors import require_positive, require_whole
@@ -7,17 +9,28 @@ from kinehub.zoo.video.base import Regressor
 from kinehub.zoo.video.subspace import Subspace
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class PCARidge(Regressor):
     """Markers from video, by ridge regression on the principal components of small pictures of each view.
 
-    `penalty` is relative to the variance of a whole frame. Each marker is fitted on the frames that show it.
+    Each marker is fitted on the frames that show it.
+
+    Parameters
+    ----------
+    components
+        The number of principal components.
+    penalty
+        The ridge's, relative to the variance of a whole frame.
+    side
+        Pictures are scaled to about `side` × `side` pixels.
+    cutoff
+        The markers are smoothed at this frequency in Hz; None for no smoothing.
     """
 
-    def __init__(self, components: int = 64, penalty: float = 0.01, side: int = 32, cutoff: float | None = 6.0) -> None:
-        self.components = components
-        self.penalty = penalty
-        self.side = side
-        self.cutoff = cutoff
+    components: int = 64
+    penalty: float = 0.01
+    side: int = 32
+    cutoff: float | None = 6.0
 
     def _check_settings(self) -> None:
         super()._check_settings()

@@ -43,7 +43,8 @@ def relative_error(found: Tensor, wanted: Tensor) -> Tensor:
 def _file(source: str) -> Path:
     from huggingface_hub import hf_hub_download
 
-    if (local := Path(source).expanduser() / "model.safetensors").is_file():
+    local = Path(source).expanduser() / "model.safetensors"
+    if local.is_file():
         return local
     try:
         return Path(hf_hub_download(source, local.name))

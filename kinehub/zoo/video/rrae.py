@@ -2,7 +2,9 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ import torch
 from torch import Tensor
 
 from kinehub.core.errors import require_positive, require_whole
+from kinehub.core.files import PathLike
 from kinehub.training.loop import Objective, choose_device, train, warm_cosine
 from kinehub.training.network import Network
 from kinehub.training.processes import launched
@@ -24,38 +27,52 @@ _DECODED, _PERCEIVED = 6, 2  # pictures of each batch that the image and the per
 _STATISTICS_FRAMES = 1000
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class RRAE(Network, Regressor):
     """Markers from video. For each view, a convolutional autoencoder whose latents are cut to a low rank encodes the
     picture and the picture without its background; a perceptron maps all views' latents to the markers.
 
-    The rank comes from the SVD of each batch in the first half of the `steps`, and from a fixed basis after that and
-    in use. `image` and `perceptual` weigh those losses against the markers', which leaves out missing ones. `warp` is
-    how far parts of training pictures are bent, in metres. `rank=None`, `background=False`, `perceptual=0` and `warp=0`
-    each leave a part out.
+    Parameters
+    ----------
+    rank, latent
+        The rank comes from the SVD of each batch in the first half of the steps, and from a fixed basis after that
+        and in use. It must lie below `latent` and `batch_size`; None reduces nothing.
+    widths
+        The channels of one to three convolutions.
+    background
+        Whether the picture without its background is used too.
+    image, perceptual
+        The weights of those losses against the markers', which leaves out missing ones; 0 leaves one out.
+    perceptual_net
+        A repository on the Hugging Face Hub, or a folder, with the weights of timm's ResNet-18.
+    warp
+        How far parts of training pictures are bent, in metres; 0 for not at all.
+    steps, batch_size, learning_rate
+        How long and how fast it trains.
+    side
+        Pictures are scaled to about `side` × `side` pixels.
+    cutoff
+        The markers are smoothed at this frequency in Hz; None for no smoothing.
+    random_state, device, checkpoint
+        The seed; `cpu`, `cuda` or None for a GPU if there is one; a file from which an interrupted run resumes.
     """
 
-    def __init__(
-        self, rank: int | None = 24, latent: int = 64, widths: Sequence[int] = (16, 32, 32), side: int = 48,
-        background: bool = True, image: float = 0.02, perceptual: float = 0.02, perceptual_net: str = WEIGHTS,
-        warp: float = 0.009, steps: int = 4000, batch_size: int = 32, learning_rate: float = 5e-3,
-        cutoff: float | None = 6.0, random_state: int = 0, device: str | None = None, checkpoint: str | None = None,
-    ) -> None:  # fmt: skip
-        self.rank = rank
-        self.latent = latent
-        self.widths = widths
-        self.side = side
-        self.background = background
-        self.image = image
-        self.perceptual = perceptual
-        self.perceptual_net = perceptual_net
-        self.warp = warp
-        self.steps = steps
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.cutoff = cutoff
-        self.random_state = random_state
-        self.device = device
-        self.checkpoint = checkpoint
+    rank: int | None = 24
+    latent: int = 64
+    widths: Sequence[int] = (16, 32, 32)
+    side: int = 48
+    background: bool = True
+    image: float = 0.02
+    perceptual: float = 0.02
+    perceptual_net: str = WEIGHTS
+    warp: float = 0.009
+    steps: int = 4000
+    batch_size: int = 32
+    learning_rate: float = 5e-3
+    cutoff: float | None = 6.0
+    random_state: int = 0
+    device: str | None = None
+    checkpoint: PathLike | None = None
 
     def _check_settings(self) -> None:
         super()._check_settings()
@@ -69,7 +86,8 @@ class RRAE(Network, Regressor):
         if np.ndim(self.widths) != 1 or not 1 <= len(self.widths) <= 3 or min(self.widths) < 1:
             raise ValueError(f"Expected 1 to 3 positive widths, such as (16, 32, 32), but got {self.widths!r}.")
         require_positive("learning_rate", self.learning_rate)
-        if not min(amounts := (self.image, self.perceptual, self.warp)) >= 0:
+        amounts = (self.image, self.perceptual, self.warp)
+        if not min(amounts) >= 0:
             raise ValueError(f"Expected image, perceptual and warp to be 0 or more, but got {amounts}.")
 
     def _build(self) -> VideoNetwork:
@@ -109,7 +127,7 @@ class RRAE(Network, Regressor):
 
         # The rank is cut within each process's part of a batch, so every part must be full to exceed it.
         batch_size = self.batch_size * launched().num_processes
-        batches = -(-len(targets) // batch_size)
+        batches = ceil(len(targets) / batch_size)
         rows = np.resize(np.arange(len(targets)), batches * batch_size)
         epochs = max(2, round(self.steps / batches))
         first, rate = round(epochs * _BY_BATCH), warm_cosine(epochs, 0.05)
@@ -118,10 +136,16 @@ class RRAE(Network, Regressor):
         def run(stage: int, start: int, end: int) -> None:
             objective = Objective(partial(loss, stage == 1), optimizer, lambda done: rate(start + done), clip=1.0)
             train(
-                module, [objective], lambda chosen: [chosen], rows, epochs=end - start, batch_size=batch_size,
-                seed=2 * self.random_state + stage, checkpoint=self.checkpoint and f"{self.checkpoint}.{stage}",
+                module,
+                [objective],
+                lambda chosen: [chosen],
+                rows,
+                epochs=end - start,
+                batch_size=batch_size,
+                seed=2 * self.random_state + stage,
+                checkpoint=self.checkpoint and f"{self.checkpoint}.{stage}",
                 description=f"Training, stage {stage} of 2",
-            )  # fmt: skip
+            )
 
         run(1, 0, first)
         with torch.no_grad(), torch.random.fork_rng([device] if device.type == "cuda" else []):
@@ -148,7 +172,8 @@ class RRAE(Network, Regressor):
             raise ValueError("Warping needs 3D markers of known unit and vertical. State those, or set warp=0.")
         pairs = zip(self.scenes_, pictures, strict=True)
         cameras = [find_camera(view, markers, scene.crop_aspect, self.random_state) for scene, view in pairs]
-        if lost := [view for view, camera in zip(self.views_, cameras, strict=True) if camera.gain < LEAST_GAIN]:
+        lost = [view for view, camera in zip(self.views_, cameras, strict=True) if camera.gain < LEAST_GAIN]
+        if lost:
             warnings.warn(
                 f"The markers could not be placed in the pictures of {', '.join(lost)}, so training goes on without "
                 "warping. Check the offsets, and that the camera stands still and upright.",

@@ -40,7 +40,8 @@ class Autoencoder(nn.Module):
 
     def learn_statistics(self, pictures: Tensor, background: Tensor) -> None:
         self.background.copy_(background)
-        self.mean.copy_((channels := self.channels(pictures)).mean(dim=0))
+        channels = self.channels(pictures)
+        self.mean.copy_(channels.mean(dim=0))
         self.spread.copy_((channels - self.mean).std().clamp(min=1e-3))
 
     def standardise(self, pictures: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """Principal components of small pictures, and how far other pictures lie from them."""
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
@@ -42,7 +43,7 @@ class UsualPictures:
 
     @classmethod
     def learn(cls, pictures: np.ndarray) -> "UsualPictures":
-        rows = coarse(pictures[:: -(-len(pictures) // _MOST_FRAMES)])
+        rows = coarse(pictures[:: ceil(len(pictures) / _MOST_FRAMES)])
         block = np.arange(len(rows)) * _BLOCKS // len(rows)
         held_out = [Subspace.of(rows[block != n], _COMPONENTS).residuals(rows[block == n]) for n in range(_BLOCKS)]
         usual = max(float(np.quantile(np.concatenate(held_out), 0.75)), _LEAST_RESIDUAL)

@@ -1,6 +1,7 @@
 """New training poses from old ones: each picture is bent a little, and the markers in it move along."""
 
 from collections.abc import Sequence
+from math import ceil
 
 import numpy as np
 import torch
@@ -54,6 +55,6 @@ def _sample(pictures: Tensor, places: Tensor) -> Tensor:
 
 def _freedom(pictures: np.ndarray) -> np.ndarray:
     """From 0 to 1 for each pixel: whether anything happens near it."""
-    spread = pictures[:: -(-len(pictures) // 200)].std(axis=0).max(axis=2)
+    spread = pictures[:: ceil(len(pictures) / 200)].std(axis=0).max(axis=2)
     reach = round(np.sqrt(spread.size) / 32)
     return gaussian_filter(maximum_filter(np.minimum(spread / _BUSY, 1), 2 * reach + 1), reach / 2)

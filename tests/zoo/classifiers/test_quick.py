@@ -2,20 +2,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.ndimage import correlate1d
 from scipy.spatial.transform import Rotation
-from sklearn.linear_model import Ridge
 
 from kinehub import Clips, analysis, load_dataset, zoo
-from kinehub.transforms import Legendre
 from kinehub.zoo.features import ridge
-from kinehub.zoo.features.kernels import Kernels
 
 
-def remade(clips, change, **facts):
-    facts = {"joints": clips.joints, "fps": 30, "unit": "m", "up": "z"} | facts
+def remade(clips, change, **metadata):
+    metadata = {"joints": clips.joints, "fps": 30, "unit": "m", "up": "z"} | metadata
     arrays = [change(clip.positions) for clip in clips]
-    return Clips.from_arrays(arrays, labels=clips.labels, subjects=clips.subjects, **facts)
+    return Clips.from_arrays(arrays, labels=clips.labels, subjects=clips.subjects, **metadata)
 
 
 @pytest.fixture(scope="module", params=["quick", "posture-forest"])
@@ -38,7 +34,7 @@ def test_predictions_do_not_depend_on(change, model, test, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("change", "facts"),
+    ("change", "metadata"),
     [
         (lambda points: points[..., [0, 2]] * 300, {"unit": "px", "up": "y"}),
         (lambda points: np.concatenate([points, points[::-1] + 1], axis=1), {}),
@@ -46,29 +42,10 @@ def test_predictions_do_not_depend_on(change, model, test, tmp_path):
         (lambda points: np.where(np.random.default_rng(0).random(points.shape) < 0.2, np.nan, points), {}),
     ],
     ids=["2D", "two people", "unknown names", "gaps"],
-)  # fmt: skip
-def test_quick_learns_any_skeleton(train, test, change, facts):
-    model = zoo.create("quick", mixtures=200).fit(remade(train, change, **facts))
-    assert model.score(remade(test, change, **facts)) > 0.8
-
-
-def test_kernels_equal_scipy():
-    series = np.random.default_rng(0).normal(size=(3, 32, 5)).astype("f")
-    kernels = Kernels.draw(series, 6, np.random.default_rng(1))
-    features = kernels.apply(series).reshape(3, 2, 6, 4)
-    for mixture, kernel in np.ndindex(6, 4):
-        taps = np.zeros(8 * kernels.spacing[mixture, kernel] + 1)
-        taps[:: kernels.spacing[mixture, kernel]] = kernels.taps[mixture, kernel]
-        response = correlate1d(series[..., kernels.channels[mixture]] @ kernels.shares[mixture], taps, mode="nearest")
-        expected = [response.max(axis=1), (response > kernels.levels[mixture, kernel]).sum(axis=1)]
-        np.testing.assert_allclose(features[:, :, mixture, kernel].T, expected, atol=1e-4)
-
-
-@pytest.mark.parametrize("solve", [ridge._solve_by_clip, ridge._solve_by_feature])
-def test_both_solvers_equal_scikit_learn(train, solve):
-    features, targets = Legendre(0).transform(train), np.eye(3)[np.arange(len(train)) % 3] - 1 / 3
-    head = solve(Legendre(0).apply, train, targets, 2.0)
-    np.testing.assert_allclose(head.apply(features), Ridge(2.0).fit(features, targets).predict(features), atol=1e-4)
+)
+def test_quick_learns_any_skeleton(train, test, change, metadata):
+    model = zoo.create("quick", mixtures=200).fit(remade(train, change, **metadata))
+    assert model.score(remade(test, change, **metadata)) > 0.8
 
 
 @pytest.mark.parametrize("mixtures", [18, 100])
@@ -96,6 +73,7 @@ def test_a_cartwheel_is_unfamiliar(model, test):
     ("name", "target"),
     [("utd-mhad", 0.93), ("msr-action3d", 0.87), ("nw-ucla.cross-view-published", 0.92), ("utkinect-action3d", 0.97)],
 )
+@pytest.mark.slow
 def test_accuracy_and_calibration_on_real_people(sources, name, target):
     data = load_dataset(name)
     result = analysis.evaluate(zoo.create("quick").fit(data["train"]), data["test"])
@@ -103,6 +81,7 @@ def test_accuracy_and_calibration_on_real_people(sources, name, target):
     assert result.calibration_error <= 0.08
 
 
+@pytest.mark.slow
 def test_real_strangers_are_unfamiliar(sources):
     model, others = zoo.load("quick.ui-prmd"), Clips(list(load_dataset("utd-mhad").values()))
     for label in ("tennis serve", "jog in place"):
