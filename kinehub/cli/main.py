@@ -1,5 +1,6 @@
 """The entry point."""
 
+import io
 import sys
 import warnings
 from importlib import import_module
@@ -17,7 +18,15 @@ def full_app() -> typer.Typer:
     return app
 
 
+def _print_any_text() -> None:
+    """Files and pipes get UTF-8, where Windows would choose a code page that lacks most letters."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
+
+
 def main() -> None:
+    _print_any_text()
     warnings.formatwarning = lambda message, *_: f"Warning: {message}\n"
     try:
         full_app()()

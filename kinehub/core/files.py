@@ -2,15 +2,22 @@
 
 import hashlib
 import os
+import re
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
 from filelock import FileLock
 
 PathLike = str | os.PathLike[str]
+
+_PARTIAL = re.compile(r"\.partial-[0-9a-f]{32}")
+_IN_USE = ".in-use"  # locked by the living owner of a partial folder
+_NO_LOCK = (OSError, NotImplementedError)  # it is held, or the file system has no locks
+_SECONDS_TO_LOCK = 600
 
 
 def digest_of(path: Path) -> str:
@@ -29,18 +36,47 @@ def flush(path: Path) -> None:
 
 
 @contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """A temporary folder in `parent`. If its process is killed, the next one made there clears it away."""
+    clear_abandoned(parent)
+    holder = parent / f".partial-{uuid4().hex}"
+    lock = FileLock(holder / _IN_USE, thread_local=False)
+    try:
+        holder.mkdir(parents=True)
+        with suppress(*_NO_LOCK):
+            lock.acquire()
+        (holder / "files").mkdir()
+        yield holder / "files"
+    finally:
+        lock.release()
+        shutil.rmtree(holder, ignore_errors=True)
+
+
+def clear_abandoned(parent: Path) -> None:
+    """Delete the partial folders whose processes have died."""
+    for holder in parent.glob(".partial-*"):
+        with suppress(*_NO_LOCK):
+            if _PARTIAL.fullmatch(holder.name) and not _is_starting(holder):
+                with FileLock(holder / _IN_USE, timeout=0):
+                    pass
+                shutil.rmtree(holder)
+
+
+def _is_starting(holder: Path) -> bool:
+    """Whether its owner may be about to lock it, which it does before it writes anything."""
+    is_empty = all(path.name == _IN_USE for path in holder.iterdir())
+    return is_empty and time.time() - holder.stat().st_mtime < _SECONDS_TO_LOCK
+
+
+@contextmanager
 def staged(target: Path) -> Iterator[Path]:
     """A path to write a file or folder at, which becomes `target` whole, or is removed if the writing fails."""
-    holder = target.with_name(f".partial-{uuid4().hex}")
-    holder.mkdir(parents=True)
-    try:
-        yield holder / target.name
-        for path in holder.rglob("*"):
+    with scratch_folder(target.parent) as scratch:
+        yield scratch / target.name
+        for path in scratch.rglob("*"):
             flush(path)
-        (holder / target.name).replace(target)
+        (scratch / target.name).replace(target)
         flush(target.parent)
-    finally:
-        shutil.rmtree(holder, ignore_errors=True)
 
 
 @contextmanager
@@ -51,3 +87,38 @@ def sole_writer(folder: Path, lock: Path) -> Iterator[None]:
         for abandoned in folder.glob(".partial-*"):
             shutil.rmtree(abandoned, ignore_errors=True)
         yield
+
+
+def cached(path: Path, write: Callable[[Path], object]) -> Path:
+    """A file in the cache, which `write` makes if it is missing or has been touched since it was made."""
+    if not is_cached(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_name(".lock")):
+            if not is_cached(path):  # by the process that held the lock
+                with staged(path) as partial:
+                    write(partial)
+                    os.utime(partial, (time.time(), time.time() - 10))  # so that a write in this clock tick shows
+                _seal(path).write_text(_status(path))
+    return path
+
+
+def is_cached(path: Path) -> bool:
+    """Whether the file is as `cached` left it. Reading all of it to tell would undo the gain of mapping it."""
+    try:
+        return _seal(path).read_bytes() == _status(path).encode()
+    except OSError:
+        return False
+
+
+def uncache(path: Path) -> None:
+    path.unlink(missing_ok=True)
+    _seal(path).unlink(missing_ok=True)
+
+
+def _seal(path: Path) -> Path:
+    return path.with_suffix(".seal")
+
+
+def _status(path: Path) -> str:
+    status = path.stat()
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"

@@ -1,5 +1,6 @@
 """The stored form of a dataset: a folder with a manifest, a card, a Parquet file per split, and any videos."""
 
+import errno
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
@@ -16,8 +17,9 @@ from kinehub.core.clips import Clips
 from kinehub.core.files import staged
 from kinehub.core.parallel.shards import open_parquet, unpacked_path
 from kinehub.core.progress import progress
-from kinehub.hub.store import check_format
-from kinehub.hub.video_files import store_videos, with_paths
+from kinehub.hub.revision import revision_of
+from kinehub.hub.store import CARD, check_format
+from kinehub.hub.video_files import store_videos, videos_are_whole, with_paths
 
 FORMAT_VERSION = 1
 MANIFEST = "kinehub.json"
@@ -40,14 +42,14 @@ class Manifest:
             check_format(fields.pop("format_version"), FORMAT_VERSION, folder)
             return cls(**fields | {"about": About(**fields["about"]), "contents": Contents(**fields["contents"])})
         except (json.JSONDecodeError, UnicodeDecodeError, AttributeError, KeyError, TypeError) as error:
-            raise ValueError(f"{folder / MANIFEST} is damaged ({error}). Restore it from a copy.") from error
+            raise _damaged(folder / MANIFEST, error) from error
 
     def card(self) -> str:
         return dataset_card(self.name, self.about, self.contents, self.revision)
 
     def write(self, folder: Path) -> None:
         fields = json.dumps({"format_version": FORMAT_VERSION} | asdict(self), indent=1)
-        for name, text in {"README.md": self.card(), MANIFEST: fields}.items():
+        for name, text in {CARD: self.card(), MANIFEST: fields}.items():
             with staged(folder / name) as partial:
                 partial.write_text(text, "utf-8")
 
@@ -86,6 +88,27 @@ def open_split(folder: Path, split: str) -> Dataset:
     path = folder / "data" / f"{split}.parquet"
     try:
         table = with_paths(open_parquet(path), folder)
-    except pa.ArrowInvalid as error:
-        raise ValueError(f"{path} is damaged ({error}). Restore it from a copy.") from error
+    except (pa.ArrowInvalid, OSError) as error:
+        if getattr(error, "errno", None) not in (None, errno.ENOENT):  # such as a full disk, which is no damage
+            raise
+        raise _damaged(path, error) from error
     return Dataset(table, split=NamedSplit(split), fingerprint=unpacked_path(path).stem)
+
+
+def is_whole(folder: Path) -> bool:
+    """Whether a stored version has all its files, and they still hash to its revision."""
+    try:
+        splits = {split: _read_uncached(folder, split) for split in Manifest.read(folder).contents.splits}
+        has_videos = all(videos_are_whole(clips.facts(), folder) for clips in splits.values())
+        return has_videos and (folder / CARD).stat().st_size > 0 and revision_of(splits) == folder.name
+    except (ValueError, OSError):
+        return False
+
+
+def _read_uncached(folder: Path, split: str) -> Clips:
+    with pq.ParquetFile(folder / "data" / f"{split}.parquet", page_checksum_verification=True) as file:
+        return Clips.from_tables(file.read_row_group(group, use_threads=False) for group in range(file.num_row_groups))
+
+
+def _damaged(path: Path, error: Exception) -> ValueError:
+    return ValueError(f"{path} is damaged ({error}). Save or import the same data again, or restore it from a copy.")

@@ -25,7 +25,7 @@ def revision_of(splits: Mapping[str, Clips]) -> str:
                 columns[name].update(json.dumps(entries, separators=(",", ":"), default=str)[1:-1].encode() + b",")
             for name, array in {"\0values": batch.values, "\0confidence": batch.confidence}.items():
                 if array is not None:
-                    columns[name].update(np.where(np.isnan(array), np.float32("nan"), array).astype("<f4").ravel())
+                    columns[name].update(np.where(np.isfinite(array), array, np.float32("nan")).astype("<f4").ravel())
         digests = {name: digest.hexdigest() for name, digest in columns.items()}
         whole.update(json.dumps([split, clips.frame_shape, digests], sort_keys=True).encode())
     return whole.hexdigest()[:DIGITS]

@@ -1,23 +1,25 @@
 """The local store: immutable versions, named by content and written atomically."""
 
+import filecmp
 import json
+import os
 import re
-import shutil
 import warnings
-from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from uuid import uuid4
 
-from kinehub.core.errors import unknown
-from kinehub.core.files import sole_writer, staged
-from kinehub.core.home import home
+from kinehub.core.errors import listed, unknown
+from kinehub.core.files import clear_abandoned, flush, scratch_folder, sole_writer, staged
+from kinehub.core.home import home, is_writable
 
 _NAME = re.compile(r"[a-z0-9]([a-z0-9._-]{0,94}[a-z0-9])?")
 REVISION = re.compile(r"[0-9a-f]{12}")
+CARD = "README.md"
 _LOG = "versions.json"
+_LEAST_DIGITS = 6
 
 
 def check_name(name: str, kind: str) -> str:
@@ -36,11 +38,29 @@ def name_and_revision(name: str) -> tuple[str, str | None]:
     return (base, revision) if at and not Path(name).expanduser().exists() else (name, None)
 
 
+def matching_revisions(start: str, known: Sequence[str]) -> list[str]:
+    """The revisions that begin so. A short start is no match, since `lab@2` may well mean the second version."""
+    return [revision for revision in known if len(start) >= _LEAST_DIGITS and revision.startswith(start)]
+
+
+def find_revision(name: object, start: str, known: Sequence[str]) -> str:
+    """The one revision that is, or begins with, `start`."""
+    found = matching_revisions(start, known)
+    if len(found) != 1:
+        raise ValueError(
+            f"Unknown revision {start!r} of {name}. Give at least the first {_LEAST_DIGITS} characters of one of "
+            f"these, which are listed from oldest to latest: {listed(known, 40)}."
+        )
+    return found[0]
+
+
 def warn_of_namesake(name: object, taken: Path, index: str) -> None:
     """A name is taken before a folder that is spelt the same. Say so if that folder holds something else."""
-    if isinstance(name, str) and (other := Path(name, index)).is_file():  # noqa: SIM102
-        if (taken / index).is_file() and other.read_bytes() != (taken / index).read_bytes():
-            warnings.warn(f"Using the stored {name}, not the folder of that name. Write ./{name} for it.", stacklevel=2)
+    if not isinstance(name, str):
+        return
+    ours, other = taken / index, Path(name, index)
+    if ours.is_file() and other.is_file() and ours.read_bytes() != other.read_bytes():
+        warnings.warn(f"Using the stored {name}, not the folder of that name. Write ./{name} for it.", stacklevel=2)
 
 
 def check_format(found: object, known: int, what: object) -> None:
@@ -75,28 +95,36 @@ class Shelf:
         return sorted(log.parent.name for log in self.root.glob(f"*/{_LOG}"))
 
     def versions(self, name: str) -> list[dict[str, str]]:
-        """The revision and time of each version, latest last."""
-        log = self.root / name / _LOG
-        if not _NAME.fullmatch(name) or not log.exists():
+        """The revision and time of each version, latest last. Where the log is damaged, the folders tell."""
+        if not _NAME.fullmatch(name) or not (self.root / name / _LOG).exists():
             return []
-        with suppress(ValueError, KeyError, TypeError):
-            versions = json.loads(log.read_bytes())
-            if all(REVISION.fullmatch(version["revision"]) for version in versions):
-                return versions
-        raise ValueError(f"{log} is damaged. Restore it from a copy; each folder beside it still loads by its path.")
+        return self._logged(name) or self._found(name)
+
+    def revisions(self, name: str) -> list[str]:
+        return [version["revision"] for version in self.versions(name)]
 
     def folder(self, name: str, revision: str | None = None) -> Path:
         """The folder of the latest version, or of the one whose revision is or starts with `revision`."""
-        known = [version["revision"] for version in self.versions(name)]
+        known = self.revisions(name)
         if not known:
             raise unknown(self.kind, name, self.names())
-        found = known[-1:] if revision is None else [full for full in known if revision and full.startswith(revision)]
-        if len(found) != 1:
-            raise unknown(f"revision of {name}", revision, known)
-        return self.root / name / found[0]
+        if revision is not None:
+            return self.root / name / find_revision(name, revision, known)
+        if len(known) > 1 and not self._logged(name):
+            warnings.warn(
+                f"{self.root / name / _LOG} is damaged, so {name}@{known[-1]} was taken as the latest version by "
+                "its folder's date. Saving under this name mends the file.",
+                stacklevel=2,
+            )
+        return self.root / name / known[-1]
 
-    def publish(self, name: str, revision: str, write: Callable[[Path], None]) -> Path:
-        """Make `revision` the latest version. `write` fills its folder, unless the store has it already."""
+    def publish(
+        self, name: str, revision: str, write: Callable[[Path], None], is_whole: Callable[[Path], bool] | None = None
+    ) -> Path:
+        """Make `revision` the latest version. `write` fills a folder with its files.
+
+        If the store has that version, the files that differ are replaced, unless `is_whole` vouches for its folder.
+        """
         target = self.root / check_name(name, self.kind) / revision
         with self._locked(name):
             versions = self.versions(name)
@@ -104,36 +132,81 @@ class Shelf:
                 with staged(target) as folder:
                     folder.mkdir()
                     write(folder)
+            elif not (is_whole and is_whole(target)):
+                _repair(target, write)
             if not versions or versions[-1]["revision"] != revision:
-                entry = {"revision": revision, "saved": datetime.now(UTC).isoformat(timespec="seconds")}
-                self._write_log(name, [*(version for version in versions if version["revision"] != revision), entry])
+                versions = [version for version in versions if version["revision"] != revision]
+                versions.append(_version(revision, datetime.now(UTC)))
+            if versions != self._logged(name):
+                with suppress(PermissionError):  # a colleague's folder
+                    os.utime(target)
+                self._write_log(name, versions)
         return target
 
     def remove(self, name: str, revision: str | None = None) -> list[str]:
         """Delete one version, or all of them, and return their revisions. Files that others put there stay."""
         self.folder(name, revision)  # an unknown name leaves no lock behind
         with self._locked(name):
-            versions, named = self.versions(name), self.folder(name, revision)
-            gone = [named.name] if revision is not None else [version["revision"] for version in versions]
-            self._write_log(name, [version for version in versions if version["revision"] not in gone])
-            for folder in (named.with_name(each) for each in gone):
-                if folder.is_symlink():
-                    folder.unlink()
-                elif folder.exists():  # renamed first, so that no half of it can pass for the version later
-                    shutil.rmtree(folder.rename(folder.with_name(f".partial-{uuid4().hex}")))
+            gone = self.revisions(name) if revision is None else [self.folder(name, revision).name]
+            self._write_log(name, [version for version in self.versions(name) if version["revision"] not in gone])
+            with scratch_folder(self.root / name) as trash:  # moved first, so that no half can pass for the version
+                for each in gone:
+                    with suppress(FileNotFoundError):
+                        (self.root / name / each).rename(trash / each)
             with suppress(OSError):
-                named.parent.rmdir()
+                (self.root / name).rmdir()
         return gone
 
-    def _locked(self, name: str) -> AbstractContextManager[None]:
-        return sole_writer(self.root / name, self.root / ".locks" / name)
+    @contextmanager
+    def _locked(self, name: str) -> Iterator[None]:
+        if not is_writable(self.root / name):
+            raise PermissionError(
+                f"You may not write in {self.root / name}. Ask its owner, or set KINEHUB_HOME to a folder of your own."
+            )
+        for shelf in (DATASETS, MODELS):
+            for folder in {partial.parent for partial in shelf.root.glob("*/.partial-*")}:
+                clear_abandoned(folder)
+        with sole_writer(self.root / name, self.root / ".locks" / name):
+            yield
+
+    def _logged(self, name: str) -> list[dict[str, str]]:
+        """The versions in the log, or none if it is damaged."""
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            versions = json.loads((self.root / name / _LOG).read_bytes())
+            if all(REVISION.fullmatch(each["revision"]) and isinstance(each["saved"], str) for each in versions):
+                return list(versions)
+        return []
+
+    def _found(self, name: str) -> list[dict[str, str]]:
+        """The versions that have a folder, in the order of the folders' dates."""
+        folders = [path for path in (self.root / name).iterdir() if REVISION.fullmatch(path.name) and path.is_dir()]
+        dated = sorted((folder.stat().st_mtime, folder.name) for folder in folders)
+        return [_version(revision, datetime.fromtimestamp(time, UTC)) for time, revision in dated]
 
     def _write_log(self, name: str, versions: list[dict[str, str]]) -> None:
-        if not versions:
-            return (self.root / name / _LOG).unlink()
-        with staged(self.root / name / _LOG) as log:
-            log.write_text(json.dumps(versions, indent=1))
-        return None
+        if versions:
+            with staged(self.root / name / _LOG) as log:
+                log.write_text(json.dumps(versions, indent=1))
+        else:
+            (self.root / name / _LOG).unlink()
+
+
+def _version(revision: str, saved: datetime) -> dict[str, str]:
+    return {"revision": revision, "saved": saved.isoformat(timespec="seconds")}
+
+
+def _repair(folder: Path, write: Callable[[Path], None]) -> None:
+    """Replace the files that are missing or differ. A card may hold someone's notes, and stays unless it is empty."""
+    with scratch_folder(folder.parent) as fresh:
+        write(fresh)
+        for new in [path for path in fresh.rglob("*") if path.is_file()]:
+            old = folder / new.relative_to(fresh)
+            if old.is_file() and (old.stat().st_size if old.name == CARD else filecmp.cmp(old, new, shallow=False)):
+                continue
+            flush(new)
+            old.parent.mkdir(exist_ok=True)
+            new.replace(old)
+            flush(old.parent)
 
 
 DATASETS = Shelf("dataset")

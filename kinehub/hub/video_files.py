@@ -25,6 +25,13 @@ def file_of(video: Video) -> Path:
     return Path(video.path)
 
 
+def unchanged_file_of(video: Video) -> Path:
+    path = file_of(video)
+    if digest_of(path) != video.sha256:
+        raise ValueError(f"{path} has changed since it was paired with its markers. Import it again.")
+    return path
+
+
 def without_paths(table: pa.Table) -> pa.Table:
     """The rows as they are stored and hashed."""
     if "videos" not in table.column_names:
@@ -34,13 +41,10 @@ def without_paths(table: pa.Table) -> pa.Table:
 
 def store_videos(table: pa.Table, folder: Path) -> pa.Table:
     """Copy the rows' videos into a dataset's folder, and return the rows to store."""
-    rows = table["videos"].to_pylist() if "videos" in table.column_names else []
     stored = _files(folder)
-    for video in (Video(**entry) for row in rows for entry in row or ()):
+    for video in _videos_in(table):
         if video.sha256 not in stored:
-            source = file_of(video)
-            if digest_of(source) != video.sha256:
-                raise ValueError(f"{source} has changed since it was paired with its markers. Import it again.")
+            source = unchanged_file_of(video)
             suffix = source.suffix.lower() if re.fullmatch(r"\.\w{1,5}", source.suffix, re.A) else ""
             (folder / FOLDER).mkdir(exist_ok=True)
             stored[video.sha256] = str(shutil.copyfile(source, folder / FOLDER / f"{video.sha256}{suffix}"))
@@ -58,5 +62,18 @@ def with_paths(table: Table, folder: Path) -> Table:
     return table.set_column(table.column_names.index("videos"), "videos", pa.array(rows, schema.VIDEOS))
 
 
+def videos_are_whole(table: pa.Table, folder: Path) -> bool:
+    """Whether the dataset's folder holds each of the rows' videos, unchanged."""
+    files, digests = _files(folder), {video.sha256 for video in _videos_in(table)}
+    return all(digest in files and digest_of(Path(files[digest])) == digest for digest in digests)
+
+
+def _videos_in(table: pa.Table) -> list[Video]:
+    rows = table["videos"].to_pylist() if "videos" in table.column_names else []
+    return [Video(**entry) for row in rows for entry in row or ()]
+
+
 def _files(folder: Path) -> dict[str, str]:
-    return {path.stem: str(require_inside(folder, path).absolute()) for path in (folder / FOLDER).glob("[0-9a-f]*")}
+    """By digest. A push of thousands spreads them over subfolders."""
+    paths = [path for path in (folder / FOLDER).rglob("[0-9a-f]*") if not path.is_dir()]
+    return {path.stem: str(require_inside(folder, path).absolute()) for path in paths}

@@ -12,8 +12,9 @@ from kinehub.core.errors import unknown
 from kinehub.core.files import PathLike
 from kinehub.hub.dataset_files import MANIFEST, Manifest, open_split
 from kinehub.hub.remote import Repo, is_repo_id
-from kinehub.hub.store import DATASETS, name_and_revision, warn_of_namesake
+from kinehub.hub.store import DATASETS, find_revision, matching_revisions, name_and_revision, warn_of_namesake
 from kinehub.hub.video_files import FOLDER as VIDEOS
+from kinehub.loaders.builtin import Sources
 from kinehub.loaders.catalogue import BUILTINS, EMBEDDED, builtin, embedded_names, is_builtin, is_reserved, with_config
 from kinehub.loaders.save import publish
 from kinehub.loaders.splits import checked_splits
@@ -25,7 +26,7 @@ def load_dataset(
     *,
     split: str | None = None,
     revision: str | None = None,
-    source: PathLike | None = None,
+    source: Sources | None = None,
     streaming: bool = False,
 ) -> Any:
     """A `DatasetDict`, or the `Dataset` of one `split`.
@@ -58,7 +59,7 @@ def list_datasets() -> list[str]:
 
 
 def dataset_folder(
-    name: PathLike, config: str | None = None, revision: str | None = None, source: PathLike | None = None
+    name: PathLike, config: str | None = None, revision: str | None = None, source: Sources | None = None
 ) -> Path:
     """The folder of a stored version. A built-in dataset is made on first use, and one on the Hub is fetched."""
     folder, repo = _locate(name, config, revision, source)
@@ -73,7 +74,7 @@ def dataset_manifest(name: PathLike, revision: str | None = None) -> Manifest:
 
 
 def _locate(
-    name: PathLike, config: str | None, revision: str | None, source: PathLike | None
+    name: PathLike, config: str | None, revision: str | None, source: Sources | None
 ) -> tuple[Path, Repo | None]:
     """A folder with the manifest, and the repository that has the rest, if it is on the Hub."""
     if revision is None and isinstance(name, str):
@@ -92,8 +93,8 @@ def _locate(
         warn_of_namesake(name, folder := DATASETS.folder(str(name), revision), MANIFEST)
         return folder, None
     folder = EMBEDDED / name if is_named else Path(name).expanduser()
-    if revision is not None and not (found := Manifest.read(folder).revision).startswith(revision):
-        raise unknown(f"revision of {name}", revision, [found])
+    if revision is not None:
+        find_revision(name, revision, [Manifest.read(folder).revision])
     warn_of_namesake(name, folder, MANIFEST)
     return folder, None
 
@@ -115,9 +116,9 @@ def is_fetched(name: str, config: str | None = None) -> bool:
     return not is_builtin(name) or bool(DATASETS.versions(with_config(name, config)[2]))
 
 
-def _builtin_folder(name: str, config: str, stored: str, revision: str | None, source: PathLike | None) -> Path:
-    spec, versions = builtin(name), DATASETS.versions(stored)
-    if revision is not None and any(version["revision"].startswith(revision) for version in versions):
+def _builtin_folder(name: str, config: str, stored: str, revision: str | None, source: Sources | None) -> Path:
+    spec, versions = builtin(name), DATASETS.revisions(stored)
+    if revision is not None and matching_revisions(revision, versions):
         return DATASETS.folder(stored, revision)
     is_there = versions and DATASETS.folder(stored).exists()  # people delete folders to make room
     if source is not None or not is_there or Manifest.read(DATASETS.folder(stored)).edition != spec.edition:

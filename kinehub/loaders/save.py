@@ -1,6 +1,7 @@
 """Stores a dataset as a new version, or in a folder."""
 
 import warnings
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from kinehub.cards.contents import Contents
 from kinehub.cards.dataset import About
 from kinehub.core.clips import Clips, Data
 from kinehub.core.files import PathLike, staged
-from kinehub.hub.dataset_files import Manifest, write_dataset
+from kinehub.hub.dataset_files import Manifest, is_whole, write_dataset
 from kinehub.hub.revision import revision_of
 from kinehub.hub.store import DATASETS, check_name
 from kinehub.loaders.catalogue import is_reserved
@@ -48,4 +49,6 @@ def export_dataset(data: Data, folder: PathLike, about: About | None = None) -> 
 
 def publish(name: str, splits: dict[str, Clips], about: About, edition: int = 0) -> Path:
     manifest = Manifest(name, revision_of(splits), about, Contents.of(splits), edition)
-    return DATASETS.publish(name, manifest.revision, lambda folder: write_dataset(folder, splits, manifest))
+    with suppress(ValueError):  # a version that is repaired keeps its description
+        manifest = replace(manifest, about=Manifest.read(DATASETS.folder(name, manifest.revision)).about)
+    return DATASETS.publish(name, manifest.revision, lambda folder: write_dataset(folder, splits, manifest), is_whole)

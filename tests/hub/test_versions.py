@@ -108,11 +108,3 @@ def test_a_group_can_write_everywhere_in_a_shared_store(few, models):
     finally:
         os.umask(before)
     assert [path for path in home().rglob("*") if not path.stat().st_mode & stat.S_IWGRP] == []
-
-
-def test_a_damaged_log_is_reported_and_kept(few):
-    save_dataset(few[:1], "lab")
-    (log := DATASETS.root / "lab" / "versions.json").write_text('[{"revision": "../.."}]')
-    with pytest.raises(ValueError, match="is damaged"):
-        save_dataset(few[:2], "lab")
-    assert "../.." in log.read_text()

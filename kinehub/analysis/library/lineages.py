@@ -39,7 +39,7 @@ def _lineage(name: str, kind: str, seen: tuple[str, ...]) -> dict[str, Any]:
 def _is_here(name: str, kind: str) -> bool:
     """Whether that very version can be opened without a download."""
     base, _, revision = name.rpartition("@")
-    if revision in [version["revision"] for version in SHELVES[kind].versions(base)]:
+    if revision in SHELVES[kind].revisions(base):
         return True
     if kind == "model":
         return base in list_models() and pinned_name(base) == name

@@ -2,6 +2,7 @@
 
 from kinehub.analysis.library.kinds import SHELVES, kind_of
 from kinehub.core.errors import listed, unknown
+from kinehub.core.files import uncache
 from kinehub.core.parallel.shards import unpacked_path
 from kinehub.hub.store import DATASETS, MODELS
 
@@ -12,7 +13,7 @@ def remove_version(name: str, kind: str | None = None, everything: bool = False)
     if kind is None and not any(shelf.versions(base) for shelf in SHELVES.values()):
         raise unknown("saved dataset or model", base, [*DATASETS.names(), *MODELS.names()])
     shelf = SHELVES[kind_of(base, kind)]
-    known = [version["revision"] for version in shelf.versions(base)]
+    known = shelf.revisions(base)
     if at and everything:
         raise ValueError(f"Name one revision or give --all, not both. {base} has {listed(known)}.")
     if not at and not everything and len(known) > 1:
@@ -20,5 +21,5 @@ def remove_version(name: str, kind: str | None = None, everything: bool = False)
     chosen = None if everything else shelf.folder(base, revision if at else None).name
     for each in [chosen] if chosen else known:
         for split in (shelf.root / base / each).glob("data/*.parquet"):
-            unpacked_path(split).unlink(missing_ok=True)
+            uncache(unpacked_path(split))
     return [f"{base}@{each}" for each in shelf.remove(base, chosen)]
