@@ -23,12 +23,22 @@ class About:
 
 def dataset_card(name: str, about: About, contents: Contents | None = None, revision: str = "") -> str:
     """The card in Markdown. Without `contents` it describes a dataset that has not been fetched yet."""
-    files = [{"split": split, "path": f"data/{split}.parquet"} for split in (contents.splits if contents else ())]
+    splits = list(contents.splits) if contents else []
+    files = [{"split": _name_for_datasets(split, splits), "path": f"data/{split}.parquet"} for split in splits]
     metadata = {
         "pretty_name": about.title or name,
-        "license": terms.hub_license(contents.licenses if contents else ()),
+        **terms.hub_license(contents.licenses if contents else ()),
         "task_categories": ["other"],
         "tags": ["kinehub", "human-movement", "timeseries", *["synthetic"] * bool(contents and contents.synthetic)],
         "configs": [{"config_name": "default", "data_files": files}] if files else None,
     }
     return render("dataset.md", metadata, name=name, about=about, data=contents, revision=revision, terms=terms)
+
+
+def _name_for_datasets(split: str, splits: list[str]) -> str:
+    """The library `datasets` keeps the name `all` for the union of the splits."""
+    if split.lower() != "all":
+        return split
+    while split in splits:
+        split += "_clips"
+    return split

@@ -1,12 +1,16 @@
 """The card of a model."""
 
+import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from kinehub.cards import terms
 from kinehub.cards.contents import Contents
-from kinehub.cards.text import REPO_ID, render
+from kinehub.cards.text import REPO_ID, render, slug
+
+_DATASET_TYPE = re.compile(r"([\w-]+/)?[\w.-]+", re.A)  # what the Hub demands
 
 
 @dataclass(frozen=True)
@@ -31,13 +35,14 @@ def model_card(
     """
     origins = dict.fromkeys(origin.partition("@")[0] for origin in (dataset, *training.sources))
     base = parent.partition("@")[0]
+    results = [_result(figure) for figure in evaluations if math.isfinite(figure.value)]
     metadata = {
         "library_name": "kinehub",
-        "license": terms.hub_license([license] if license else training.licenses),
+        **terms.hub_license([license] if license else training.licenses),
         "tags": ["kinehub", "human-movement", architecture],
         "datasets": [name for name in origins if REPO_ID.fullmatch(name if "/" in name else f"_/{name}")],
-        "base_model": base if REPO_ID.fullmatch(base) else None,
-        "model-index": [{"name": name, "results": list(map(_result, evaluations))}] if evaluations else None,
+        "base_model": base if REPO_ID.fullmatch(base) and base != name else None,
+        "model-index": [{"name": name, "results": results}] if results else None,
     }
     return render(
         "model.md", metadata, name=name, architecture=architecture, summary=summary, settings=settings, joints=joints,
@@ -49,9 +54,9 @@ def model_card(
 
 def _result(figure: Evaluation) -> dict[str, Any]:
     is_one = figure.dataset.count("@") == 1  # not clips of several sources, or of none
-    dataset, revision = figure.dataset.split("@") if is_one else (figure.dataset or "unnamed", "")
-    return {
-        "task": {"type": "other"},
-        "dataset": {"name": dataset, "type": dataset} | ({"revision": revision} if revision else {}),
-        "metrics": [{"type": figure.metric, "name": f"{figure.metric} ({figure.protocol})", "value": figure.value}],
-    }
+    name, revision = figure.dataset.split("@") if is_one else (figure.dataset, "")
+    dataset = {"name": name or "unnamed", "type": name if _DATASET_TYPE.fullmatch(name) else slug(name)}
+    if revision:
+        dataset["revision"] = revision
+    metric = {"type": figure.metric, "name": f"{figure.metric} ({figure.protocol})", "value": float(figure.value)}
+    return {"task": {"type": "other"}, "dataset": dataset, "metrics": [metric]}

@@ -1,6 +1,9 @@
 """The terms that data comes under."""
 
+import re
 from collections.abc import Iterable
+
+from kinehub.cards.text import slug
 
 # Open licences, by their identifier on the Hugging Face Hub.
 OPEN = {
@@ -8,6 +11,7 @@ OPEN = {
     "cc0-1.0": "Creative Commons Zero 1.0",
     "cc-by-3.0": "Creative Commons Attribution 3.0",
     "cc-by-4.0": "Creative Commons Attribution 4.0",
+    "cc-by-sa-3.0": "Creative Commons Attribution-ShareAlike 3.0",
     "cc-by-sa-4.0": "Creative Commons Attribution-ShareAlike 4.0",
     "cc-by-nc-4.0": "Creative Commons Attribution-NonCommercial 4.0",
     "cc-by-nc-sa-4.0": "Creative Commons Attribution-NonCommercial-ShareAlike 4.0",
@@ -20,6 +24,8 @@ OPEN = {
     "bsd-3-clause": "BSD 3-Clause License",
 }
 RESEARCH_ONLY = "research only, no redistribution"
+FILE = "LICENSE"
+HEADING = "Terms, as the card README.md states them"
 
 
 def identifier(license: str | None) -> str | None:
@@ -37,9 +43,20 @@ def in_words(licenses: Iterable[str | None]) -> str:
     return "; ".join(OPEN.get(name, name) if name else "unknown" for name in map(identifier, licenses)) or "unknown"
 
 
-def hub_license(licenses: Iterable[str | None]) -> str:
-    """The one identifier that the Hub accepts for these terms."""
+def hub_license(licenses: Iterable[str | None]) -> dict[str, str]:
+    """The card's metadata for these terms. Those that the Hub has no identifier for need a name and a file."""
     names = set(map(identifier, licenses))
     if None in names or not names:
-        return "unknown"
-    return str(*names) if len(names) == 1 and names <= OPEN.keys() else "other"
+        return {"license": "unknown"}
+    if len(names) == 1 and names <= OPEN.keys():
+        return {"license": str(*names)}
+    name = slug(" and ".join(sorted(map(str, names)))).lower().replace("_", "-")
+    return {"license": "other", "license_name": name, "license_link": FILE}
+
+
+def license_files(card: str) -> dict[str, bytes]:
+    """The file that a card links to for its terms, if it does, which repeats the card's lines on them."""
+    if f"\nlicense_link: {FILE}\n" not in card:
+        return {}
+    lines = re.findall(r"^- (?:Terms|Licence|Makers|Cite|Home)\b.*", card, re.M)
+    return {FILE: re.sub(r"\\(.)", r"\1", "\n".join([HEADING, "", *lines, ""])).encode()}

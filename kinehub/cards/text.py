@@ -11,6 +11,20 @@ _PART = r"(?![\w.-]*(?:\.\.|--))\w(?:[\w.-]{0,94}\w)?"
 REPO_ID = re.compile(f"{_PART}/{_PART}", re.A)
 
 
+class _Dumper(yaml.SafeDumper):
+    """Also quotes texts such as the revision 1234567890e2, which are numbers in the Hub's YAML 1.2."""
+
+
+_Dumper.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?(\.?\d[\d_.]*([eE][-+]?\d+)?|0o\d+)$"), list("-+.0123456789")
+)
+
+
+def slug(text: str) -> str:
+    """A name of the letters that the Hub allows in an identifier."""
+    return "-".join(re.findall(r"\w+(?:\.\w+)*", text, re.A))[:96] or "unnamed"
+
+
 def literal(value: object) -> str:
     """Markdown that shows the value as it is, on one line."""
     return re.sub(r"[\\`*\[\]<>|&~$]|(?<!\w)_|_(?!\w)|^#", r"\\\g<0>", " ".join(str(value).split()))
@@ -36,7 +50,7 @@ def _templates() -> Environment:
 
 
 def render(template: str, metadata: dict[str, Any], **facts: Any) -> str:
-    front = yaml.safe_dump({key: value for key, value in metadata.items() if value}, sort_keys=False)
+    front = yaml.dump({key: value for key, value in metadata.items() if value}, Dumper=_Dumper, sort_keys=False)
     return f"---\n{front}---\n\n{_templates().get_template(template).render(**facts).strip()}\n"
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,15 @@ from datasets import IterableDataset
 from huggingface_hub import errors
 from huggingface_hub.utils import tqdm
 
+from kinehub.cards import terms
 from kinehub.cards.text import REPO_ID
-from kinehub.hub.store import REVISION
+from kinehub.hub.store import CARD, REVISION
 
 _TAG = re.compile(r"(?!main$|kinehub-|[0-9a-f]{12}$|.*\.\.|.*\.lock$)[A-Za-z0-9]([\w.-]{0,62}\w)?", re.A)
 _LOG_IN = "run 'hf auth login' or set HF_TOKEN"
-_STORED = re.compile(r"data/\w+\.parquet|videos/[0-9a-f]{64}(\.\w+)?")  # files that one version has and the next lacks
+_SPLIT = re.compile(r"data/\w+\.parquet")
+_VIDEO = re.compile(r"videos/([0-9a-f]{2}/)?[0-9a-f]{64}(\.\w+)?")
+_MOST_IN_COMMIT = 99  # as the Hub advises
 
 
 class _NoBar(tqdm):
@@ -42,6 +45,11 @@ class Push:
     replaced: dict[str, str] = field(repr=False)  # texts that held a path or the user's name, and what went instead
     commit: str | None = None
     url: str | None = None
+    columns: list[str] = field(default_factory=list)  # of a dataset, those that go
+    withheld: list[str] = field(default_factory=list)  # and those that stay
+    numbered: dict[str, dict[str, str]] = field(default_factory=dict, repr=False)  # by column, what went for each name
+    seconds_sent: float = 0.0  # of video
+    seconds_filmed: float = 0.0
 
 
 def is_repo_id(name: object) -> bool:
@@ -78,41 +86,66 @@ class Repo:
         with self._explained("load"):
             return IterableDataset.from_parquet(f"hf://datasets/{self.id}@{folder.name}/{path}", split)
 
+    def is_public(self) -> bool:
+        """Whether the repository exists, and everyone can see it."""
+        with self._explained("push"), suppress(errors.RepositoryNotFoundError):
+            return not self._writer().repo_info(**self._where).private
+        return False
+
     def push(
-        self, files: Mapping[str, Path | bytes], revision: str, replaced: dict[str, str],
-        private: bool | None, tag: str | None, message: str | None, dry_run: bool, not_public: str = "",
-    ) -> Push:  # fmt: skip
-        """Commit the files and tag them. `not_public` is the reason, if any, that they must stay private."""
+        self,
+        files: Mapping[str, Path | bytes],
+        revision: str,
+        replaced: dict[str, str],
+        private: bool | None,
+        tag: str | None,
+        message: str | None,
+        dry_run: bool,
+    ) -> Push:
+        """Commit the files and tag them. Terms that the Hub has no name for go along in a file of their own."""
         if tag is not None and not _TAG.fullmatch(tag):
             raise ValueError(f"Expected a tag such as 'v1.0', of letters, digits, '.', '_' and '-', but got {tag!r}.")
-        if private is False and not_public:
-            raise ValueError(not_public)
+        card = _content(files[CARD]).decode()
+        files = {**files, **terms.license_files(card)}
         sizes = {name: len(file) if isinstance(file, bytes) else file.stat().st_size for name, file in files.items()}
-        plan = Push(
-            self.id, revision, tag, private is not False, sizes, _content(files["README.md"]).decode(), replaced
-        )
+        plan = Push(self.id, revision, tag, private is not False, sizes, card, replaced)
         if dry_run:
             return plan
-        if not (self.token or hf.get_token()):
-            raise PermissionError(f"Pushing needs a Hugging Face token with write access: {_LOG_IN}.")
-        api, where = hf.HfApi(token=self.token, library_name="kinehub"), self._where
+        api, where = self._writer(), self._where
         with self._explained("push"):
+            self._validate(card)
             api.create_repo(**where, private=plan.private, exist_ok=True)
             head: Any = api.repo_info(**where)
-            present = [sibling.rfilename for sibling in head.siblings or ()]
-            self._check_visibility(bool(head.private), private, not_public)
+            present = {sibling.rfilename for sibling in head.siblings or ()}
+            self._check_visibility(bool(head.private), private)
             self._check_is_ours(head.sha, present)
             is_tagged = tag is not None and self._is_tagged(api, tag, _content(files[self.index]))
-            changes: list[Any] = [hf.CommitOperationAdd(name, file) for name, file in files.items()]
-            changes += [
-                hf.CommitOperationDelete(name) for name in present if _STORED.fullmatch(name) and name not in files
-            ]
-            title = message or f"Version {revision}"
-            commit = api.create_commit(**where, operations=changes, commit_message=title, parent_commit=head.sha)
+            if terms.FILE in present and not self._read(head.sha, terms.FILE).startswith(terms.HEADING.encode()):
+                present.remove(terms.FILE)  # its owner wrote it
+                files.pop(terms.FILE, None)
+                sizes.pop(terms.FILE, None)
+            parent, title = head.sha, message or f"Version {revision}"
+            for changes in _commits(files, present):
+                commit = api.create_commit(**where, operations=changes, commit_message=title, parent_commit=parent)
+                parent = commit.oid
             api.create_tag(**where, tag=_revision_tag(revision), revision=commit.oid, exist_ok=True)
             if tag is not None and not is_tagged:
                 api.create_tag(**where, tag=tag, revision=commit.oid)
         return replace(plan, private=bool(head.private), commit=commit.oid, url=commit.commit_url)
+
+    def _writer(self) -> hf.HfApi:
+        if not (self.token or hf.get_token()):
+            raise PermissionError(f"Pushing needs a Hugging Face token with write access: {_LOG_IN}.")
+        return hf.HfApi(token=self.token, library_name="kinehub")
+
+    def _validate(self, card: str) -> None:
+        """Have the Hub check the very text. The client's `validate` would write it anew, without its quotes."""
+        answer = hf.get_session().post(
+            f"{hf.HfApi().endpoint}/api/validate-yaml", json={"content": card, "repoType": self.kind}
+        )
+        if answer.status_code == 400:
+            raise ValueError(f"The Hub refuses the card of {self.id}, so nothing was made or sent: {answer.text}")
+        hf.hf_raise_for_status(answer)
 
     @property
     def _where(self) -> dict[str, Any]:
@@ -123,27 +156,30 @@ class Repo:
         options: Any = self._where | {"revision": revision, "allow_patterns": wanted, "token": self.token}
         return Path(hf.snapshot_download(**options, library_name="kinehub", tqdm_class=bars))
 
-    def _check_visibility(self, is_private: bool, private: bool | None, not_public: str) -> None:
+    def _read(self, revision: str | None, name: str) -> bytes:
+        """A small file of the repository, or nothing if it lacks one."""
+        path = self._download(revision, (name,)) / name
+        return path.read_bytes() if path.is_file() else b""
+
+    def _check_visibility(self, is_private: bool, private: bool | None) -> None:
         """A change of visibility would also apply to every earlier version, so it is left to the owner."""
-        if not is_private and not_public:
-            raise ValueError(f"{self.id} is public. {not_public}")
         if private is not None and private != is_private:
             raise ValueError(
                 f"{self.id} exists and is {'private' if is_private else 'public'}. Change that in its settings on the "
                 "Hub, which affects its earlier versions too, or push to a new repository."
             )
 
-    def _check_is_ours(self, commit: str | None, present: list[str]) -> None:
-        if self.index in present and b'"format_version"' in (self._download(commit) / self.index).read_bytes():
+    def _check_is_ours(self, commit: str | None, present: set[str]) -> None:
+        if self.index in present and b'"format_version"' in self._read(commit, self.index):
             return
-        if set(present) - {".gitattributes", "README.md", "LICENSE"}:
+        if not all(name in (".gitattributes", CARD, terms.FILE) or _VIDEO.fullmatch(name) for name in present):
             raise ValueError(f"{self.id} holds files, but no kinehub {self.kind}. Push to a new repository.")
 
     def _is_tagged(self, api: Any, tag: str, index: bytes) -> bool:
         """Whether the tag already names this very version. It is never moved from another."""
         if tag not in [ref.name for ref in api.list_repo_refs(**self._where).tags]:
             return False
-        if not (tagged := self._download(tag) / self.index).is_file() or tagged.read_bytes() != index:
+        if self._read(tag, self.index) != index:
             raise ValueError(f"The tag {tag!r} of {self.id} names another version. Choose a new tag.")
         return True
 
@@ -189,6 +225,28 @@ class Repo:
         remedy = {412: "Someone else pushed meanwhile; repeat", 429: "Wait a few minutes, then repeat"}
         whole = " Every version there is whole." * (action == "push")
         return ConnectionError(f"Could not {action} {self.id} ({said}).{whole} {remedy.get(status or 0, 'Repeat')} it.")
+
+
+def _commits(files: Mapping[str, Path | bytes], present: set[str]) -> list[list[Any]]:
+    """One commit, or for many videos several: the new ones come first and the old go last, so each is whole."""
+    added = {name: hf.CommitOperationAdd(name, file) for name, file in files.items() if not _is_there(name, present)}
+    deleted = {name: hf.CommitOperationDelete(name) for name in sorted(present - files.keys())}
+    before = [change for name, change in added.items() if _VIDEO.fullmatch(name)]
+    version: list[Any] = [change for name, change in added.items() if not _VIDEO.fullmatch(name)]
+    version += [change for name, change in deleted.items() if _SPLIT.fullmatch(name) or name == terms.FILE]
+    after = [change for name, change in deleted.items() if _VIDEO.fullmatch(name)]
+    if len(before) + len(version) + len(after) <= _MOST_IN_COMMIT:
+        return [[*before, *version, *after]]
+    return [*_in_batches(before), version, *_in_batches(after)]
+
+
+def _is_there(name: str, present: set[str]) -> bool:
+    """A video is named by its contents."""
+    return name in present and bool(_VIDEO.fullmatch(name))
+
+
+def _in_batches(changes: list[Any]) -> list[list[Any]]:
+    return [changes[start : start + _MOST_IN_COMMIT] for start in range(0, len(changes), _MOST_IN_COMMIT)]
 
 
 def _revision_tag(revision: str | None) -> str:

@@ -4,6 +4,7 @@ import base64
 import json
 import re
 import socket
+from collections import Counter
 from dataclasses import dataclass, field
 from hashlib import sha1, sha256
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -52,6 +53,8 @@ class Repo:
 
 
 class Hub(ThreadingHTTPServer):
+    most_in_folder = 10_000
+
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url, self.lock = f"http://127.0.0.1:{self.server_port}", RLock()
@@ -92,6 +95,34 @@ def is_large(path):
 
 def oid(path, content):
     return sha256(content).hexdigest() if is_large(path) else sha1(b"blob %d\0" % len(content) + content).hexdigest()
+
+
+class Yaml12(yaml.SafeLoader):
+    """Reads as numbers what the core schema of YAML 1.2 does."""
+
+
+Yaml12.add_implicit_resolver("!number", re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?$"), None)
+Yaml12.add_constructor("!number", lambda loader, node: float(node.value))
+
+
+def card_faults(card, files=None):
+    """How a card's metadata breaks the rules of the Hub, and of `datasets` for splits."""
+    metadata, texts = yaml.load(card.split("---\n")[1], Yaml12), []
+    for result in (result for model in metadata.get("model-index", ()) for result in model["results"]):
+        dataset = result["dataset"]
+        texts.append(("dataset.type", dataset["type"], r"(?:[\w-]+/)?[\w\-.]+"))
+        texts += [(f"dataset.{key}", dataset[key], ".+") for key in ("name", "revision") if key in dataset]
+    for entry in (entry for config in metadata.get("configs", ()) for entry in config["data_files"]):
+        texts.append(("split", entry["split"], r"(?!(?i:all)$)\w+"))
+    if metadata.get("license") == "other":
+        texts.append(("license_name", metadata.get("license_name"), "[a-z0-9.-]+"))
+        links = ["LICENSE", "LICENSE.md"] if files is None else list(files)
+        texts.append(("license_link", metadata.get("license_link"), "|".join(["https://.+", *map(re.escape, links)])))
+    return [
+        f'"{key}" with value {value!r} fails to match the required pattern'
+        for key, value, pattern in texts
+        if not (isinstance(value, str) and re.fullmatch(pattern, value, re.A))
+    ]
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -173,8 +204,8 @@ class Handler(BaseHTTPRequestHandler):
         return 409 if exists else 200, {"url": self.site}, {}
 
     def validate(self):
-        assert isinstance(yaml.safe_load(json.loads(self.body)["content"].split("---\n")[1]), dict)
-        return {"errors": [], "warnings": []}
+        errors = [{"message": fault} for fault in card_faults(json.loads(self.body)["content"])]
+        return 400 if errors else 200, {"errors": errors, "warnings": []}, {}
 
     def preupload(self, repo):
         self.require_writer()
@@ -203,7 +234,10 @@ class Handler(BaseHTTPRequestHandler):
     def commit(self, repo):
         self.require_writer()
         files = dict(repo.files)
-        for key, value in (json.loads(line).values() for line in self.body.splitlines()):
+        header, *changes = self.body.splitlines()
+        if len(changes) >= 100:
+            raise Refusal(413, "Too many files in one commit")
+        for key, value in (json.loads(line).values() for line in (header, *changes)):
             if key == "header" and value.get("parentCommit", repo.head) != repo.head:
                 raise Refusal(412, "A commit has happened since")
             if key == "file":
@@ -212,6 +246,11 @@ class Handler(BaseHTTPRequestHandler):
                 files[value["path"]] = self.server.blobs[value["oid"]]
             elif key == "deletedFile":
                 del files[value["path"]]
+        card = files.get("README.md", b"").decode()
+        if card and (faults := card_faults(card, files)):
+            raise Refusal(400, faults[0])
+        if max(Counter(path.rpartition("/")[0] for path in files).values()) > self.server.most_in_folder:
+            raise Refusal(400, "Too many files in one folder")
         repo.commit(files)
         return {"commitOid": repo.head, "commitUrl": f"{self.site}/commit/{repo.head}"}
 

@@ -139,7 +139,7 @@ def test_a_public_push_needs_terms_that_allow_it(hub, real):
     done = push_dataset(real, "lab/data", private=False, license="CC BY 4.0")
     assert DatasetCard(done.card).data.license == "cc-by-4.0"
     assert list(load_dataset("lab/data", split="train")["license"]) == ["cc-by-4.0"] * 4
-    with pytest.raises(ValueError, match=r"lab/data is public.*unknown terms"):
+    with pytest.raises(ValueError, match=r"lab/data would be public.*unknown terms"):
         push_dataset(real, "lab/data")
     with pytest.raises(ValueError, match="exists and is public"):
         push_dataset(real, "lab/data", private=True, license="mit")

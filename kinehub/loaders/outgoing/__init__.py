@@ -1,0 +1,1 @@
+"""What a push does to clips before they leave the machine."""
