@@ -109,6 +109,15 @@ def test_a_cached_file_is_made_once_and_again_after_damage(tmp_path, damage):
     assert (cached(path, lambda path: path.write_bytes(b"new")).read_bytes(), len(made)) == (b"new", 1)
 
 
+@damages
+def test_a_damaged_unpacked_copy_gives_the_stored_values(few, monkeypatch, damage):
+    monkeypatch.setattr("kinehub.core.parallel.shards._IN_MEMORY_BYTES", 0)
+    save_dataset(few, "lab")
+    load_dataset("lab")
+    damage(next(cache_folder("arrow").glob("*.arrow")))
+    np.testing.assert_array_equal(Clips(load_dataset("lab", split="train")).batch().values, few.batch().values)
+
+
 def killed_while_writing(target):
     if pid := os.fork():
         os.waitpid(pid, 0)

@@ -90,4 +90,4 @@ def test_many_videos_go_in_small_commits_and_folders_with_a_whole_version_after_
     push_dataset(clips[:1], "lab/data")
     commits = hub.repos["dataset", "lab/data"].commits.values()
     counts = [(sum("videos/" in name for name in files), "kinehub.json" in files) for files in commits]
-    assert counts == [(0, False), (99, False), (105, True), (105, True), (6, True), (1, True)]
+    assert counts == [(0, False), (99, False), (105, True), (106, True), (106, True), (7, True), (1, True)]

@@ -13,8 +13,8 @@ import pyarrow.parquet as pq
 from datasets.table import InMemoryTable, MemoryMappedTable, Table, list_table_cache_files
 
 from kinehub.core.batch import offsets_of
-from kinehub.core.files import sole_writer, staged
-from kinehub.core.home import home
+from kinehub.core.files import cached, is_cached
+from kinehub.core.home import cache_path
 from kinehub.core.progress import progress
 
 _IN_MEMORY_BYTES = 4 << 20  # a smaller file is read directly, and needs no writable cache
@@ -48,15 +48,11 @@ class Shards:
 
     @property
     def is_unpacked(self) -> bool:
-        return _cached(self.key).exists()
+        return is_cached(_cached(self.key))
 
     def mapped(self) -> Table:
-        """All the rows, from the unpacked copy, which is made if this store has none."""
-        unpacked = _cached(self.key)
-        if not self.is_unpacked:
-            with sole_writer(unpacked.parent, unpacked.with_name(".lock")):
-                self._unpack(unpacked)
-        table = MemoryMappedTable.from_file(str(unpacked))
+        """All the rows, from the unpacked copy, which is made if this store has none or it was damaged."""
+        table = MemoryMappedTable.from_file(str(cached(_cached(self.key), self._unpack)))
         _MAPPED[list_table_cache_files(table)[0]] = self, table.schema
         return table
 
@@ -72,9 +68,7 @@ class Shards:
         return np.searchsorted(self.offsets, rows, "right") - 1
 
     def _unpack(self, target: Path) -> None:
-        if self.is_unpacked:  # by the process that held the lock
-            return
-        with self._opened() as file, staged(target) as partial, pa.ipc.new_stream(partial, file.schema_arrow) as writer:
+        with self._opened() as file, pa.ipc.new_stream(target, file.schema_arrow) as writer:
             for shard in progress(range(file.num_row_groups), f"Unpacking {self.path.stem}"):
                 writer.write_table(file.read_row_group(shard, use_threads=False))
 
@@ -121,7 +115,7 @@ def unpickle_by_origin(pickled: bytes) -> Any:
 
 
 def _cached(key: str) -> Path:
-    return (home() / "cache" / "arrow" / key).absolute()
+    return cache_path("arrow") / key
 
 
 def _reader(path: Path) -> pq.ParquetFile:
