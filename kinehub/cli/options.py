@@ -63,11 +63,13 @@ def parse_settings(settings: list[str] | None) -> dict[str, Any]:
 
 def refuse_given(use: str, **options: object) -> None:
     """Refuse the options that were given, which that use would ignore."""
-    if given := [f"--{name.replace('_', '-')}" for name, value in options.items() if value is not None]:
+    given = [f"--{name.replace('_', '-')}" for name, value in options.items() if value is not None]
+    if given:
         raise ValueError(f"{', '.join(given)} does not apply to {use}. Leave it out.")
 
 
 def require_new(paths: Iterable[Path], overwrite: bool) -> None:
     """Refuse before the work is done, not after."""
-    if not overwrite and (taken := [str(path) for path in paths if path.expanduser().exists()]):
+    taken = [str(path) for path in paths if path.expanduser().exists()]
+    if taken and not overwrite:
         raise FileExistsError(f"Would replace {' and '.join(taken)}. Choose another --out, or give --overwrite.")

@@ -13,17 +13,26 @@ from kinehub.core.errors import listed
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    """Gains are the second model's accuracy less the first's, as shares."""
+    """Two classifiers on the same clips. Gains are the second's accuracy less the first's, as shares.
+
+    Parameters
+    ----------
+    first, second
+        Their results, on the clips that both were scored on.
+    clips
+        `id`, `subject`, `label`, and whether the `first` and the `second` were right.
+    """
 
     first: Result
     second: Result
-    clips: pl.DataFrame  # id, subject, label, and whether the first and the second were right
+    clips: pl.DataFrame
 
     def __repr__(self) -> str:
         return f"Comparison({self.second.model} on {self.first.model}: {self.gain:+.1%}, p={self.p_value:.2g})"
 
     @property
     def gain(self) -> float:
+        """The second model's accuracy less the first's."""
         return self.second.accuracy - self.first.accuracy
 
     @property
@@ -46,9 +55,11 @@ class Comparison:
 
     @property
     def by_subject(self) -> pl.DataFrame:
+        """Both accuracies, the gain and McNemar's p for each person."""
         return self._by(pl.col("subject")).sort("subject")
 
     def summary(self) -> dict[str, object]:
+        """Both models' headline figures, the gain and its tests."""
         counts = self._by(pl.lit(0)).select("clips", "only_first", "only_second").row(0, named=True)
         figures = {"gain": self.gain, "p_value": self.p_value, "p_value_by_subject": self.p_value_by_subject}
         return {"first": self.first.summary(), "second": self.second.summary()} | counts | figures
@@ -65,22 +76,57 @@ class Comparison:
     def _by(self, key: pl.Expr) -> pl.DataFrame:
         first, second = pl.col("first"), pl.col("second")
         table = self.clips.group_by(key).agg(
-            clips=pl.len(), first=first.mean(), second=second.mean(), gain=second.mean() - first.mean(),
-            only_first=(first & ~second).sum(), only_second=(second & ~first).sum(),
-        )  # fmt: skip
+            clips=pl.len(),
+            first=first.mean(),
+            second=second.mean(),
+            gain=second.mean() - first.mean(),
+            only_first=(first & ~second).sum(),
+            only_second=(second & ~first).sum(),
+        )
         split = table.select("only_first", "only_second").to_numpy().astype(int)
         return table.with_columns(p_value=np.minimum(2 * binom.cdf(split.min(axis=1), split.sum(axis=1), 0.5), 1))
 
 
 def compare(first: Result, second: Result) -> Comparison:
-    """Pair two results on the same clips, in any order, from `evaluate` or `cross_validate`."""
+    """Pair two results clip by clip.
+
+    Parameters
+    ----------
+    first, second
+        Results of `evaluate` or `cross_validate` on the same clips, in any order. A clip that either left out is left
+        out of both.
+
+    Returns
+    -------
+    Comparison
+        The gains by class and by person, with paired tests.
+
+    Examples
+    --------
+    >>> from kinehub import analysis, load_dataset, zoo
+    >>> result = analysis.evaluate(zoo.load("quick.ui-prmd"), load_dataset("demo-exercises"))
+    >>> compare(result, result).gain
+    0.0
+    """
     first, second = _scored_by_both(first, second)
     one, other = _paired(first, second)
     return Comparison(first, second, one.select("id", "subject", "label", first="correct", second=other["correct"]))
 
 
 def mistakes(first: Result, second: Result) -> pl.DataFrame:
-    """The clips that either of two results on the same clips gets wrong: `id`, `label`, `first` and `second`."""
+    """The clips that either of two classifiers gets wrong.
+
+    Parameters
+    ----------
+    first, second
+        Results of `evaluate` or `cross_validate` on the same clips, in any order. A clip that either left out is left
+        out of both.
+
+    Returns
+    -------
+    DataFrame
+        `id`, `label`, and what the `first` and the `second` predicted.
+    """
     one, other = _paired(*_scored_by_both(first, second))
     table = one.select("id", "label", first="predicted", second=other["predicted"])
     return table.filter(pl.any_horizontal(pl.col("first", "second") != pl.col("label")))

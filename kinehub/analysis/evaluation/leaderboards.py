@@ -13,13 +13,18 @@ from kinehub.analysis.library.inventory import model_table
 from kinehub.hub.store import name_and_revision
 from kinehub.loaders.load import dataset_manifest, load_dataset
 from kinehub.loaders.splits import splits_of
-from kinehub.zoo.base.classifier import require_classifier
+from kinehub.zoo.base.classifier import Classifier, require_classifier
 from kinehub.zoo.storage.files import WEIGHTS, model_files
 
 _COLUMNS = {
-    "protocol": pl.String, "model": pl.String, "accuracy": pl.Float64, "clips": pl.Int64, "size_mb": pl.Float64,
-    "ms_per_clip": pl.Float64, "origin": pl.String,
-}  # fmt: skip
+    "protocol": pl.String,
+    "model": pl.String,
+    "accuracy": pl.Float64,
+    "clips": pl.Int64,
+    "size_mb": pl.Float64,
+    "ms_per_clip": pl.Float64,
+    "origin": pl.String,
+}
 
 
 @dataclass(frozen=True)
@@ -28,12 +33,26 @@ class Entry:
 
     result: Result
     origin: str
-    model: Any = None
+    model: Classifier | None = None
     size_mb: float | None = None
 
 
 def score(name: str, dataset: str) -> Entry:
-    """Weights are scored on the split `test`. An architecture first learns from `train`, or else is cross-validated."""
+    """Score a classifier on a dataset, for a leaderboard.
+
+    Parameters
+    ----------
+    name
+        Trained weights, which are scored as `evaluate` does it; or an architecture, which first learns from the split
+        `train`, or is cross-validated if there is no split `test`.
+    dataset
+        `name` or `name@revision`.
+
+    Returns
+    -------
+    Entry
+        Its `result`, and the trained `model` if there is one.
+    """
     splits = splits_of(load_dataset(dataset))
     has_test = {"train", "test"} <= splits.keys()
     if name in zoo.list_architectures():
@@ -48,7 +67,20 @@ def score(name: str, dataset: str) -> Entry:
 
 
 def results_on(dataset: str, results: Mapping[str, Result]) -> dict[str, Entry]:
-    """The results whose clips are the dataset's: from the same sources, and with its ids."""
+    """Pick the results whose clips are a dataset's: from the same sources, and with its ids.
+
+    Parameters
+    ----------
+    dataset
+        `name` or `name@revision`.
+    results
+        Results by name, such as the first part of `saved_results()`.
+
+    Returns
+    -------
+    dict
+        Entries for `leaderboard`, by name.
+    """
     manifest = dataset_manifest(dataset)
     sources = {*manifest.contents.sources, f"{manifest.name}@{manifest.revision}"}
     alike = {name: result for name, result in results.items() if set(result.dataset.split(", ")) <= sources}
@@ -62,19 +94,30 @@ def results_on(dataset: str, results: Mapping[str, Result]) -> dict[str, Entry]:
 
 
 def leaderboard(dataset: str, entries: Mapping[str, Entry]) -> pl.DataFrame:
-    """The entries, and the accuracies on the dataset in other models' cards, with the best first in each protocol."""
-    rows: list[tuple[Any, ...]] = [
-        (e.result.protocol, name, e.result.accuracy, len(e.result.ids), e.size_mb,
-         1000 * e.result.predict_seconds / len(e.result.ids), e.origin)
-        for name, e in entries.items()
-    ]  # fmt: skip
+    """Rank classifiers on a dataset, with the accuracies on it that other models' cards state.
+
+    Parameters
+    ----------
+    dataset
+        `name` or `name@revision`.
+    entries
+        What `score` and `results_on` returned, by the names to show.
+
+    Returns
+    -------
+    DataFrame
+        A row per model and protocol, with the best first in each protocol.
+    """
+    rows: list[tuple[Any, ...]] = []
+    for name, entry in entries.items():
+        result, clips = entry.result, len(entry.result.ids)
+        ms_per_clip = 1000 * result.predict_seconds / clips
+        rows.append((result.protocol, name, result.accuracy, clips, entry.size_mb, ms_per_clip, entry.origin))
     base, revision = name_and_revision(dataset)
     scored = {(entry.result.model, entry.result.protocol) for entry in entries.values()}
-    rows += [
-        (figure["protocol"], name, figure["value"], figure["clips"], size, None, "model card")
-        for name, size, figures in model_table()["model", "size_mb", "figures"].rows()
-        for figure in figures or ()
-        if figure["dataset"].startswith(f"{base}@{revision or ''}") and figure["metric"] == "accuracy"
-        if (name, figure["protocol"]) not in scored
-    ]
+    for name, size, figures in model_table()["model", "size_mb", "figures"].rows():
+        for figure in figures or ():
+            is_on_dataset = figure["dataset"].startswith(f"{base}@{revision or ''}")
+            if is_on_dataset and figure["metric"] == "accuracy" and (name, figure["protocol"]) not in scored:
+                rows.append((figure["protocol"], name, figure["value"], figure["clips"], size, None, "model card"))
     return pl.DataFrame(rows, _COLUMNS, orient="row").sort("protocol", -pl.col("accuracy"), "model")

@@ -3,11 +3,11 @@
 import json
 import os
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from sklearn import metrics
 
 from kinehub.core.errors import unknown
 from kinehub.core.files import PathLike, staged
@@ -16,12 +16,34 @@ from kinehub.core.tables import text_columns
 from kinehub.hub.store import check_format, check_name
 
 FORMAT_VERSION = 1
-_FACTS = ("model", "dataset", "protocol", "classes", "fit_seconds", "predict_seconds", "left_out")
+_METADATA = ("model", "dataset", "protocol", "classes", "fit_seconds", "predict_seconds", "left_out")
 _PER_CLIP = ("ids", "subjects", "labels", "folds", "probabilities")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
+    """What a classifier predicted for each clip, and the figures that follow from it.
+
+    Parameters
+    ----------
+    model, dataset
+        Their names; the dataset as `name@revision` of each source.
+    protocol
+        How the clips were kept apart from training, in words.
+    classes
+        Every label of the clips or the model, sorted.
+    ids, subjects, labels, folds
+        An entry for each scored clip.
+    probabilities
+        Clips × classes.
+    fit_seconds
+        The mean time to train one fold, or None for a model that came trained.
+    predict_seconds
+        The time to predict all clips.
+    left_out
+        How many of the given clips were not scored. The protocol says why.
+    """
+
     model: str
     dataset: str
     protocol: str
@@ -30,9 +52,9 @@ class Result:
     subjects: np.ndarray
     labels: np.ndarray
     folds: np.ndarray
-    probabilities: np.ndarray  # clips × classes
-    fit_seconds: float | None  # per fold
-    predict_seconds: float  # for all clips
+    probabilities: np.ndarray
+    fit_seconds: float | None
+    predict_seconds: float
     left_out: int = 0
 
     def __repr__(self) -> str:
@@ -40,10 +62,12 @@ class Result:
 
     @property
     def predicted(self) -> np.ndarray:
+        """The likeliest label of each clip."""
         return np.array(self.classes, object)[self.probabilities.argmax(axis=1)]
 
     @property
     def correct(self) -> np.ndarray:
+        """Whether each clip got its own label."""
         return self.predicted == self.labels
 
     @property
@@ -52,9 +76,24 @@ class Result:
         return float(self.correct.mean())
 
     def top(self, k: int) -> float:
-        """The share of clips whose label is among the `k` likeliest."""
-        ranked = np.argsort(-self.probabilities, axis=1, kind="stable")
-        return float((ranked[:, :k] == self._codes[:, None]).any(axis=1).mean())
+        """The share of clips whose label is among the likeliest.
+
+        Parameters
+        ----------
+        k
+            How many of the likeliest labels count.
+
+        Returns
+        -------
+        float
+            From 0 to 1.
+        """
+        last = len(self.classes) - 1
+        if k == 1 or k > last:
+            return self.accuracy if k == 1 else 1.0
+        codes = np.searchsorted(self.classes, self.labels.astype(str))
+        # Reversed, so that a tie goes to the first label, as it does in `predicted`.
+        return metrics.top_k_accuracy_score(last - codes, self.probabilities[:, ::-1], k=k, labels=range(last + 1))
 
     @property
     def calibration_error(self) -> float:
@@ -66,32 +105,39 @@ class Result:
     @property
     def confusion(self) -> np.ndarray:
         """Counts of true classes × predicted classes."""
-        size = len(self.classes)
-        return np.bincount(self._codes * size + self.probabilities.argmax(axis=1), minlength=size**2).reshape(size, -1)
+        return metrics.confusion_matrix(self.labels, self.predicted, labels=self.classes)
 
     @property
     def predictions(self) -> pl.DataFrame:
-        """A row per clip."""
+        """A row per clip, with its label, the prediction, its confidence and its fold."""
         texts = text_columns(id=self.ids, subject=self.subjects, label=self.labels, predicted=self.predicted)
         numbers = {"confidence": self.probabilities.max(axis=1), "correct": self.correct, "fold": self.folds}
         return pl.DataFrame(texts | numbers)
 
     @property
     def by_fold(self) -> pl.DataFrame:
+        """The number of clips and the accuracy of each fold."""
         return self._accuracy_by("fold")
 
     @property
     def by_subject(self) -> pl.DataFrame:
+        """The number of clips and the accuracy of each person."""
         return self._accuracy_by("subject")
 
     @property
     def by_class(self) -> pl.DataFrame:
         """Precision, recall and F1 of each class that has clips."""
-        counts = self.confusion
-        right, clips, chosen = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)
-        shares = {"precision": (right, chosen), "recall": (right, clips), "f1": (2 * right, clips + chosen)}
-        columns = {name: part / np.maximum(whole, 1) for name, (part, whole) in shares.items()}
-        return pl.DataFrame({"label": self.classes, "clips": clips} | columns).filter(pl.col("clips") > 0)
+        precision, recall, f1, clips = metrics.precision_recall_fscore_support(
+            self.labels, self.predicted, labels=self.classes, zero_division=0
+        )
+        columns = {
+            "label": self.classes,
+            "clips": clips.astype(int),
+            "precision": precision,
+            "recall": recall,
+            "f1": f1,
+        }
+        return pl.DataFrame(columns).filter(pl.col("clips") > 0)
 
     def summary(self) -> dict[str, object]:
         """The headline figures with their protocol. Precision, recall and F1 are means over classes."""
@@ -107,17 +153,24 @@ class Result:
         return names | figures | {"calibration_error": self.calibration_error} | seconds
 
     def save(self, name: PathLike) -> Path:
-        """Write it to a path that ends in `.parquet`, or under a name into the store, where the app finds it."""
+        """Write the result. It replaces an earlier result, and no other file.
+
+        Parameters
+        ----------
+        name
+            A path that ends in `.parquet`, or a name in the store, where the app finds it.
+
+        Returns
+        -------
+        Path
+            The file.
+        """
         path = result_path(name)
-        facts = {"format_version": FORMAT_VERSION} | {key: getattr(self, key) for key in _FACTS}
+        metadata = {"format_version": FORMAT_VERSION} | {key: getattr(self, key) for key in _METADATA}
         table = self.predictions.with_columns(probabilities=self.probabilities)
         with staged(path) as partial:
-            table.write_parquet(partial, metadata={"kinehub": json.dumps(facts)})
+            table.write_parquet(partial, metadata={"kinehub": json.dumps(metadata)})
         return path
-
-    @cached_property
-    def _codes(self) -> np.ndarray:
-        return np.searchsorted(self.classes, self.labels.astype(str))
 
     def _accuracy_by(self, column: str) -> pl.DataFrame:
         return self.predictions.group_by(column).agg(clips=pl.len(), accuracy=pl.mean("correct")).sort(column)
@@ -134,26 +187,45 @@ def of_clips(result: Result, chosen: np.ndarray) -> Result:
 
 
 def list_results() -> list[str]:
-    """The names of the results in the store."""
+    """The names of the results in the store.
+
+    Returns
+    -------
+    list of str
+        Names that `load_result` takes.
+    """
     return sorted(path.stem for path in (home() / "results").glob("*.parquet"))
 
 
 def load_result(name: PathLike) -> Result:
-    """A saved result, by its name or its path."""
-    if not (path := _path(name)).is_file():
+    """Open a saved result.
+
+    Parameters
+    ----------
+    name
+        Its name in the store, or a path that ends in `.parquet`.
+
+    Returns
+    -------
+    Result
+        As it was saved.
+    """
+    path = _path(name)
+    if not path.is_file():
         raise unknown("result", os.fspath(name), list_results())
     try:
-        facts = json.loads(pl.read_parquet_metadata(path)["kinehub"])
-        check_format(facts.pop("format_version"), FORMAT_VERSION, path)
+        metadata = json.loads(pl.read_parquet_metadata(path)["kinehub"])
+        check_format(metadata.pop("format_version"), FORMAT_VERSION, path)
         table = pl.read_parquet(path, columns=["id", "subject", "label", "fold", "probabilities"], glob=False)
     except (KeyError, pl.exceptions.PolarsError) as error:
         raise ValueError(f"Expected a result that kinehub saved in {path}, but found something else.") from error
-    return Result(**facts | {key: column.to_numpy() for key, column in zip(_PER_CLIP, table, strict=True)})
+    return Result(**metadata | {key: column.to_numpy() for key, column in zip(_PER_CLIP, table, strict=True)})
 
 
 def result_path(name: PathLike) -> Path:
     """Where a result of that name is saved. It may replace an earlier result, and nothing else."""
-    if (path := _path(name)).exists():
+    path = _path(name)
+    if path.exists():
         try:
             load_result(path)
         except ValueError as error:
@@ -168,7 +240,13 @@ def _path(name: PathLike) -> Path:
 
 
 def saved_results() -> tuple[dict[str, Result], list[str]]:
-    """The results in the store by name, and why any other file there cannot be read."""
+    """Open every result in the store.
+
+    Returns
+    -------
+    tuple
+        The results by name, and why any other file there cannot be read.
+    """
     results, faults = {}, []
     for name in list_results():
         try:

@@ -131,7 +131,7 @@ def cross_validate(
     """
     name, folded = _classifier_name(model), LabelledFolds(data, by, folds, random_state, y)
     model = self_contained(model)
-    if isinstance(model, Model) and model.init is not None:
+    if isinstance(model, Model):
         leave_out_inherited(model, folded)
     fit = partial(fit_fold, model, folded.clips, folded.labels, folded.classes)
     outcomes = run_all(lambda split: fit(split)[1], folded.splits, "Folds", n_jobs)
@@ -140,7 +140,11 @@ def cross_validate(
 
 def leave_out_inherited(model: Model, folded: LabelledFolds) -> None:
     """Test none of the clips that the model's `init` weights learned from."""
-    found = overlap(model.parent(), folded.clips)
+    parent = model.parent()
+    if parent is None:
+        return
+    parent._require_fit()
+    found = overlap(parent, folded.clips)
     if found.seen.any() or found.shares_people or seen_by_parent(model, folded.clips):
         note = f"; starting from weights that saw this dataset ({found.people}){_seen_note(found.seen)}"
         folded.leave_out(found.seen, note)

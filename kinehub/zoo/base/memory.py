@@ -40,7 +40,7 @@ def digests_of(clips: Clips) -> np.ndarray:
 def _digests(batch: Batch) -> np.ndarray:
     values = np.ascontiguousarray(batch.values, np.float32).reshape(len(batch.values), -1)
     per_frame = values.view(np.uint32).sum(axis=1, dtype=np.uint64, where=~np.isnan(values)).astype("<u8")
-    digests = (blake2b(frames, digest_size=8).digest() for frames in np.split(per_frame, batch.offsets[1:-1]))
+    digests = (blake2b(frames.tobytes(), digest_size=8).digest() for frames in np.split(per_frame, batch.offsets[1:-1]))
     return np.frombuffer(b"".join(digests), "<u8")
 
 

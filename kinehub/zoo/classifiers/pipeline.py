@@ -4,7 +4,8 @@ from copy import deepcopy
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import clone, is_regressor
+from sklearn.pipeline import Pipeline
 
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips, Data
@@ -38,7 +39,13 @@ class PipelineBased(Classifier):
 
 
 class PipelineClassifier(PipelineBased):
-    """A scikit-learn pipeline of kinehub transforms and a classifier."""
+    """A scikit-learn pipeline of kinehub transforms and a classifier.
+
+    Parameters
+    ----------
+    pipeline
+        The steps, of which `fit` trains a copy. `zoo.from_pipeline` sets it.
+    """
 
     def __init__(self, pipeline: Any = None) -> None:
         self.pipeline = pipeline
@@ -50,12 +57,33 @@ class PipelineClassifier(PipelineBased):
 
 
 def from_pipeline(pipeline: Any, data: Data | None = None) -> PipelineClassifier:
-    """A model, which saves and loads, from a pipeline. One that is fitted keeps what it has learned.
+    """Make a model, which saves and loads, of a scikit-learn pipeline.
 
-    `data` is the labelled training data, needed only if the pipeline was fitted in another process.
+    Parameters
+    ----------
+    pipeline
+        kinehub's transforms, then a classifier. One that is fitted keeps what it has learned.
+    data
+        The labelled clips that it was fitted on. They are needed only if they are no longer in a variable of this
+        process.
+
+    Returns
+    -------
+    Classifier
+        Trained if the pipeline was.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import RidgeClassifier
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from kinehub.transforms import Legendre
+    >>> from_pipeline(make_pipeline(Legendre(), RidgeClassifier())).architecture
+    'pipeline'
     """
     model, steps = PipelineClassifier(clone(pipeline)), _flattened(pipeline)
-    if hasattr(steps[-1], "classes_"):
+    if is_regressor(pipeline):
+        raise ValueError("Expected a pipeline that ends in a classifier, such as RidgeClassifier, but got a regressor.")
+    if hasattr(steps[-1], "classes_"):  # it is fitted
         fitted_on = (data, None) if data is not None else getattr(steps[0], "_fitted_on", None)
         if fitted_on is None:
             raise ValueError("The pipeline does not know what it was trained on. Use from_pipeline(pipeline, data).")
@@ -66,6 +94,6 @@ def from_pipeline(pipeline: Any, data: Data | None = None) -> PipelineClassifier
 
 
 def _flattened(pipeline: Any) -> list[Any]:
-    if not hasattr(pipeline, "steps"):
+    if not isinstance(pipeline, Pipeline):
         return [] if pipeline in (None, "passthrough") else [pipeline]
     return [step for _, inner in pipeline.steps for step in _flattened(inner)]

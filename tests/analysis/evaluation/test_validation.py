@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from sklearn import metrics
 from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
@@ -20,11 +19,13 @@ def test_folds_equal_scikit_learns(train):
     np.testing.assert_array_equal(analysis.cross_validate(pipeline, train).predicted, expected)
 
 
-def test_figures_equal_scikit_learns(result):
-    expected = metrics.precision_recall_fscore_support(result.labels, result.predicted, average="macro")[:3]
-    assert 0.3 < result.accuracy < 1
-    assert [result.summary()[name] for name in ("precision", "recall", "f1")] == pytest.approx(expected)
-    np.testing.assert_array_equal(result.confusion, metrics.confusion_matrix(result.labels, result.predicted))
+def test_figures_of_a_worked_example():
+    probabilities, blank = np.array([[6, 3, 1], [2, 5, 3], [4, 2, 4], [1, 8, 1]]) / 10, np.zeros(4)
+    labels = np.array(list("aabb"), object)
+    result = analysis.Result("", "", "", ["a", "b", "c"], blank, blank, labels, blank, probabilities, 0, 0)
+    assert [result.top(k) for k in (1, 2, 3)] == [0.5, 0.5, 1]
+    assert result.confusion.tolist() == [[1, 1, 0], [1, 1, 0], [0, 0, 0]]
+    assert result.by_class.rows() == [("a", 2, 0.5, 0.5, 0.5), ("b", 2, 0.5, 0.5, 0.5)]
 
 
 def test_calibration_error_of_a_worked_example():
@@ -40,6 +41,7 @@ def test_a_result_saves_and_loads(result, store):
     assert analysis.load_result("first").predictions.equals(result.predictions)
 
 
+@pytest.mark.slow
 def test_folds_keep_the_weights_of_init_and_say_that_they_saw_the_data(train):
     tuned = zoo.create("hybrid", init=zoo.load("hybrid.ui-prmd"), epochs=1, partner=0)
     result = analysis.cross_validate(tuned, train[::3], folds=2)
