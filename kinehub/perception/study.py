@@ -100,7 +100,7 @@ class Study:
                     f"and picks the target in {found['in_pairs']:.0%} of pairs ({found['protocol']})."
                 )
             else:
-                lines.append(f"Too few different clips to test a classifier on {views[name]}.")
+                lines.append(f"Too few different clips or people to test a classifier on {views[name]}.")
         if self.origin["synthetic"]:
             lines.append("These movements are synthetic, and have not been validated on human viewers.")
         return lines

@@ -30,13 +30,14 @@ def taylor_report(
     replaced_files(path, TABLES, overwrite)  # refuses before the training
     train, test = Clips(train), Clips(test)
     results = score_cells(cells, train, test)
-    table, protocol = cell_table(cells, results), next(iter(results.values())).protocol
+    table, first = cell_table(cells, results), next(iter(results.values()))
 
     page = Page(
         f"Joints or Taylor skeletons: {name}",
         f"ST-GCN and Hyperformer, each on joint positions and on their Taylor transform, which here is the difference "
-        f"between frames. They learned from {len(train)} clips and were tested on {len(test)} ({protocol}). Each was "
-        "trained once: the tests below allow for the choice of clips and people, but not for the luck of the seed.",
+        f"between frames. They learned from {len(train)} clips and were tested on {len(first.ids)} "
+        f"({first.protocol}). Each was trained once: the tests below allow for the choice of clips and people, but not "
+        "for the luck of the seed.",
     )
     page.headlines({result.model: f"{result.accuracy:.1%}" for result in results.values()})
     page.table(table, "accuracy")

@@ -187,3 +187,8 @@ def test_stored_files_of_another_version_or_study_are_refused(study):
         (study.folder / "manifest.json").write_text(json.dumps(study.manifest() | change))
         with pytest.raises(ValueError, match=message):
             perception.load_study(study.folder)
+
+
+def test_a_study_of_one_person_against_another_is_made_without_a_figure_for_a_classifier(reaches, design, tmp_path):
+    study = perception.make_study(tmp_path / "study", reaches.with_columns(subject=reaches.labels), design)
+    assert study.separation == {"shown": None, "source": None}

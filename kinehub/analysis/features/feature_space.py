@@ -13,7 +13,7 @@ from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import require_known
 from kinehub.core.folds import some_rows
 from kinehub.core.tables import text_columns
-from kinehub.zoo.base.model import labels_of
+from kinehub.zoo.base.labels import labels_of
 
 MAPS = ("pca", "t-sne", "lda")
 MOST_MAPPED = 3000

@@ -16,7 +16,7 @@ from kinehub.analysis.features.feature_folds import FeatureFolds
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import require_known
 from kinehub.transforms.tmp import TMP
-from kinehub.zoo.base.model import labels_of
+from kinehub.zoo.base.labels import labels_of
 from kinehub.zoo.classifiers.feature_heads import make_head
 
 _PAPER_JOINTS, _PAPER_SHARE = 9, 9 / 16

@@ -9,7 +9,7 @@ from kinehub.core.clips import Clips, Data
 from kinehub.transforms.fill_gaps import FillGaps
 from kinehub.transforms.legendre import Legendre
 from kinehub.transforms.pieces import cut_clip
-from kinehub.zoo.base.model import labels_of
+from kinehub.zoo.base.labels import labels_of
 
 
 def typical_clips(data: Data) -> Clips:

@@ -9,13 +9,12 @@ import polars as pl
 
 from kinehub import zoo
 from kinehub.analysis.evaluation.result import Result
-from kinehub.analysis.evaluation.validation import cross_validate
+from kinehub.analysis.evaluation.validation import LabelledFolds, cross_validate
 from kinehub.analysis.profiles.generator_scores import Assessment, assess_generators, usual_judges
 from kinehub.analysis.profiles.manner import cross_validate_per_person, grad_cam, shape_accuracy
 from kinehub.core.clip import SIGNALS
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import require_known, require_whole
-from kinehub.core.folds import make_folds
 from kinehub.core.progress import progress
 from kinehub.transforms.signals import signal_of
 from kinehub.zoo.base.classifier import Classifier, require_classifier
@@ -68,7 +67,7 @@ def manner_study(
     for batch in clips.batches():
         for signal in SIGNALS:
             signal_of(batch, signal)  # refuses now what would fail after minutes
-    (train, test), *_ = make_folds(clips, by, folds, random_state).splits
+    (train, test), *_ = LabelledFolds(clips, by, folds, random_state).splits
     seeds = range(random_state, random_state + shuffles)
     network: dict[str, Any] = {"epochs": epochs, "random_state": random_state}
 

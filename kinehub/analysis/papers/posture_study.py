@@ -86,7 +86,13 @@ def posture_study(
         degrees = accuracy_by_degree(clips, trees=sweep_trees, **options)
         reference = compare_representations(clips, {"TMP": used["TMP"]}, ["forest"], trees=sweep_trees, **options)
         joints = select_joints(clips, used["TMP"], trees=trees, **options) if is_body else None
-        name = "random split" if kind == "clip" else "within person" if "within" in protocols[kind] else f"by {kind}"
+        name = (
+            "random split"
+            if kind == "clip"
+            else "within person"
+            if ", within person" in protocols[kind]
+            else f"by {kind}"
+        )
         scores.append(Scores(name, protocols[kind], compared, degrees, reference.table["accuracy"].item(), joints))
     return PostureFindings(clips, filled, fitted, seconds, scores, trees, sweep_trees)
 

@@ -10,7 +10,7 @@ import polars as pl
 
 from kinehub import zoo
 from kinehub.analysis.evaluation.result import Result
-from kinehub.analysis.evaluation.validation import evaluate, split_protocol
+from kinehub.analysis.evaluation.validation import evaluate
 from kinehub.core.clips import Clips
 from kinehub.core.progress import progress
 
@@ -51,11 +51,11 @@ def shipped_cells(dataset: str) -> Cells:
 
 def score_cells(cells: Cells, train: Clips, test: Clips) -> dict[Cell, Result]:
     """Fit those of the models that are untrained, and score all four."""
-    protocol, results = split_protocol(train, test), {}
+    results = {}
     for (network, kind), model in progress(cells.items(), "Networks"):
         if not model.is_trained:
             model.fit(train)
-        result = evaluate(model, test, protocol=protocol)
+        result = evaluate(model, {"train": train, "test": test})
         results[network, kind] = replace(result, model=f"{NETWORKS[network]} on {INPUTS[kind]}")
     return results
 

@@ -1,7 +1,6 @@
 """Scores generators of profiles on people that they have not seen, by how classifiers carry over to and from them."""
 
-import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -12,15 +11,13 @@ import polars as pl
 from sklearn.base import clone
 
 from kinehub import zoo
-from kinehub.analysis.evaluation.validation import Split, seen_by_parent
+from kinehub.analysis.evaluation.validation import LabelledFolds, Split, leave_out_inherited
 from kinehub.analysis.profiles.manner import without_duration
 from kinehub.analysis.profiles.realism import FEWEST, forest_test, nearest_distances
 from kinehub.core.clips import Clips, Data
-from kinehub.core.errors import listed
-from kinehub.core.folds import make_folds
 from kinehub.core.parallel.workers import run_all
-from kinehub.zoo.base.generator import require_generator
-from kinehub.zoo.base.model import labels_of, self_contained
+from kinehub.zoo.base.generator import Generator, require_generator
+from kinehub.zoo.base.model import Model, self_contained
 
 REAL = "real"  # the row in which the training profiles stand in for samples
 _EXAMPLE = "{'flow': zoo.create('flow')}"
@@ -86,7 +83,7 @@ class _Outcome(NamedTuple):
 
 
 def assess_generators(
-    generators: Mapping[str, Any],
+    generators: Mapping[str, Model],
     data: Data,
     by: str = "subject",
     folds: int = 5,
@@ -98,7 +95,7 @@ def assess_generators(
     """Score generators by how classifiers carry over between their samples and real profiles.
 
     A fresh copy of each is fitted inside every fold, and replaces that fold's training profiles with as many samples of
-    the same labels.
+    the same labels. Profiles that a generator's `init` weights learned from are never among the held-out ones.
 
     Parameters
     ----------
@@ -122,9 +119,8 @@ def assess_generators(
     Assessment
         A `table` of scores, with the `real` held-out profiles and the `samples` of each fold.
     """
-    clips, judges = Clips(data), usual_judges(random_state) if judges is None else judges
-    if len(names := set(labels_of(clips))) < 2:
-        raise ValueError(f"Judging a generator needs two or more labels, but every clip is {names.pop()!r}.")
+    folded = LabelledFolds(data, by, folds, random_state)
+    clips, judges = folded.clips, usual_judges(random_state) if judges is None else judges
     if not (isinstance(generators, Mapping) and generators) or REAL in generators:
         raise ValueError(f"Expected generators by name, as in {_EXAMPLE}, none named {REAL!r}, but got {generators!r}.")
     untrained = []
@@ -132,19 +128,17 @@ def assess_generators(
         if isinstance(model, str):
             raise ValueError(f"Expected models, as in {_EXAMPLE}, but {name!r} is only the text {model!r}.")
         untrained.append(self_contained(require_generator(model)))
-        if seen := seen_by_parent(untrained[-1], clips):
-            leak = f"{name} starts from weights trained on {listed(seen)}, which may know the held-out people."
-            warnings.warn(f"{leak} Its figures may be too good: choose an init from other data.", stacklevel=2)
-    made = make_folds(clips, by, folds, random_state)
-    jobs = list(product(untrained, made.splits))
+        if model.init is not None:
+            leave_out_inherited(untrained[-1], folded)
+    jobs = list(product(untrained, folded.splits))
     done = iter(run_all(partial(_generate, clips, judges, random_state), jobs, "Generators", n_jobs))
-    outcomes = {name: [next(done) for _ in made.splits] for name in generators}
-    drawn = [({name: own[fold].samples for name, own in outcomes.items()}, s) for fold, s in enumerate(made.splits)]
+    outcomes = {name: [next(done) for _ in folded.splits] for name in generators}
+    drawn = [({name: own[fold].samples for name, own in outcomes.items()}, s) for fold, s in enumerate(folded.splits)]
     real, trts, held_out = zip(
         *run_all(partial(_judge, clips, judges, random_state), drawn, "Judges", n_jobs), strict=True
     )
 
-    tests = [clips[test] for _, test in made.splits]
+    tests = [clips[test] for _, test in folded.splits]
     sizes = list(map(len, tests))
     samples = {
         name: [_like(outcome.samples, test.labels) for outcome, test in zip(own, tests, strict=True)]
@@ -153,7 +147,7 @@ def assess_generators(
     forests = run_all(partial(forest_test, clips, random_state=random_state), [*samples.values()], "Forests", n_jobs)
     forest_of, usual = dict(zip(samples, forests, strict=True)), np.median(np.concatenate(held_out))
 
-    def row(name: str, own: Any) -> dict[str, Any]:
+    def row(name: str, own: Sequence[_Outcome]) -> dict[str, Any]:
         scores: dict[str, Any] = {"generator": name}
         for judge in judges:
             scores[f"trts_{judge}"] = None if name == REAL else float(np.mean([fold[name][judge] for fold in trts]))
@@ -166,10 +160,10 @@ def assess_generators(
         }
 
     rows = [row(name, own) for name, own in ({REAL: real} | outcomes).items()]
-    return Assessment(made.protocol, rows, tests, samples)
+    return Assessment(folded.protocol, rows, tests, samples)
 
 
-def _generate(clips: Clips, judges: Mapping[str, Judge], seed: int, job: tuple[Any, Split]) -> _Outcome:
+def _generate(clips: Clips, judges: Mapping[str, Judge], seed: int, job: tuple[Generator, Split]) -> _Outcome:
     generator, (train_rows, test_rows) = job
     train, test = clips[train_rows], clips[test_rows]
     own_seed = seed + int(test_rows[0])  # so that the folds do not all start from the same noise

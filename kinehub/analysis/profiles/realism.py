@@ -9,7 +9,7 @@ from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips, Data
 from kinehub.core.parallel.runner import map_rows
 from kinehub.transforms.signals import amplitudes, curves, shapes
-from kinehub.zoo.base.model import labels_of
+from kinehub.zoo.base.labels import labels_of
 
 FRAMES = 100
 FEWEST = 5  # profiles of each kind that a forest needs

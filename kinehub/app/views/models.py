@@ -34,10 +34,11 @@ def show() -> None:
 def _contenders(dataset: str) -> list[str]:
     contents = dataset_manifest(dataset).contents
     is_small, is_profile = contents.clips <= _SMALL, contents.kind == "speed profiles"
-    stored = fitting_models(dataset) if {"train", "test"} <= contents.splits.keys() else []
+    stored = fitting_models(dataset)
+    unasked = stored if "test" in contents.splits else []  # without that split, they may have learned from every clip
     fast = _FOR_PROFILES if is_profile else _FOR_SKELETONS
-    usual = [*stored, *fast[: 1 if is_profile else 2]] if is_small and len(contents.labels) > 1 else []
-    about = "Stored weights that know the labels are scored as they are. An architecture is trained first."
+    usual = [*unasked, *fast[: 1 if is_profile else 2]] if is_small and len(contents.labels) > 1 else []
+    about = "Stored weights are scored on the clips that they did not learn from. An architecture is trained first."
     if st.session_state.get("scored-on", dataset) != dataset:
         st.session_state["score"] = usual
     st.session_state["scored-on"] = dataset
@@ -110,14 +111,16 @@ def _compare(name: str, dataset: str | None, wanted: list[str]) -> None:
     if not two:
         return
     results = [entry.result for _, entry in two]
-    for column, result in zip(st.columns(2), results, strict=True):
+    accuracies = st.columns(2)
+    with plainly():
+        comparison = analysis.compare(*results)
+        results = [comparison.first, comparison.second]  # on the clips that both scored
+        st.markdown(plain(comparison.verdict()))
+        chart(plots.gains(comparison, "Gains and losses by class"), "gains")
+    for column, result in zip(accuracies, results, strict=True):
         with column.container(border=True):
             st.metric(plain(result.model), f"{result.accuracy:.1%}")
             st.caption(plain(f"Accuracy ({result.protocol})"))
-    with plainly():
-        comparison = analysis.compare(*results)
-        st.markdown(plain(comparison.verdict()))
-        chart(plots.gains(comparison, "Gains and losses by class"), "gains")
     is_small = all(len(result.classes) <= 12 and max(map(len, result.classes)) <= 14 for result in results)
     places = st.columns(2) if is_small else [st.container()] * 2
     for place, result in zip(places, results, strict=True):

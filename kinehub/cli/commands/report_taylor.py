@@ -22,8 +22,9 @@ def taylor(
     as_json: AsJson = False,
 ) -> None:
     """Train ST-GCN and Hyperformer on joints and on Taylor skeletons, and compare the four."""
+    from kinehub.analysis.evaluation.validation import LabelledFolds
     from kinehub.analysis.papers.taylor_study import shipped_cells, untrained_cells
-    from kinehub.core.folds import groups_of, make_folds
+    from kinehub.core.folds import groups_of
     from kinehub.reports.taylor import taylor_report
 
     if shipped and (settings or seed or size != "small"):
@@ -34,8 +35,8 @@ def taylor(
         train, test = splits["train"], splits["test"]
     else:
         clips = choose_split(splits, "all")
-        groups, by = groups_of(clips)
-        train, test = (clips[rows] for rows in make_folds(clips, by, min(3, groups.max() + 1), seed).splits[0])
+        folded = LabelledFolds(clips, groups_of(clips)[1], 3, seed)
+        train, test = (clips[rows] for rows in folded.splits[0])
     table, path = taylor_report(cells, train, test, Path(dataset).name or dataset, out, overwrite)
     if as_json:
         return print_json({"page": str(path), "scores": table.to_dicts()})

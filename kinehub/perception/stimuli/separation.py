@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from scipy.stats import mannwhitneyu
 
 from kinehub import zoo
-from kinehub.analysis.evaluation.validation import cross_validate_few
+from kinehub.analysis.evaluation.validation import LabelledFolds, cross_validate_few
 from kinehub.core.clips import Clips
 from kinehub.core.folds import groups_of, twins
 
@@ -23,8 +23,12 @@ class Separation:
 
 
 def separation(clips: Clips, seed: int = 0) -> Separation | None:
-    """Cross-validated on people held out, if there are several. None if there are too few clips to tell."""
+    """Cross-validated on people held out, if there are several. None if there are too few clips or people to tell."""
     if len(set(twins(clips))) < _FEWEST:
+        return None
+    try:
+        LabelledFolds(clips, groups_of(clips)[1], 5, seed)
+    except ValueError:  # such as a label that one person shows alone, which is no reason against the study
         return None
     result = cross_validate_few(zoo.create("quick", mixtures=100), clips, random_state=seed)
     first, second = (result.probabilities[result.labels == label, 0] for label in result.classes)

@@ -1,4 +1,3 @@
-import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -101,7 +100,7 @@ def test_assessment_exposes_copying_and_wrong_labels():
     ("data", "message"),
     [
         (REAL[REAL.labels == "gentle"], "two or more labels"),
-        (REAL[:30].with_columns(subject="a", recording="b"), "cannot be measured"),
+        (REAL.with_columns(label=REAL.subjects), "cannot be measured"),
     ],
 )
 def test_assessment_refuses_too_little_data(data, message):
@@ -116,16 +115,13 @@ def test_assessment_shows_how_to_name_generators(generators):
 
 
 @pytest.mark.slow
-def test_assessment_warns_of_an_init_that_knows_the_data():
-    strokes = Clips(load_dataset("demo-reaches", split="test"))[:16]  # whose source is laban-effort.strokes
-
-    def assess(init):
-        assess_generators({"mine": zoo.create("cvq-vae", init=init, epochs=1)}, strokes, folds=2, judges={})
-
-    with pytest.warns(UserWarning, match="mine starts from weights trained on laban-effort"):
-        assess("cvq-vae.laban-effort")
-    with warnings.catch_warnings(action="error", category=UserWarning):
-        assess(zoo.load("cvq-vae.unistroke"))  # a model, which the copy in each fold must keep trained
+def test_assessment_holds_out_no_profile_that_an_init_learned_from():
+    people = np.unique(REAL.subjects)
+    known = np.isin(REAL.subjects, people[:2])
+    parent = zoo.create("cvae", epochs=1).fit(REAL[known])
+    found = assess_generators({"mine": zoo.create("cvae", init=parent, epochs=1)}, REAL, folds=2, judges={})
+    assert set(Clips(found.real).subjects) == set(people[2:])
+    assert f"left out {known.sum()} clips that it learned from" in found.protocol
 
 
 def test_plots_show_every_label():
