@@ -14,9 +14,10 @@ from kinehub.core.errors import require_whole, unknown
 from kinehub.core.progress import progress
 from kinehub.transforms.fill_gaps import FillGaps
 from kinehub.transforms.taylor import Taylor
+from kinehub.zoo.base.classifier import Classifier
 
 
-def joint_saliency(model: Any, clip: Data, label: Any = None, windows: int = 8) -> pl.DataFrame:
+def joint_saliency(model: Classifier, clip: Data, label: Any = None, windows: int = 8) -> pl.DataFrame:
     """How far the log odds of a label fall when one joint is held still for a while.
 
     The joint is held at its median place relative to the pelvis, in every person.

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 
@@ -13,9 +13,10 @@ from kinehub.analysis.evaluation.result import Result
 from kinehub.analysis.evaluation.validation import evaluate
 from kinehub.core.clips import Clips
 from kinehub.core.progress import progress
+from kinehub.zoo.networks.graph_network import GraphNetwork
 
 Cell = tuple[str, str]  # an architecture and its input
-Cells = Mapping[Cell, Any]  # the model of each
+Cells = Mapping[Cell, GraphNetwork]  # the model of each
 
 NETWORKS = {"st-gcn": "ST-GCN", "hyperformer": "Hyperformer"}
 INPUTS = {"joints": "joints", "taylor": "Taylor"}
@@ -36,7 +37,8 @@ def untrained_cells(size: str = "small", **settings: Any) -> Cells:
     cells, folder = {}, settings.pop("checkpoint", None)
     for network, kind in product(NETWORKS, INPUTS):
         file = None if folder is None else Path(str(folder), f"{network}-{kind}.safetensors")
-        cells[network, kind] = zoo.create(network, input=kind, checkpoint=file, **SIZES[size][network] | settings)
+        model = zoo.create(network, input=kind, checkpoint=file, **SIZES[size][network] | settings)
+        cells[network, kind] = cast(GraphNetwork, model)
         cells[network, kind]._check_settings()  # before any of them has spent minutes on training
     return cells
 
@@ -45,7 +47,9 @@ def shipped_cells(dataset: str) -> Cells:
     """The four small models that kinehub ships for a dataset."""
     variants = {"joints": "small", "taylor": "small-taylor"}
     return {
-        (network, kind): zoo.load(f"{network}.{dataset}.{variants[kind]}") for network in NETWORKS for kind in INPUTS
+        (network, kind): cast(GraphNetwork, zoo.load(f"{network}.{dataset}.{variants[kind]}"))
+        for network in NETWORKS
+        for kind in INPUTS
     }
 
 
@@ -65,7 +69,7 @@ def cell_table(cells: Cells, results: Mapping[Cell, Result]) -> pl.DataFrame:
     return pl.DataFrame([_row(cell, cells[cell], result) for cell, result in results.items()])
 
 
-def _row(cell: Cell, model: Any, result: Result) -> dict[str, Any]:
+def _row(cell: Cell, model: GraphNetwork, result: Result) -> dict[str, Any]:
     settings = {name: model._setting(name) for name in ("width", "frames", "epochs")}
     weights = sum(weight.numel() for weight in model.module.parameters())
     figures = {"top_1": result.accuracy, "top_5": result.top(5)}

@@ -16,6 +16,7 @@ from kinehub.analysis.profiles.manner import without_duration
 from kinehub.analysis.profiles.realism import FEWEST, forest_test, nearest_distances
 from kinehub.core.clips import Clips, Data
 from kinehub.core.parallel.workers import run_all
+from kinehub.zoo.base.classifier import Classifier, require_classifier
 from kinehub.zoo.base.generator import Generator, require_generator
 from kinehub.zoo.base.model import Model, self_contained
 
@@ -34,7 +35,7 @@ class Judge(NamedTuple):
         If false, it gets the profiles as `without_duration` gives them.
     """
 
-    model: Any
+    model: Classifier
     sees_duration: bool = True
 
     def fit(self, clips: Clips) -> "Judge":
@@ -51,9 +52,10 @@ class Judge(NamedTuple):
 
 def usual_judges(random_state: int = 0, **cnn_settings: Any) -> dict[str, Judge]:
     """The paper's, a `cnn` on the acceleration derived from the speed with the duration withheld, and `quick`."""
+    cnn = zoo.create("cnn", random_state=random_state, **cnn_settings)
     return {
-        "cnn": Judge(zoo.create("cnn", random_state=random_state, **cnn_settings), sees_duration=False),
-        "quick": Judge(zoo.create("quick", random_state=random_state)),
+        "cnn": Judge(require_classifier(cnn), sees_duration=False),
+        "quick": Judge(require_classifier(zoo.create("quick", random_state=random_state))),
     }
 
 

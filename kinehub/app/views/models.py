@@ -16,6 +16,7 @@ from kinehub.app.parts import caption_of, card, chart, heading, nth, play, pytho
 from kinehub.app.picking import loading, offer_fetch, open_splits, pick_dataset
 from kinehub.core.clip import Clip
 from kinehub.loaders.load import dataset_manifest
+from kinehub.zoo.base.classifier import require_classifier
 from kinehub.zoo.catalogue import pinned_name
 
 # Architectures that train in seconds; the first two are trained unasked on a small dataset.
@@ -162,7 +163,7 @@ def _explain(clip: Clip, key: str, entry: Entry, dataset: str) -> str:
     model, making = entry.model, f"model = analysis.score({key!r}, {dataset!r}).model\n"
     name = analysis.load_result(key.removeprefix(_SAVED)).model if key.startswith(_SAVED) else ""
     if name in zoo.list_models():
-        model, making = zoo.load(name), f"model = zoo.load({name!r})\n"
+        model, making = require_classifier(zoo.load(name)), f"model = zoo.load({name!r})\n"
     left, right = st.columns([2, 3], gap="medium")
     circles, code = [], ""
     with right, plainly():
