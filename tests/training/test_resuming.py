@@ -1,12 +1,17 @@
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
+from filmed import figure, film, squats
 from reaches import reaches
+from sklearn.base import clone
 
 from kinehub import zoo
+from kinehub.loaders.paired.views import View, pair
 from kinehub.training.checkpoint import Checkpoint
 
 PROFILES = reaches()[:20]
@@ -32,6 +37,23 @@ def test_an_interrupted_run_resumes_to_the_same_model(name, train, tmp_path, mon
     resumed = zoo.create(name, checkpoint=tmp_path / "run", **settings).fit(data)
     assert writes == [1, 2, 3]
     torch.testing.assert_close(resumed.weights_, zoo.create(name, **settings).fit(data).weights_, rtol=0, atol=0)
+
+
+def test_one_adversarial_loss_does_not_resume_the_other(tmp_path):
+    settings = {"epochs": 1, "checkpoint": tmp_path / "run"}
+    zoo.create("cgan", **settings).fit(PROFILES)
+    with pytest.raises(ValueError, match="no checkpoint of this data"):
+        zoo.create("cwgan", **settings).fit(PROFILES)
+
+
+def test_a_video_models_checkpoint_is_refused_for_corrected_markers_or_other_losses(tmp_path):
+    clip = pair(figure(squats(np.arange(100) / 100)), {"a": View(film(tmp_path / "a.mp4", 1), 0)})
+    model = zoo.create("rrae", side=16, steps=2, perceptual=0, warp=0, checkpoint=tmp_path / "run")
+    np.testing.assert_equal(clone(model).fit(clip).weights_, clone(model).fit(clip).weights_)
+    with pytest.raises(ValueError, match="no checkpoint of this data"):
+        model.fit(replace(clip, values=clip.values[:, :, ::-1]))
+    with pytest.raises(ValueError, match="no checkpoint of this data"):
+        model.set_params(image=0.5).fit(clip)
 
 
 KILLED_WHILE_SAVING = """

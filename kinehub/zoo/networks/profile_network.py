@@ -94,6 +94,7 @@ class ProfileNetwork(Network, Model):
             seed=self.random_state,
             average=self.average_decay,
             checkpoint=self.checkpoint,
+            identity=type(self).__name__,
         )
         self._keep(module)
 

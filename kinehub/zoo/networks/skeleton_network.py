@@ -172,6 +172,7 @@ class SkeletonNetwork(Network, Classifier):
             batch_size=self._setting("batch_size"),
             seed=self.random_state,
             checkpoint=self.checkpoint,
+            identity=repr([type(self).__name__, *map(self._setting, self.structure)]),
         )
         self.losses_ = np.array(losses, np.float32)
         self._settle(module, prepared)

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from hashlib import sha256
 from math import ceil
 from typing import Any
 
@@ -144,6 +145,7 @@ class RRAE(Network, Regressor):
                 batch_size=batch_size,
                 seed=2 * self.random_state + stage,
                 checkpoint=self.checkpoint and f"{self.checkpoint}.{stage}",
+                identity=self._identity(pictures, markers),
                 description=f"Training, stage {stage} of 2",
             )
 
@@ -154,6 +156,13 @@ class RRAE(Network, Regressor):
                 view.fix_basis(view.encoder(x))
         run(2, first, epochs)
         self._keep(module)
+
+    def _identity(self, pictures: list[np.ndarray], markers: np.ndarray) -> str:
+        """The loop is handed only the numbers of frames, so a checkpoint needs this to tell other data and losses."""
+        digest = sha256(repr((self.image, self.perceptual, self.warp)).encode())
+        for array in (*pictures, markers):
+            digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()
 
     def _picture_loss(self, view: Any, shown: Tensor, latents: Tensor, perceive: PerceptualLoss | None) -> Any:
         if not (self.image or perceive):
