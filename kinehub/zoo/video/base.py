@@ -106,12 +106,14 @@ class Regressor(Model):
         seen = np.isfinite(markers).all(axis=2, keepdims=True)
         if not seen.any():
             raise ValueError("The markers are missing in every filmed frame. Check the offsets of the videos.")
-        self._begin_fit(clips)
-        self.learned_spans_ = _spans_by_video(clips)
-        self.scenes_, self.usual_ = list(scenes), list(map(UsualPictures.learn, pictures))
-        with np.errstate(invalid="ignore"):  # the mean pose, which is NaN for a point that is never seen
-            self.pose_ = (np.where(seen, markers, 0).sum(axis=0, dtype=float) / seen.sum(axis=0)).astype(np.float32)
-        self._fit(list(pictures), np.where(seen, markers, np.nan))
+        with self._all_or_nothing():
+            self._begin_fit(clips)
+            self.learned_spans_ = _spans_by_video(clips)
+            self.scenes_, self.usual_ = list(scenes), list(map(UsualPictures.learn, pictures))
+            with np.errstate(invalid="ignore"):  # the mean pose, which is NaN for a point that is never seen
+                mean = np.where(seen, markers, 0).sum(axis=0, dtype=float) / seen.sum(axis=0)
+            self.pose_ = mean.astype(np.float32)
+            self._fit(list(pictures), np.where(seen, markers, np.nan))
         return self
 
     @property

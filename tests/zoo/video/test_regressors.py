@@ -86,6 +86,13 @@ def test_bad_settings_and_data_are_refused(lab):
         zoo.create("pca-ridge").fit(figure(np.zeros(50)))
 
 
+def test_a_fit_that_fails_midway_leaves_the_model_untrained(lab):
+    model = zoo.create("rrae", **SMALL | {"warp": 0.01})
+    with pytest.raises(ValueError, match="Warping needs"):
+        model.fit(replace(lab[2], up=None))
+    assert not model.is_trained
+
+
 def test_commands_record_the_error_and_write_markers(lab, cli, store, tmp_path):
     save_dataset({"train": lab[1], "test": lab[2]}, "filmed")
     assert "right knee sagittal error" in cli("train", "pca-ridge", "filmed", "--out", tmp_path / "model")
