@@ -49,9 +49,13 @@ def _templates() -> Environment:
     return templates
 
 
-def render(template: str, metadata: dict[str, Any], **facts: Any) -> str:
-    front = yaml.dump({key: value for key, value in metadata.items() if value}, Dumper=_Dumper, sort_keys=False)
-    return f"---\n{front}---\n\n{_templates().get_template(template).render(**facts).strip()}\n"
+def front_matter(metadata: dict[str, Any]) -> str:
+    return f"---\n{yaml.dump(metadata, Dumper=_Dumper, sort_keys=False)}---\n"
+
+
+def render(template: str, metadata: dict[str, Any], **fields: Any) -> str:
+    front = front_matter({key: value for key, value in metadata.items() if value})
+    return f"{front}\n{_templates().get_template(template).render(**fields).strip()}\n"
 
 
 def body(card: str) -> str:
