@@ -37,14 +37,17 @@ BUILTINS = {
 
 
 def builtin(name: str) -> Builtin:
+    """The description of a public dataset."""
     return resolve_name(f"kinehub.loaders.datasets.{BUILTINS[name]}")
 
 
 def embedded_names() -> list[str]:
+    """The datasets that lie in the package itself."""
     return sorted(folder.name for folder in EMBEDDED.glob("*"))
 
 
 def is_builtin(name: PathLike) -> bool:
+    """Whether the name is that of a public dataset, with or without a config."""
     return isinstance(name, str) and name.partition(".")[0] in BUILTINS and "/" not in name
 
 

@@ -32,6 +32,13 @@ class Files(Mapping[str, bytes], ExitStack):
 
     Archives inside a folder are searched too, and a `.gz` file counts as the file it holds. Nothing is extracted
     under its own name. Use it in a `with` block.
+
+    Parameters
+    ----------
+    sources
+        Folders, zips, tars and single files. Of files with the same key, the first counts.
+    pattern
+        A regular expression for the last parts of a path.
     """
 
     def __init__(self, sources: list[Path], pattern: str) -> None:
@@ -42,8 +49,9 @@ class Files(Mapping[str, bytes], ExitStack):
             if not source.exists():
                 raise FileNotFoundError(f"Expected a folder or archive at {source}, but there is none.")
         try:
-            for path in (p for source in sources for p in (sorted(source.rglob("*")) if source.is_dir() else [source])):
-                self._add(path)
+            for source in sources:
+                for path in sorted(source.rglob("*")) if source.is_dir() else [source]:
+                    self._add(path)
         except BaseException:
             self.close()
             raise
@@ -66,7 +74,8 @@ class Files(Mapping[str, bytes], ExitStack):
 
     def matching(self, pattern: str) -> Iterator[re.Match[str]]:
         """The match of each name that fits, with progress."""
-        return iter(progress([match for name in self if (match := re.fullmatch(pattern, name))], "Reading files"))
+        matches = filter(None, map(re.compile(pattern).fullmatch, self))
+        return iter(progress(list(matches), "Reading files"))
 
     def digest(self) -> str:
         """A hash of names and contents that does not depend on packaging or line endings."""
@@ -80,12 +89,15 @@ class Files(Mapping[str, bytes], ExitStack):
             if path.suffix.lower() == ".zip":
                 archive = self.enter_context(zipfile.ZipFile(path))
                 for entry in archive.infolist():
-                    if match := self._member(path, entry.filename, entry.file_size):
+                    match = self._member(path, entry.filename, entry.file_size)
+                    if match:
                         self._keep(match, path, partial(archive.read, entry))
             elif path.name.lower().endswith(_TARS):
                 self._add_tar(path)
-            elif path.is_file() and (match := self._pattern.search(path.as_posix())):
-                self._keep(match, path, path.read_bytes)
+            else:
+                match = self._pattern.search(path.absolute().as_posix())
+                if match and path.is_file():
+                    self._keep(match, path, path.read_bytes)
         except _DAMAGE as error:
             raise _damaged(path, error) from error
 
@@ -95,8 +107,11 @@ class Files(Mapping[str, bytes], ExitStack):
         with tarfile.open(path) as archive:
             for entry in progress(archive, f"Unpacking {path.name}"):
                 match = self._member(path, entry.name, entry.size)
-                if match and entry.isfile() and (member := archive.extractfile(entry)):
-                    self._keep(match, path, partial(_read_span, spool, spool.tell(), spool.write(member.read())))
+                member = archive.extractfile(entry) if match and entry.isfile() else None
+                if match and member:
+                    start = spool.tell()
+                    size = spool.write(member.read())
+                    self._keep(match, path, partial(_read_span, spool, start, size))
 
     def _member(self, archive: Path, name: str, size: int) -> re.Match[str] | None:
         parsed = PureWindowsPath(name)  # which splits at both kinds of slash

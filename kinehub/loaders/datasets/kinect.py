@@ -17,9 +17,10 @@ _LONGEST_BRIDGE = 0.25  # seconds
 EVEN_RATE = f"Frames are interpolated to 30 a second by their times. Pauses of over {_LONGEST_BRIDGE} s are NaN."
 
 
-def kinect_clip(points: np.ndarray, joints: Sequence[str], fps: float = FPS, **metadata: Any) -> Clip:
-    """A clip from points in the sensor's axes: metres, with y up."""
-    return Clip.from_array(points, joints=joints, fps=fps, unit="m", up="y", **metadata)
+def kinect_clip(points: np.ndarray, joints: Sequence[str], **metadata: Any) -> Clip:
+    """A clip from points in the sensor's axes: metres, with y up. `fps` is the nominal rate unless given."""
+    metadata.setdefault("fps", FPS)
+    return Clip.from_array(points, joints=joints, unit="m", up="y", **metadata)
 
 
 def at_even_rate(seconds: np.ndarray, points: np.ndarray) -> np.ndarray:

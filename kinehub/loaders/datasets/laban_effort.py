@@ -28,14 +28,15 @@ _TWISTS = np.array([180, 90, -90, 90, -90, 90, -90, 0])
 def tours(files: Files) -> Iterator[Clip]:
     """The path of the flange in each trial. One file holds only its header, and gives no clip."""
     for match in files.matching(r"(P(\d+)_(.).*)\.csv"):
-        if rows := list(csv.DictReader(StringIO(files[match[0]].decode(), newline=""))):
+        rows = list(csv.DictReader(StringIO(files[match[0]].decode(), newline="")))
+        if rows:
             seconds = np.array([row["Time"] for row in rows], float)
             angles = np.array([row["Position"].strip("[]").split() for row in rows], float)[:, 1:]  # 0 is the gripper
-            effort = _EFFORTS[match[3]]
+            path, effort = at_rate(seconds - seconds[0], _flange(angles), _FPS), _EFFORTS[match[3]]
+            metadata = {"id": match[1], "label": _MANNERS[effort], "subject": f"p{int(match[2]):02}"}
             yield Clip.from_array(
-                at_rate(seconds - seconds[0], _flange(angles), _FPS), joints=("flange",), fps=_FPS, unit="m", up="z",
-                id=match[1], label=_MANNERS[effort], subject=f"p{int(match[2]):02}", extra={"effort": effort},
-            )  # fmt: skip
+                path, joints=["flange"], fps=_FPS, unit="m", up="z", extra={"effort": effort}, **metadata
+            )
 
 
 def _flange(radians: np.ndarray) -> np.ndarray:

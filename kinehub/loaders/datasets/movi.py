@@ -32,10 +32,17 @@ def _recordings(files: Files) -> Iterator[tuple[str, Clip]]:
         if all(name.endswith(f"_{'xyz'[index % 3]}") for index, name in enumerate(columns)):
             points = np.loadtxt(BytesIO(rows), delimiter=",", ndmin=2).reshape(-1, len(columns) // 3, 3)
             clip = Clip.from_array(
-                points * (-1, 1, 1), joints=[name[:-2] for name in columns[::3]], fps=30, unit=None, up="z",
-                anchor="body", id=match[1], recording=match[1], subject=f"s{int(match[2]):02}",
+                points * (-1, 1, 1),
+                joints=[name[:-2] for name in columns[::3]],
+                fps=30,
+                unit=None,
+                up="z",
+                anchor="body",
+                id=match[1],
+                recording=match[1],
+                subject=f"s{int(match[2]):02}",
                 label=actions.get(int(match[3]), match[3]).replace("_", " "),
-            )  # fmt: skip
+            )
             yield by_parity(int(match[2])), clip
 
 

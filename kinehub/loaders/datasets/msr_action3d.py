@@ -9,6 +9,7 @@ from kinehub.cards.dataset import About
 from kinehub.core.body.vocabulary import paired
 from kinehub.core.clip import Clip
 from kinehub.loaders.builtin import EVEN_SUBJECTS, NO_TERMS, Builtin, Config, by_parity, github_commit
+from kinehub.loaders.datasets.kinect import kinect_clip
 from kinehub.loaders.parsing.recording import zeros_as_missing
 from kinehub.loaders.sources import Files
 
@@ -30,14 +31,12 @@ _UNUSABLE = {
 
 def _read(files: Files) -> Iterator[tuple[str, Clip]]:
     for match in files.matching(_FILE):
-        name, action, subject = match[1], int(match[2]), int(match[3])
+        name, action, subject = match.groups()
         if name not in _UNUSABLE:
             table = np.loadtxt(BytesIO(files[match[0]]), np.float32).reshape(-1, 1, len(_JOINTS), 4)
-            clip = Clip.from_array(
-                zeros_as_missing(table[..., :3]), joints=_JOINTS, fps=15, unit="m", up="y",
-                id=name, label=_ACTIONS[action - 1], subject=f"s{subject:02}", confidence=table[..., 3],
-            )  # fmt: skip
-            yield by_parity(subject), clip
+            points, confidence = zeros_as_missing(table[..., :3]), table[..., 3]
+            metadata = {"id": name, "label": _ACTIONS[int(action) - 1], "subject": f"s{subject}"}
+            yield by_parity(int(subject)), kinect_clip(points, _JOINTS, fps=15, confidence=confidence, **metadata)
 
 
 MSR_ACTION3D = Builtin(

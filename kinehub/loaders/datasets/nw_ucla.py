@@ -9,6 +9,7 @@ from kinehub.cards.dataset import About
 from kinehub.core.body.vocabulary import KINECT_V1
 from kinehub.core.clip import Clip
 from kinehub.loaders.builtin import EVEN_SUBJECTS, NO_TERMS, Builtin, Config, by_parity, github_commit
+from kinehub.loaders.datasets.kinect import kinect_clip
 from kinehub.loaders.parsing.recording import zeros_as_missing
 from kinehub.loaders.sources import Files
 
@@ -22,10 +23,9 @@ _ACTIONS = (
 def _cross_subject(files: Files) -> Iterator[tuple[str, Clip]]:
     for match in files.matching(_FILE):
         content = json.loads(files[match[0]])
-        clip = Clip.from_array(
-            zeros_as_missing(np.array(content["skeletons"])), joints=KINECT_V1, fps=30, unit="m", up="y", id=match[1],
-            label=_ACTIONS[int(content["label"]) - 1], subject=f"s{match[3]}", extra={"view": int(match[4])},
-        )  # fmt: skip
+        points = zeros_as_missing(np.array(content["skeletons"]))
+        label, view = _ACTIONS[int(content["label"]) - 1], int(match[4])
+        clip = kinect_clip(points, KINECT_V1, id=match[1], label=label, subject=f"s{match[3]}", extra={"view": view})
         yield by_parity(int(match[3])), clip
 
 

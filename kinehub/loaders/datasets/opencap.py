@@ -35,8 +35,8 @@ def _view(files: Files, name: str, offset: float) -> View:
     return View(path, offset, 60)
 
 
-def _markers(files: Files, name: str, **facts: str) -> Clip:
-    return replace(parse(files[name], name, unit="m", up="y"), start_time=0.0, history=(), **facts)  # type: ignore[arg-type]
+def _markers(files: Files, name: str, **metadata: str) -> Clip:
+    return replace(parse(files[name], name, unit="m", up="y"), start_time=0.0, history=(), **metadata)  # type: ignore[arg-type]
 
 
 def _repetitions(clip: Clip, starts: tuple[int, ...], tests: int) -> Iterator[tuple[str, Clip]]:
@@ -63,8 +63,8 @@ def _squat(files: Files) -> Iterator[tuple[str, Clip]]:
 def _sit_to_stand(files: Files) -> Iterator[tuple[str, Clip]]:
     bodies = json.loads(files["STS/sample_mocap.json"])["bodies"]
     points = np.stack([body["translation"] for body in bodies.values()], axis=1)
-    facts = {"id": "sit-to-stand", "label": "sit to stand", "subject": "s02"}
-    clip = Clip.from_array(points, joints=list(bodies), fps=100, unit="m", up="y", **facts)
+    metadata = {"id": "sit-to-stand", "label": "sit to stand", "subject": "s02"}
+    clip = Clip.from_array(points, joints=list(bodies), fps=100, unit="m", up="y", **metadata)
     return _repetitions(pair(clip, {"main": _view(files, "STS/video.mp4", -4)}), (0, 254, 529, 800, 1060), tests=1)
 
 

@@ -11,6 +11,7 @@ from kinehub.core.body.vocabulary import sided
 from kinehub.core.clip import Clip
 from kinehub.core.folds import PAIR
 from kinehub.loaders.builtin import Builtin, Config, by_parity, github_commit
+from kinehub.loaders.datasets.kinect import kinect_clip
 from kinehub.loaders.sources import Files
 
 _FILE = r"(s(\d\d)s(\d\d)/(\d\d)/\d+)/skeleton_pos\.txt"
@@ -29,14 +30,13 @@ _FOLDS = (
 
 def _read(split_of: Callable[[int, int], str | None], files: Files) -> Iterator[tuple[str, Clip]]:
     for match in files.matching(_FILE):
-        if split := split_of(int(match[2]), int(match[3])):
+        folder, first, second, action = match.groups()
+        split = split_of(int(first), int(second))
+        if split:
             stored = np.loadtxt(BytesIO(files[match[0]]), delimiter=",")[:, 1:].reshape(-1, 2, len(_JOINTS), 3)
             metres = stored * (-2.56, -1.92, 1.28) + (1.28, 0.96, 0)  # undoes the makers' normalisation
-            clip = Clip.from_array(
-                metres, joints=_JOINTS, fps=15, unit="m", up="y", id=match[1].replace("/", "_"),
-                label=_ACTIONS[int(match[4]) - 1], subject=f"s{match[2]}{PAIR}s{match[3]}",
-            )  # fmt: skip
-            yield split, clip
+            name, label, pair = folder.replace("/", "_"), _ACTIONS[int(action) - 1], f"s{first}{PAIR}s{second}"
+            yield split, kinect_clip(metres, _JOINTS, fps=15, id=name, label=label, subject=pair)
 
 
 def _by_people(first: int, second: int) -> str | None:

@@ -37,10 +37,9 @@ def _movements(files: Files) -> Iterator[tuple[str, Clip]]:
         )
         points = forward_kinematics(offsets, rotations(angles[..., [2, 0, 1]], "zxy"), _PARENTS)
         movement = MOVEMENTS[int(match[2]) - 1]
-        clip = Clip.from_array(
-            points, joints=_JOINTS, fps=30, unit="cm", up="y", id=match[1] + (match[4] or ""), label=movement,
-            subject=f"s{match[3]}", extra={"movement": movement, "correct": not match[4]},
-        )  # fmt: skip
+        extra = {"movement": movement, "correct": not match[4]}
+        metadata = {"id": match[1] + (match[4] or ""), "label": movement, "subject": f"s{match[3]}", "extra": extra}
+        clip = Clip.from_array(points, joints=_JOINTS, fps=30, unit="cm", up="y", **metadata)
         yield by_parity(int(match[3])), clip
 
 

@@ -21,10 +21,9 @@ def strokes(files: Files, paces: str) -> Iterator[Clip]:
     for match in files.matching(rf"(s\d\d)/({paces})/(\w+?)(\d\d)\.xml"):
         subject, pace, shape, number = match.groups()
         samples = np.array([int(field) for point in _POINT.findall(files[match[0]]) for field in point]).reshape(-1, 3)
-        yield Clip.from_array(
-            at_rate(samples[:, 2] / 1000, samples[:, :2], _FPS), joints=("pen",), fps=_FPS, unit="px",
-            id=f"{subject}_{pace}_{shape}{number}", label=pace, subject=subject, extra={"shape": shape},
-        )  # fmt: skip
+        path = at_rate(samples[:, 2] / 1000, samples[:, :2], _FPS)
+        metadata = {"id": f"{subject}_{pace}_{shape}{number}", "label": pace, "subject": subject}
+        yield Clip.from_array(path, joints=["pen"], fps=_FPS, unit="px", extra={"shape": shape}, **metadata)
 
 
 def _profiles(paces: str, files: Files) -> Iterator[tuple[str, Clip]]:

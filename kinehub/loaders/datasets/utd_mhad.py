@@ -7,6 +7,7 @@ from kinehub.cards.dataset import About
 from kinehub.core.body.vocabulary import KINECT_LIMBS
 from kinehub.core.clip import Clip
 from kinehub.loaders.builtin import EVEN_SUBJECTS, NO_TERMS, Builtin, Config, by_parity, github_commit
+from kinehub.loaders.datasets.kinect import kinect_clip
 from kinehub.loaders.sources import Files
 
 _FILE = r"(a(\d+)_s(\d)_t\d)_skeleton\.mat"
@@ -25,8 +26,8 @@ def _read(files: Files) -> Iterator[tuple[str, Clip]]:
     for match in files.matching(_FILE):
         name, action, subject = match[1], int(match[2]), int(match[3])
         points = loadmat(BytesIO(files[match[0]]))["d_skel"].transpose(2, 0, 1)
-        facts = {"id": name, "label": _ACTIONS[action - 1], "subject": f"s{subject:02}"}
-        yield by_parity(subject), Clip.from_array(points, joints=_JOINTS, fps=30, unit="m", up="y", **facts)
+        clip = kinect_clip(points, _JOINTS, id=name, label=_ACTIONS[action - 1], subject=f"s{subject:02}")
+        yield by_parity(subject), clip
 
 
 UTD_MHAD = Builtin(

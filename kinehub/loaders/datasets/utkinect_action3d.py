@@ -1,6 +1,7 @@
 """UTKinect-Action3D: continuous recordings of 10 actions by 10 people."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -13,6 +14,7 @@ from kinehub.cards.dataset import About
 from kinehub.core.body.vocabulary import KINECT_V1
 from kinehub.core.clip import Clip, Event
 from kinehub.loaders.builtin import EVEN_SUBJECTS, NO_TERMS, Builtin, Config, by_parity, github_commit
+from kinehub.loaders.datasets.kinect import kinect_clip
 from kinehub.loaders.sources import Files
 from kinehub.loaders.tidying.timing import interpolated
 
@@ -33,14 +35,12 @@ def _spans(files: Files, corrected: bool) -> dict[str, list[Span]]:
     if "actionLabel.txt" not in files:
         raise ValueError("Expected actionLabel.txt beside the joints files, but it is missing.")
     fixes = _CORRECTIONS if corrected else {}
-    parts = re.split(r"(s\d\d_e\d\d)", files["actionLabel.txt"].decode())[1:]
-    return {
-        name: [
-            (re.sub("([A-Z])", r" \1", action).lower(), *(fixes.get((name, action, int(n)), int(n)) for n in numbers))  # type: ignore[misc]
-            for action, *numbers in re.findall(r"(\w+):\s+(\d+)\s+(\d+)", block)
-        ]
-        for name, block in zip(parts[::2], parts[1::2], strict=True)
-    }
+    spans: dict[str, list[Span]] = defaultdict(list)
+    for recording, lines in re.findall(r"(s\d\d_e\d\d)(.*?)(?=s\d\d_e|\Z)", files["actionLabel.txt"].decode(), re.S):
+        for action, *numbers in re.findall(r"(\w+):\s+(\d+)\s+(\d+)", lines):
+            first, last = (fixes.get((recording, action, int(number)), int(number)) for number in numbers)
+            spans[recording].append((re.sub("([A-Z])", r" \1", action).lower(), first, last))
+    return spans
 
 
 def _tracks(files: Files, corrected: bool) -> Iterator[tuple[str, Clip, np.ndarray, list[Span]]]:
@@ -49,17 +49,15 @@ def _tracks(files: Files, corrected: bool) -> Iterator[tuple[str, Clip, np.ndarr
     for match in files.matching(_FILE):
         table = np.loadtxt(BytesIO(files[match[0]]))
         table = table[np.append(np.diff(table[:, 0]) != 0, True)]  # the last row of a repeated number
-        clip = Clip.from_array(
-            table[:, 1:].reshape(len(table), -1, 3), joints=KINECT_V1, fps=_FPS, unit="m", up="y",
-            id=match[1], subject=f"s{match[2]}", recording=match[1],
-        )  # fmt: skip
+        points = table[:, 1:].reshape(len(table), -1, 3)
+        clip = kinect_clip(points, KINECT_V1, fps=_FPS, id=match[1], subject=f"s{match[2]}", recording=match[1])
         yield by_parity(int(match[2])), clip, table[:, 0], spans[match[1]]
 
 
-def _evenly(track: Clip, ticks: np.ndarray, even: np.ndarray, **facts: Any) -> Clip:
+def _evenly(track: Clip, ticks: np.ndarray, even: np.ndarray, **metadata: Any) -> Clip:
     """The track, whose rows lie at `ticks`, at the evenly spaced ticks `even`."""
     values = interpolated(even, ticks, track.values).astype(np.float32)
-    return replace(track, values=values, fps=_TICKS_PER_SECOND / (even[1] - even[0]), **facts)
+    return replace(track, values=values, fps=_TICKS_PER_SECOND / (even[1] - even[0]), **metadata)
 
 
 def _clips(files: Files, corrected: bool = True) -> Iterator[tuple[str, Clip]]:

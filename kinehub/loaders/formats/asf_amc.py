@@ -102,7 +102,7 @@ def _read_skeleton(text: str) -> tuple[list[_Bone], float]:
 
 def _fields(text: str) -> dict[str, list[str]]:
     """The words of the lines that begin with each word."""
-    fields = defaultdict(list)
+    fields: dict[str, list[str]] = defaultdict(list)
     for first, *rest in filter(None, map(str.split, text.splitlines())):
         fields[first] += rest
     return dict(fields)

@@ -92,3 +92,9 @@ def test_it_is_never_downloaded(store, monkeypatch):
     monkeypatch.delenv("KINEHUB_SOURCES", raising=False)
     with pytest.raises(ValueError, match=r"cannot download ntu-60.*source="):
         load_dataset("ntu-60")
+
+
+def test_the_shell_takes_each_source(downloads, cli):
+    sources = [word for path in downloads("first", "second", "long") for word in ("--source", path)]
+    cli("train", "quick", "ntu-120", *sources, "--name", "from-two-zips")
+    assert load_dataset("ntu-120").num_rows == {"train": 3, "test": 2}

@@ -10,6 +10,8 @@ from kinehub.loaders.datasets.laban_effort import tours
 from kinehub.loaders.datasets.unistroke import strokes
 from kinehub.loaders.sources import Files
 
+pytestmark = pytest.mark.slow
+
 
 def whole(name):
     return Clips(list(load_dataset(name).values()))
@@ -37,7 +39,7 @@ def test_laban_trials_and_their_strokes(sources):
     assert analysis.cross_validate(zoo.create("quick"), trials).accuracy > 0.85
 
 
-def test_unistroke(sources):
+def test_unistroke_paces_differ_in_duration(sources):
     with Files([sources / "unistroke"], r"s02/fast/arrow01\.xml") as files:
         (clip,) = strokes(files, "fast")
     assert (clip.positions[0].ravel().tolist(), clip.duration) == ([66, 252], 1.03)

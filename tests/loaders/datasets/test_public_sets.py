@@ -21,6 +21,7 @@ def first_point(clips, name, joint):
     return pytest.approx([x, z, -y], abs=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "count", "frames", "classes", "clip", "joint", "point"),
     [
@@ -42,6 +43,7 @@ def test_loader_gives_the_makers_values(sources, name, count, frames, classes, c
     assert (clips.unit, clips.up, point) == ("m", "z", first_point(clips, clip, joint))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["utd-mhad", "msr-action3d", "utkinect-action3d", "ui-prmd", "sbu-interaction", "nw-ucla"]
 )
@@ -52,6 +54,7 @@ def test_default_splits_share_no_person(sources, name):
     assert train.isdisjoint(test)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("config", "size", "copies"), [("cross-view", 925, 0), ("cross-view-published", 1020, 95)])
 def test_ucla_copies(sources, config, size, copies):
     numbers = twins(whole(f"nw-ucla.{config}"))
