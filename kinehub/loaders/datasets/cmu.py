@@ -29,6 +29,7 @@ _STEP = 10  # the copy keeps every tenth frame
 _EXERCISE_STEP = 12  # the exercises have a label for every twelfth
 _FEWEST_FRAMES = 6
 _COPIES = (63, 73, 78, 84, 103, 105, 106, 117, 121, 122, 123, 139)  # subjects that repeat the trials of others
+_SAME_SESSION = {"78": "102"}  # 78 repeats 102, but for two trials of its own
 _SLOWER_THAN_LISTED = ("141", "143")  # gravity in their jumps and their step rates show 60 Hz
 _EXERCISES = (
     "jumping jack", "jog", "squat", "knee raise", "arm circle", "twist", "side reach", "box", "up down",
@@ -42,7 +43,7 @@ def _read(files: Files) -> Iterator[tuple[str, Clip]]:
     events = dict(_boundary_events(files)) | dict(_exercise_events(files))
     seen = set()
     for match in sorted(files.matching(_TRIAL), key=lambda match: int(match[2]) in _COPIES):
-        trial, subject = match.groups()
+        trial, subject = match[1], _SAME_SESSION.get(match[2], match[2])
         points = np.load(BytesIO(files[match[0]]))
         if len(points) < _FEWEST_FRAMES or points.tobytes() in seen:
             continue

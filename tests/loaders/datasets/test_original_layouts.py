@@ -59,7 +59,7 @@ def test_cad_pieces_are_joined_in_numerical_order_and_mirrored(load):
 
 def test_cmu_trials_have_rates_labels_and_events_but_no_copies(load):
     units = body(12, 20) / 0.0254 * 0.45
-    lengths = {"13_29": 12, "86_01": 11, "106_01": 10, "141_01": 10, "79_01": 9, "02_01": 5}
+    lengths = {"13_29": 12, "86_01": 11, "106_01": 10, "141_01": 10, "79_01": 9, "78_01": 8, "02_01": 5}
     files = {f"mocap_3djoints/{trial}.npy": npy(units[:length]) for trial, length in lengths.items()}
     files["CMU data.csv"] = 'Subject,Trial #,Motion Description,framerate\n79,1,"chop, wood",60\n141,1,Run,120\n'
     files["pose_clip.csv"] = "motion,action_type\n141_01,Run\n"
@@ -71,7 +71,9 @@ def test_cmu_trials_have_rates_labels_and_events_but_no_copies(load):
         "train/79_01": (6, "chop, wood", None),
         "train/141_01": (6, "Run", "run"),
         "test/86_01": (12, None, None),
+        "test/78_01": (12, None, None),
     }
+    assert clips["test/78_01"].subject == "s102"
     assert clips["test/86_01"].events == (Event("walk", 0, 4), Event("leg kick", 4, 11))
     assert clips["train/13_29"].events == (Event("jumping jack", 0, 6), Event("squat", 6, 12))
     assert at(clips["train/13_29"], "right_foot", 2) == [19, -3, 2]
