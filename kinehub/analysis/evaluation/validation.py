@@ -17,7 +17,7 @@ from kinehub.cards.contents import Contents
 from kinehub.cards.text import counted
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed, require_known
-from kinehub.core.folds import groups_of, make_folds, people_of, twins
+from kinehub.core.folds import groups_of, make_folds
 from kinehub.core.parallel.workers import run_all
 from kinehub.loaders.splits import splits_of
 from kinehub.zoo.base.classifier import require_classifier
@@ -145,7 +145,8 @@ def leave_out_inherited(model: Model, folded: LabelledFolds) -> None:
         return
     parent._require_fit()
     found = overlap(parent, folded.clips)
-    if found.seen.any() or found.shares_people or seen_by_parent(model, folded.clips):
+    known = origins(name for lesson in parent._lessons() for name in lesson.datasets)
+    if found.seen.any() or found.shares_people or known & origins(Contents.of({"": folded.clips}).sources):
         note = f"; starting from weights that saw this dataset ({found.people}){_seen_note(found.seen)}"
         folded.leave_out(found.seen, note)
     if not folded.splits:
@@ -272,25 +273,6 @@ def choose_split(splits: Mapping[str, Clips], split: str) -> Clips:
 def _seen_note(seen: np.ndarray, keep_seen: bool = False) -> str:
     verb = "including" if keep_seen else "left out"
     return f"; {verb} {counted(int(seen.sum()), 'clip')} that it learned from" if seen.any() else ""
-
-
-def split_protocol(train: Data, test: Data) -> str:
-    """What a given split keeps apart, as found in its clips."""
-    splits = Clips(train), Clips(test)
-    known, new = map(people_of, splits)
-    people = "people not stated" if not (known and new) else "same people" if known & new else "held-out people"
-    copies = twins(Clips(splits))
-    leaked = np.isin(copies[len(splits[0]) :], copies[: len(splits[0])]).sum()
-    return people + (f", {leaked} test clips also in training" if leaked else "")
-
-
-def seen_by_parent(model: Model, clips: Clips) -> list[str]:
-    """The datasets, in any config or revision, that both the clips and the training of the model's `init` draw on."""
-    parent = model.parent()
-    if parent is None:
-        return []
-    known = origins(name for lesson in parent._lessons() for name in lesson.datasets)
-    return sorted(known & origins(Contents.of({"": clips}).sources))
 
 
 def fit_fold(model: Any, inputs: Any, labels: np.ndarray, classes: np.ndarray, split: Split) -> tuple[Any, Tested]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from kinehub.core.errors import unknown
 from kinehub.core.files import PathLike
 from kinehub.hub.remote import Repo, is_repo_id
-from kinehub.hub.store import MODELS, name_and_revision, warn_of_namesake
+from kinehub.hub.store import MODELS, find_revision, name_and_revision, warn_of_namesake
 from kinehub.zoo.registry import ARCHITECTURES
 from kinehub.zoo.storage.files import CONFIG, WEIGHTS, read_config, revision_of_model
 
@@ -33,8 +33,8 @@ def model_folder(name: PathLike, revision: str | None = None) -> Path:
         if name in ARCHITECTURES:
             raise ValueError(f"{name!r} is an architecture, not trained weights. Use zoo.create({name!r}) and fit it.")
         raise unknown("model", os.fspath(name), [*list_models(), *ARCHITECTURES])
-    if revision is not None and not _revision(folder).startswith(revision):
-        raise unknown(f"revision of {name}", revision, [_revision(folder)])
+    if revision is not None:
+        find_revision(name, revision, [_revision(folder)])
     warn_of_namesake(name, folder, CONFIG)
     return folder
 
