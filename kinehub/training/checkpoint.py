@@ -1,8 +1,6 @@
 """The state of a training run between epochs, in one safetensors file."""
 
-import glob
 import json
-import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -53,8 +51,6 @@ class Checkpoint:
         for number, optimizer in enumerate(self.optimizers):
             groups |= {f"{number}.{index}": moments for index, moments in optimizer.state_dict()["state"].items()}
         tensors = {f"{group}/{name}": _plain(t) for group, named in groups.items() for name, t in named.items()}
-        for abandoned in self.path.parent.glob(f".partial-*/{glob.escape(self.path.name)}"):  # by a killed run
-            shutil.rmtree(abandoned.parent)
         with staged(self.path) as partial:
             metadata = {"run": self.run, "identity": self.identity, "losses": json.dumps(state.losses)}
             partial.write_bytes(safetensors.torch.save(tensors, metadata))

@@ -77,7 +77,7 @@ def video():
 
 line()
 video()
-skeletons = {"frames": 8, "epochs": 15, "batch_size": 12, "learning_rate": 0.02}
+skeletons = {"frames": 8, "epochs": 25, "batch_size": 24, "learning_rate": 0.02}
 outcome["hybrid"] = fitted("hybrid", clips, width=8, members=1, partner=0, **skeletons).score(test)
 outcome["st-gcn"] = fitted("st-gcn", clips, width=8, **skeletons).score(test)
 outcome["branching"] = fitted("branching", pairs, **skeletons).score(test)

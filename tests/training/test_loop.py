@@ -73,14 +73,6 @@ def test_the_moving_average_is_what_is_kept():
     assert module.weight.item() == pytest.approx(expected)
 
 
-def test_what_a_killed_run_had_half_written_is_cleared_away(tmp_path):
-    for holder, name in ((".partial-1", "run"), (".partial-2", "another")):
-        (tmp_path / holder).mkdir()
-        (tmp_path / holder / name).touch()
-    fitted(checkpoint=tmp_path / "run", epochs=1)
-    assert sorted(path.name for path in tmp_path.iterdir()) == [".partial-2", "run"]
-
-
 def test_a_folder_is_no_checkpoint(tmp_path):
     with pytest.raises(ValueError, match="is a folder"):
         fitted(checkpoint=tmp_path)
