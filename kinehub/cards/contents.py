@@ -29,21 +29,27 @@ class Contents:
 
     @classmethod
     def of(cls, splits: Mapping[str, Clips]) -> "Contents":
-        first, facts = next(iter(splits.values())), [clips.facts() for clips in splits.values()]
+        first, tables = next(iter(splits.values())), [clips.facts() for clips in splits.values()]
 
         def distinct(name: str) -> list:
-            columns = (table[name] if name == "license" else pc.list_flatten(table[name]) for table in facts)
+            columns = (table[name] if name == "license" else pc.list_flatten(table[name]) for table in tables)
             return list(dict.fromkeys(entry for column in columns for entry in column.unique().to_pylist()))
 
-        persons = {1: "one person"}.get(first.frame_shape[0], f"up to {first.frame_shape[0]} people")
+        persons = "one person" if first.frame_shape[0] == 1 else f"up to {first.frame_shape[0]} people"
         rates = [float(rate) for clips in splits.values() for rate in (clips.fps.min(), clips.fps.max())]
+        labels = Counter(label for clips in splits.values() for label in clips.labels if label is not None)
         return cls(
-            {name: _counts(clips) for name, clips in splits.items()},
-            dict(sorted(Counter(label for c in splits.values() for label in c.labels if label is not None).items())),
-            "speed profiles" if first.is_profile else f"{first.frame_shape[2]}D skeletons of {persons}",
-            list(first.joints), [min(rates), max(rates)], first.unit, first.up,
-            distinct("sources"), distinct("license"), distinct("history"),
-        )  # fmt: skip
+            splits={name: _counts(clips) for name, clips in splits.items()},
+            labels=dict(sorted(labels.items())),
+            kind="speed profiles" if first.is_profile else f"{first.frame_shape[2]}D skeletons of {persons}",
+            joints=list(first.joints),
+            fps=[min(rates), max(rates)],
+            unit=first.unit,
+            up=first.up,
+            sources=distinct("sources"),
+            licenses=distinct("license"),
+            steps=distinct("history"),
+        )
 
     @property
     def clips(self) -> int:

@@ -9,7 +9,21 @@ from kinehub.cards.text import render
 
 @dataclass(frozen=True)
 class About:
-    """What rows cannot tell about a dataset."""
+    """What rows cannot tell about a dataset, for its card.
+
+    Parameters
+    ----------
+    title, summary
+        The card's heading and its first paragraph.
+    makers, citation, homepage
+        Who recorded the data, how to cite it, and where it comes from.
+    terms
+        Its terms in words, in place of the rows' licences.
+    protocol
+        How the splits were chosen.
+    limits
+        What its users should know, a sentence each.
+    """
 
     title: str = ""
     summary: str = ""
@@ -29,7 +43,12 @@ def dataset_card(name: str, about: About, contents: Contents | None = None, revi
         "pretty_name": about.title or name,
         **terms.hub_license(contents.licenses if contents else ()),
         "task_categories": ["other"],
-        "tags": ["kinehub", "human-movement", "timeseries", *["synthetic"] * bool(contents and contents.synthetic)],
+        "tags": [
+            "kinehub",
+            "human-movement",
+            "timeseries",
+            *(["synthetic"] if contents and contents.synthetic else []),
+        ],
         "configs": [{"config_name": "default", "data_files": files}] if files else None,
     }
     return render("dataset.md", metadata, name=name, about=about, data=contents, revision=revision, terms=terms)

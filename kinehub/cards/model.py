@@ -25,10 +25,20 @@ class Evaluation:
 
 
 def model_card(
-    name: str, architecture: str, summary: str, settings: dict[str, Any], joints: Sequence[str],
-    training: Contents, evaluations: Sequence[Evaluation], command: str, limits: Sequence[str],
-    dataset: str = "", parent: str = "", license: str | None = None, views: Sequence[str] = (),
-) -> str:  # fmt: skip
+    name: str,
+    architecture: str,
+    summary: str,
+    settings: dict[str, Any],
+    joints: Sequence[str],
+    training: Contents,
+    evaluations: Sequence[Evaluation],
+    command: str,
+    limits: Sequence[str],
+    dataset: str = "",
+    parent: str = "",
+    license: str | None = None,
+    views: Sequence[str] = (),
+) -> str:
     """The card in Markdown. `dataset` and `parent` are what it was trained on and started from, as name@revision.
 
     A model with `views` takes a video of each, and the joints are its output.
@@ -45,11 +55,24 @@ def model_card(
         "model-index": [{"name": name, "results": results}] if results else None,
     }
     return render(
-        "model.md", metadata, name=name, architecture=architecture, summary=summary, settings=settings, joints=joints,
-        data=training, evaluations=evaluations, command=command, limits=limits, terms=terms,
-        dataset=dataset, parent=parent, license=license, views=views,
+        "model.md",
+        metadata,
+        name=name,
+        architecture=architecture,
+        summary=summary,
+        settings=settings,
+        joints=joints,
+        data=training,
+        evaluations=evaluations,
+        command=command,
+        limits=limits,
+        terms=terms,
+        dataset=dataset,
+        parent=parent,
+        license=license,
+        views=views,
         arguments="".join(f", {key}={value!r}" for key, value in settings.items()),
-    )  # fmt: skip
+    )
 
 
 def _result(figure: Evaluation) -> dict[str, Any]:

@@ -79,16 +79,6 @@ def staged(target: Path) -> Iterator[Path]:
         flush(target.parent)
 
 
-@contextmanager
-def sole_writer(folder: Path, lock: Path) -> Iterator[None]:
-    """One writer in the folder at a time, who clears away what killed writers had staged."""
-    lock.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(lock):
-        for abandoned in folder.glob(".partial-*"):
-            shutil.rmtree(abandoned, ignore_errors=True)
-        yield
-
-
 def cached(path: Path, write: Callable[[Path], object]) -> Path:
     """A file in the cache, which `write` makes if it is missing or has been touched since it was made."""
     if not is_cached(path):

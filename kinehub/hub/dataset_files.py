@@ -40,7 +40,7 @@ class Manifest:
         try:
             fields = json.loads((folder / MANIFEST).read_bytes())
             check_format(fields.pop("format_version"), FORMAT_VERSION, folder)
-            return cls(**fields | {"about": About(**fields["about"]), "contents": Contents(**fields["contents"])})
+            return cls(about=About(**fields.pop("about")), contents=Contents(**fields.pop("contents")), **fields)
         except (json.JSONDecodeError, UnicodeDecodeError, AttributeError, KeyError, TypeError) as error:
             raise _damaged(folder / MANIFEST, error) from error
 
@@ -69,7 +69,7 @@ def write_dataset(folder: Path, splits: Mapping[str, Clips], manifest: Manifest)
             writer.write_table(table.cast(writer.schema))
         if writer:
             writer.close()
-    contents = replace(manifest.contents, sources=manifest.contents.sources + own * is_origin)
+    contents = replace(manifest.contents, sources=manifest.contents.sources + (own if is_origin else []))
     replace(manifest, contents=contents).write(folder)
 
 
@@ -78,9 +78,13 @@ def _writer(path: Path, columns: pa.Schema) -> pq.ParquetWriter:
     depths = {"positions": 4, "confidence": 3}
     leaves = [name + ".list.element" * depths.get(name, 1) for name in schema.PER_FRAME if name in columns.names]
     return pq.ParquetWriter(
-        path, Features.from_arrow_schema(columns).arrow_schema,
-        compression="zstd", use_dictionary=False, use_byte_stream_split=leaves, write_page_checksum=True,
-    )  # fmt: skip
+        path,
+        Features.from_arrow_schema(columns).arrow_schema,
+        compression="zstd",
+        use_dictionary=False,
+        use_byte_stream_split=leaves,
+        write_page_checksum=True,
+    )
 
 
 def open_split(folder: Path, split: str) -> Dataset:

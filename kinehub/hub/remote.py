@@ -34,21 +34,41 @@ class NotOnHub(ValueError):
 
 @dataclass(frozen=True)
 class Push:
-    """What left the machine. After a dry run, which has no `commit`, what would have."""
+    """What left the machine, or after a dry run what would have.
+
+    Attributes
+    ----------
+    repo_id, revision, tag, private
+        The repository, the version's names in it, and whether it is private.
+    files
+        The size of each file, in bytes.
+    card
+        The text of README.md.
+    replaced
+        The texts that held a path or the user's name, and what went in place of each.
+    commit, url
+        The commit on the Hub and its address, or None after a dry run.
+    columns, withheld
+        A dataset's columns that go, and those that stay.
+    numbered
+        For each numbered column, what went in place of each name.
+    seconds_sent, seconds_filmed
+        The length of the video that goes, and of the files that it was cut from.
+    """
 
     repo_id: str
     revision: str
     tag: str | None
     private: bool
-    files: dict[str, int]  # the size of each in bytes
+    files: dict[str, int]
     card: str = field(repr=False)
-    replaced: dict[str, str] = field(repr=False)  # texts that held a path or the user's name, and what went instead
+    replaced: dict[str, str] = field(repr=False)
     commit: str | None = None
     url: str | None = None
-    columns: list[str] = field(default_factory=list)  # of a dataset, those that go
-    withheld: list[str] = field(default_factory=list)  # and those that stay
-    numbered: dict[str, dict[str, str]] = field(default_factory=dict, repr=False)  # by column, what went for each name
-    seconds_sent: float = 0.0  # of video
+    columns: list[str] = field(default_factory=list)
+    withheld: list[str] = field(default_factory=list)
+    numbered: dict[str, dict[str, str]] = field(default_factory=dict, repr=False)
+    seconds_sent: float = 0.0
     seconds_filmed: float = 0.0
 
 

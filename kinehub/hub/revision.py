@@ -20,8 +20,8 @@ def revision_of(splits: Mapping[str, Clips]) -> str:
     for split, clips in sorted(splits.items()):
         columns: dict = defaultdict(sha256)
         for part in progress(clips.parts(), f"Hashing {split}"):
-            batch, facts = part.batch(), without_paths(part.facts()).drop_columns("sources").to_pydict()
-            for name, entries in (facts | {"\0frames": batch.lengths.tolist()}).items():
+            batch, metadata = part.batch(), without_paths(part.facts()).drop_columns("sources").to_pydict()
+            for name, entries in (metadata | {"\0frames": batch.lengths.tolist()}).items():
                 columns[name].update(json.dumps(entries, separators=(",", ":"), default=str)[1:-1].encode() + b",")
             for name, array in {"\0values": batch.values, "\0confidence": batch.confidence}.items():
                 if array is not None:

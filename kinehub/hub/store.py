@@ -4,6 +4,7 @@ import filecmp
 import json
 import os
 import re
+import shutil
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -11,8 +12,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from filelock import FileLock
+
 from kinehub.core.errors import listed, unknown
-from kinehub.core.files import clear_abandoned, flush, scratch_folder, sole_writer, staged
+from kinehub.core.files import clear_abandoned, flush, scratch_folder, staged
 from kinehub.core.home import home, is_writable
 
 _NAME = re.compile(r"[a-z0-9]([a-z0-9._-]{0,94}[a-z0-9])?")
@@ -166,7 +169,10 @@ class Shelf:
         for shelf in (DATASETS, MODELS):
             for folder in {partial.parent for partial in shelf.root.glob("*/.partial-*")}:
                 clear_abandoned(folder)
-        with sole_writer(self.root / name, self.root / ".locks" / name):
+        (self.root / ".locks").mkdir(parents=True, exist_ok=True)
+        with FileLock(self.root / ".locks" / name):
+            for abandoned in (self.root / name).glob(".partial-*"):  # no other writer of this name is alive
+                shutil.rmtree(abandoned, ignore_errors=True)
             yield
 
     def _logged(self, name: str) -> list[dict[str, str]]:

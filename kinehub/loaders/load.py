@@ -29,11 +29,32 @@ def load_dataset(
     source: Sources | None = None,
     streaming: bool = False,
 ) -> Any:
-    """A `DatasetDict`, or the `Dataset` of one `split`.
+    """Load a dataset by name. A public one is fetched or built on first use.
 
-    `name` is a built-in name, a saved name, a folder, or `owner/name` on the Hugging Face Hub; `"name.config"` is
-    short for a name and a config. `source` is a folder or archive of the makers' files. `revision` picks a version
-    instead of the latest. With `streaming`, rows come one by one, and from the Hub only as they are needed.
+    Parameters
+    ----------
+    name
+        A built-in name, a saved name, a folder, or `owner/name` on the Hugging Face Hub.
+    config
+        A variant of a public dataset. `"name.config"` says the same.
+    split
+        The one split to load, such as `train`.
+    revision
+        A version other than the latest. `"name@revision"` says the same.
+    source
+        For a public dataset, a folder or archive of the makers' files, or a list of them.
+    streaming
+        Give rows one by one, and fetch them from the Hub only as they are needed.
+
+    Returns
+    -------
+    datasets.DatasetDict or datasets.Dataset
+        All the splits, or the chosen one, with a row per clip. With `streaming`, their iterable forms.
+
+    Examples
+    --------
+    >>> load_dataset("demo-exercises", split="test")[0]["unit"]
+    'm'
     """
     folder, repo = _locate(name, config, revision, source)
     known = _splits_in(folder)
@@ -54,7 +75,18 @@ def load_dataset(
 
 
 def list_datasets() -> list[str]:
-    """The embedded, built-in and saved names."""
+    """List the names that `load_dataset` takes.
+
+    Returns
+    -------
+    list of str
+        The embedded, public and saved datasets, in that order.
+
+    Examples
+    --------
+    >>> "demo-exercises" in list_datasets()
+    True
+    """
     return [*embedded_names(), *BUILTINS, *(name for name in DATASETS.names() if not is_reserved(name))]
 
 
@@ -88,13 +120,14 @@ def _locate(
         remedy = f"For a split, write split={config!r}." if config in ("train", "test") else "Leave it out."
         raise ValueError(f"Only the public datasets take a config or a source, and {name} is not one. {remedy}")
     if is_repo_id(name):
-        return (repo := Repo("dataset", str(name), MANIFEST)).fetch_index(revision), repo
+        repo = Repo("dataset", str(name), MANIFEST)
+        return repo.fetch_index(revision), repo
     if is_named and name not in embedded_names():
-        warn_of_namesake(name, folder := DATASETS.folder(str(name), revision), MANIFEST)
-        return folder, None
-    folder = EMBEDDED / name if is_named else Path(name).expanduser()
-    if revision is not None:
-        find_revision(name, revision, [Manifest.read(folder).revision])
+        folder = DATASETS.folder(str(name), revision)
+    else:
+        folder = EMBEDDED / name if is_named else Path(name).expanduser()
+        if revision is not None:
+            find_revision(name, revision, [Manifest.read(folder).revision])
     warn_of_namesake(name, folder, MANIFEST)
     return folder, None
 
@@ -123,6 +156,7 @@ def _builtin_folder(name: str, config: str, stored: str, revision: str | None, s
     is_there = versions and DATASETS.folder(stored).exists()  # people delete folders to make room
     if source is not None or not is_there or Manifest.read(DATASETS.folder(stored)).edition != spec.edition:
         folder = publish(stored, spec.build(name, config, source), spec.describe(config), spec.edition)
-        if (manifest := Manifest.read(folder)).edition != spec.edition:  # a new edition, which left these rows alone
+        manifest = Manifest.read(folder)
+        if manifest.edition != spec.edition:  # a new edition, which left these rows alone
             replace(manifest, about=spec.describe(config), edition=spec.edition).write(folder)
     return DATASETS.folder(stored, revision)

@@ -17,7 +17,24 @@ from kinehub.loaders.splits import splits_of
 
 
 def save_dataset(data: Data, name: str, about: About | None = None) -> str:
-    """Store a new immutable version and return its revision. Data without splits becomes the split `train`."""
+    """Store data as a new immutable version, which becomes the latest of its name.
+
+    Saving equal rows again makes no copy, and repairs that version if it is damaged.
+
+    Parameters
+    ----------
+    data
+        Clips, which become the split `train`, or a dictionary of splits.
+    name
+        Lower-case letters, digits, `.`, `_` and `-`.
+    about
+        The description for its card, as a `kinehub.cards.dataset.About`.
+
+    Returns
+    -------
+    str
+        The revision: twelve hex digits that depend only on the rows.
+    """
     check_dataset_name(name)
     stored = Manifest.read(publish(name, splits_of(data), about or About()))
     if about is not None and replace(stored, about=about).card() != stored.card():

@@ -71,6 +71,7 @@ def target(request, few, models, tmp_path):
 
 
 @pytest.mark.parametrize(("how", "code"), [(kill, KILLED), (no_space, OS_ERROR)])
+@pytest.mark.slow
 def test_a_save_stopped_at_any_step_leaves_a_whole_version(target, how, code):
     (save, held), seen = target, []
     for step in count():
@@ -102,6 +103,7 @@ def test_a_write_that_fails_or_dies_halfway_through_a_file_loses_nothing(target,
     assert (wait(start(cramped)), held("lab")) == (code, 0)
 
 
+@pytest.mark.slow
 def test_writers_at_once_lose_no_version(few, models, tmp_path):
     def write(writer):
         for turn in range(3):
@@ -114,6 +116,7 @@ def test_writers_at_once_lose_no_version(few, models, tmp_path):
     assert zoo.load(tmp_path / "model").mixtures in (8, 9)
 
 
+@pytest.mark.slow
 def test_a_killed_removal_leaves_no_half_version(few):
     for step in count():
         first, _ = (save_dataset(few[:size], name := f"n{step}") for size in (1, 2))

@@ -21,6 +21,8 @@ from kinehub.hub.revision import revision_of
 from kinehub.hub.video_files import without_paths
 from kinehub.transforms import Legendre, Profile, Resample
 
+pytestmark = pytest.mark.slow
+
 ARCHITECTURES = zoo.list_architectures()
 KINDS = ["skeletons", "pairs-in-pixels", "profiles", "videos"]
 ON_PROFILES = {"arima", "lstm", "gru", "cnn", "cvae", "cgan", "cwgan", "cvq-vae", "flow"}

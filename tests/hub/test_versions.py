@@ -60,6 +60,7 @@ def test_lineage_goes_back_to_the_recordings(few, cli):
     ]
 
 
+@pytest.mark.slow
 def test_fine_tuned_weights_name_their_parent_but_not_its_path(few, cli, tmp_path):
     save_dataset(Profile("right_wrist").transform(few), "wrists")
     cli("train", "cvae", "wrists", "--out", tmp_path / "base", "--set", "epochs=1")

@@ -22,19 +22,35 @@ from kinehub.zoo.storage.files import WEIGHTS
 
 
 def difference(old: str, new: str, kind: str | None = None) -> dict[str, Any]:
-    """What changed from one version to another, each given as `name@revision`. Empty if nothing did.
+    """Find what changed from one version of a dataset or a model to another.
 
-    `facts` maps what differs to its old and new value. `added`, `removed` and `changed` list a dataset's clips as
-    `split/id`, or a model's arrays; `changed` says what changed in each.
+    Parameters
+    ----------
+    old, new
+        The versions, each as `name@revision`, or as a name for its latest.
+    kind
+        `dataset` or `model`, where one of each has the name.
+
+    Returns
+    -------
+    dict
+        `facts` maps each count or setting that differs to its old and new value. `added`, `removed` and `changed`
+        list a dataset's clips as `split/id`, or a model's arrays; `changed` says what changed in each. Empty entries
+        are left out.
+
+    Examples
+    --------
+    >>> difference("quick.ui-prmd", "quick.ui-prmd")
+    {}
     """
-    read = _model_parts if kind_of(old, kind) == "model" else _dataset_parts
-    (facts, parts), (new_facts, new_parts) = read(old), read(new)
-    pairs = {key: (part, new_parts[key]) for key, part in parts.items() if key in new_parts}
+    read = _model_items if kind_of(old, kind) == "model" else _dataset_items
+    (metadata, items), (new_metadata, new_items) = read(old), read(new)
+    changes = {key: list(_changes(item, new_items[key])) for key, item in items.items() if key in new_items}
     found = {
-        "facts": _changes(facts, new_facts),
-        "added": [key for key in new_parts if key not in parts],
-        "removed": [key for key in parts if key not in new_parts],
-        "changed": {key: list(changes) for key, pair in pairs.items() if (changes := _changes(*pair))},
+        "facts": _changes(metadata, new_metadata),
+        "added": [key for key in new_items if key not in items],
+        "removed": [key for key in items if key not in new_items],
+        "changed": {key: columns for key, columns in changes.items() if columns},
     }
     return {key: value for key, value in found.items() if value}
 
@@ -43,41 +59,47 @@ def _changes(old: dict[str, Any], new: dict[str, Any]) -> dict[str, list[Any]]:
     return {key: [old.get(key), new.get(key)] for key in old | new if old.get(key) != new.get(key)}
 
 
-def _facts_of(contents: Contents) -> dict[str, Any]:
-    facts = {key: value for key, value in vars(contents).items() if key not in ("splits", "labels")}
+def _metadata_of(contents: Contents) -> dict[str, Any]:
+    metadata = {key: value for key, value in vars(contents).items() if key not in ("splits", "labels")}
     counts = {f"{key} in {split}": n for split, counts in contents.splits.items() for key, n in counts.items()}
-    return counts | {f"clips labelled {label}": count for label, count in contents.labels.items()} | facts
+    return counts | {f"clips labelled {label}": count for label, count in contents.labels.items()} | metadata
 
 
-def _model_parts(name: str) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
+def _model_items(name: str) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
     model = load(name)
-    facts = {"architecture": model.architecture, "dataset": model.dataset_, "started from": model.parent_}
-    facts |= {f"setting {key}": repr(value) for key, value in stored_settings(model).items()}
-    facts |= {f"{figure.metric} ({figure.protocol})": figure.value for figure in model.evaluations_}
+    metadata: dict[str, Any] = {
+        "architecture": model.architecture,
+        "dataset": model.dataset_,
+        "started from": model.parent_,
+    }
+    metadata |= {f"setting {key}": repr(value) for key, value in stored_settings(model).items()}
+    metadata |= {f"{figure.metric} ({figure.protocol})": figure.value for figure in model.evaluations_}
     arrays = safetensors.numpy.load_file(model_folder(name) / WEIGHTS)
-    parts = {key: {"shape": array.shape, "values": _digest(array)} for key, array in sorted(arrays.items())}
-    return facts | _facts_of(model.training_), parts
+    items = {key: {"shape": array.shape, "values": _digest(array)} for key, array in sorted(arrays.items())}
+    return metadata | _metadata_of(model.training_), items
 
 
-def _dataset_parts(name: str) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
-    parts: dict[str, dict[str, Any]] = {}
+def _dataset_items(name: str) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
+    items: dict[str, dict[str, Any]] = {}
     repeats: Counter[str] = Counter()
     for split, clips in splits_of(load_dataset(name)).items():
         for part in progress(clips.parts(), f"Reading {split}"):
             for row in _rows(part):
-                repeats[key := f"{split}/{row['id']}"] += 1
-                parts[key if repeats[key] == 1 else f"{key} ({repeats[key]})"] = row
+                key = f"{split}/{row['id']}"
+                repeats[key] += 1
+                items[key if repeats[key] == 1 else f"{key} ({repeats[key]})"] = row
     manifest = dataset_manifest(name)
-    facts = _facts_of(manifest.contents)
-    facts["sources"] = [source for source in facts["sources"] if not source.endswith(manifest.revision)]
-    return facts, parts
+    metadata = _metadata_of(manifest.contents)
+    metadata["sources"] = [source for source in metadata["sources"] if not source.endswith(manifest.revision)]
+    return metadata, items
 
 
 def _rows(clips: Clips) -> list[dict[str, Any]]:
     """Each row's columns as short texts. `sources` is left out, since it may name the version itself."""
-    batch, facts = clips.batch(), without_paths(clips.facts()).drop_columns("sources").to_pylist()
+    batch, metadata = clips.batch(), without_paths(clips.facts()).drop_columns("sources").to_pylist()
     rows = [
-        {key: intern(json.dumps(value, default=str)) for key, value in row.items()} | {"id": row["id"]} for row in facts
+        {key: intern(json.dumps(value, default=str)) for key, value in row.items()} | {"id": row["id"]}
+        for row in metadata
     ]
     for key, array in {"values": batch.values, "confidence": batch.confidence}.items():
         if array is not None:

@@ -18,15 +18,25 @@ from kinehub.zoo.registry import ARCHITECTURES
 from kinehub.zoo.storage.files import CONFIG, WEIGHTS, read_config
 
 _DATASET_COLUMNS = {
-    "dataset": pl.String, "status": pl.String, "clips": pl.Int64, "classes": pl.Int64, "versions": pl.Int64,
+    "dataset": pl.String,
+    "status": pl.String,
+    "clips": pl.Int64,
+    "classes": pl.Int64,
+    "versions": pl.Int64,
     "title": pl.String,
-}  # fmt: skip
+}
 _FIGURE = {"dataset": pl.String, "protocol": pl.String, "metric": pl.String, "value": pl.Float64, "clips": pl.Int64}
 _MODEL_COLUMNS: dict[str, Any] = {
-    "model": pl.String, "task": pl.String, "data": pl.String, "trained_on": pl.String, "size_mb": pl.Float64,
-    "labels": pl.List(pl.String), "joints": pl.List(pl.String), "figures": pl.List(pl.Struct(_FIGURE)),
+    "model": pl.String,
+    "task": pl.String,
+    "data": pl.String,
+    "trained_on": pl.String,
+    "size_mb": pl.Float64,
+    "labels": pl.List(pl.String),
+    "joints": pl.List(pl.String),
+    "figures": pl.List(pl.Struct(_FIGURE)),
     "fault": pl.String,
-}  # fmt: skip
+}
 
 
 def dataset_names() -> list[str]:
@@ -36,7 +46,13 @@ def dataset_names() -> list[str]:
 
 
 def dataset_table() -> pl.DataFrame:
-    """A row per dataset, with the counts of those that have been fetched."""
+    """List the datasets, with the counts of those that are on this machine.
+
+    Returns
+    -------
+    polars.DataFrame
+        A row per dataset: `dataset`, `status`, `clips`, `classes`, `versions` and `title`.
+    """
     return pl.DataFrame(map(_dataset_row, dataset_names()), _DATASET_COLUMNS)
 
 
@@ -50,10 +66,13 @@ def _dataset_row(name: str) -> dict[str, Any]:
         return {"dataset": name, "status": f"damaged: {error}"}
     contents = manifest.contents
     return {
-        "dataset": name, "status": "ready, synthetic" if contents.synthetic else "ready", "clips": contents.clips,
-        "classes": len(contents.labels), "versions": len(DATASETS.versions(name)) or 1,
+        "dataset": name,
+        "status": "ready, synthetic" if contents.synthetic else "ready",
+        "clips": contents.clips,
+        "classes": len(contents.labels),
+        "versions": len(DATASETS.versions(name)) or 1,
         "title": manifest.about.title or contents.kind,
-    }  # fmt: skip
+    }
 
 
 def datasets_with(label: str, kind: str) -> list[str]:
@@ -72,13 +91,14 @@ def clip_table(clips: Clips) -> pl.DataFrame:
 def matching(table: pl.DataFrame, labels: list[str], subjects: list[str], part_of_id: str = "") -> pl.DataFrame:
     """The rows of `clip_table` that pass each filter that is not empty."""
     tests = [pl.col(name).is_in(wanted) for name, wanted in (("label", labels), ("subject", subjects)) if wanted]
-    return table.filter(True, *tests, *[pl.col("id").str.contains(part_of_id, literal=True)] * bool(part_of_id))
+    return table.filter(*tests, pl.col("id").str.contains(part_of_id, literal=True))
 
 
 def find_clip(splits: Mapping[str, Clips], name: str) -> tuple[str, int]:
     """The split and row of the clip with an id. The split `test` is searched first."""
-    for split in sorted(splits, key="test".__ne__):
-        if len(rows := np.flatnonzero(splits[split].ids == name)):
+    for split in sorted(splits, key=lambda split: split != "test"):
+        rows = np.flatnonzero(splits[split].ids == name)
+        if len(rows):
             return split, int(rows[0])
     raise ValueError(f"The dataset holds no clip {name!r}.")
 
@@ -89,7 +109,14 @@ def pinned(dataset: str) -> str:
 
 
 def model_table() -> pl.DataFrame:
-    """A row per shipped or saved model, with its card's `figures`. One that cannot be read has only a `fault`."""
+    """List the shipped and saved models, without loading their weights.
+
+    Returns
+    -------
+    polars.DataFrame
+        A row per model: `model`, `task`, `data`, `trained_on`, `size_mb`, `labels`, `joints` and its card's
+        `figures`. One that cannot be read has only a `fault`.
+    """
     return pl.DataFrame(map(_model_row, list_models()), _MODEL_COLUMNS)
 
 
@@ -115,14 +142,19 @@ def classifiers_for(clip: Clip) -> list[str]:
 
 def _model_row(name: str) -> dict[str, Any]:
     try:
-        config = read_config((folder := model_folder(name)) / CONFIG)
+        folder = model_folder(name)
+        config = read_config(folder / CONFIG)
         state, entry = config["state"], ARCHITECTURES.get(config["class"])
         training = state["training_"]["settings"]
         return {
-            "model": name, "task": entry.partition("s.")[0] if isinstance(entry, str) else "classifier",
-            "data": training["kind"], "trained_on": state.get("dataset_") or ", ".join(training["sources"]),
-            "size_mb": (folder / WEIGHTS).stat().st_size / 1e6, "labels": list(training["labels"]["dict"]),
-            "joints": training["joints"], "figures": [figure["settings"] for figure in state["evaluations_"]],
-        }  # fmt: skip
+            "model": name,
+            "task": entry.partition("s.")[0] if isinstance(entry, str) else "classifier",
+            "data": training["kind"],
+            "trained_on": state.get("dataset_") or ", ".join(training["sources"]),
+            "size_mb": (folder / WEIGHTS).stat().st_size / 1e6,
+            "labels": list(training["labels"]["dict"]),
+            "joints": training["joints"],
+            "figures": [figure["settings"] for figure in state["evaluations_"]],
+        }
     except (ValueError, OSError, LookupError, TypeError) as error:
         return {"model": name, "fault": f"{name} cannot be read: {error}"}

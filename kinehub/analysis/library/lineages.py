@@ -9,7 +9,25 @@ from kinehub.zoo.catalogue import list_models, load, pinned_name
 
 
 def lineage(name: str, kind: str | None = None) -> dict[str, Any]:
-    """A tree of `name`, `kind`, `steps` and `parents`. It goes back as far as the store and kinehub's own names do."""
+    """Trace where a dataset or a model came from, as far as the store and kinehub's own names go.
+
+    Parameters
+    ----------
+    name
+        A name, `name@revision`, a folder or `owner/name`.
+    kind
+        `dataset` or `model`, where one of each has the name.
+
+    Returns
+    -------
+    dict
+        Its `name`, `kind` and `steps`, and its `parents`, each of which is such a dictionary.
+
+    Examples
+    --------
+    >>> lineage("quick.ui-prmd")["steps"][-1]
+    'fitted as quick'
+    """
     return _lineage(name, kind_of(name, kind), ())
 
 
@@ -19,21 +37,21 @@ def _lineage(name: str, kind: str, seen: tuple[str, ...]) -> dict[str, Any]:
         steps = [f"fitted as {model.architecture}"]
         if not model.dataset_:
             steps = [*model.training_.steps, *steps]
-        parents = [(model.parent_, "model")] * bool(model.parent_)
+        parents = [(model.parent_, "model")] if model.parent_ else []
         parents += [(source, "dataset") for source in ([model.dataset_] if model.dataset_ else model.training_.sources)]
     else:
         manifest = dataset_manifest(name)
         name, steps = f"{manifest.name}@{manifest.revision}", manifest.contents.steps
         parents = [(source, "dataset") for source in manifest.contents.sources if source != name]
     seen = (*seen, name)
-    return {
-        "name": name, "kind": kind, "steps": steps,
-        "parents": [
-            _lineage(*parent, seen) if parent[0] not in seen and _is_here(*parent)
-            else {"name": parent[0], "kind": parent[1], "steps": [], "parents": []}
-            for parent in parents
-        ],
-    }  # fmt: skip
+    branches = [_branch(parent, parent_kind, seen) for parent, parent_kind in parents]
+    return {"name": name, "kind": kind, "steps": steps, "parents": branches}
+
+
+def _branch(name: str, kind: str, seen: tuple[str, ...]) -> dict[str, Any]:
+    if name not in seen and _is_here(name, kind):
+        return _lineage(name, kind, seen)
+    return {"name": name, "kind": kind, "steps": [], "parents": []}
 
 
 def _is_here(name: str, kind: str) -> bool:

@@ -8,7 +8,22 @@ from kinehub.hub.store import DATASETS, MODELS
 
 
 def remove_version(name: str, kind: str | None = None, everything: bool = False) -> list[str]:
-    """Delete `name@revision` from the store, or a name's only version, or with `everything` all. Returns what went."""
+    """Delete a version from the store. Folders, shipped files and the Hub are never touched.
+
+    Parameters
+    ----------
+    name
+        `name@revision`, with at least six characters of the revision, or a name that has only one version.
+    kind
+        `dataset` or `model`, where one of each has the name.
+    everything
+        Delete every version of the name.
+
+    Returns
+    -------
+    list of str
+        What was deleted, each as `name@revision`.
+    """
     base, at, revision = name.partition("@")
     if kind is None and not any(shelf.versions(base) for shelf in SHELVES.values()):
         raise unknown("saved dataset or model", base, [*DATASETS.names(), *MODELS.names()])

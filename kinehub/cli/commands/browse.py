@@ -26,7 +26,8 @@ def list_all(as_json: AsJson = False) -> None:
         return print_json(names | {"versions": versions})
 
     def line(kind: str, name: str) -> str:
-        if not (saved := versions.get(kind, {}).get(name)):
+        saved = versions.get(kind, {}).get(name)
+        if not saved:
             return name
         count = counted(len(saved), "version")
         return f"{name:{max(map(len, names[kind]))}}  {saved[-1]['revision']}  {saved[-1]['saved'][:10]}  {count}"
@@ -60,22 +61,22 @@ def info(
         return (
             print_json(changes) if as_json else _print_difference(changes, "clips" if kind == "dataset" else "arrays")
         )
-    facts: dict[str, Any] = {"name": base, "kind": kind}
+    shown: dict[str, Any] = {"name": base, "kind": kind}
     if kind == "model":
         model = open_model(name)
-        facts["card"] = model.card(base if is_repo_id(base) else Path(base).name)
-        facts["evaluations"] = [asdict(figure) for figure in model.evaluations_]
+        shown["card"] = model.card(base if is_repo_id(base) else Path(base).name)
+        shown["evaluations"] = [asdict(figure) for figure in model.evaluations_]
     else:
-        facts["card"] = describe_dataset(base, revision=revision)
-    facts["versions"] = SHELVES[kind].versions(base)
-    facts["lineage"] = lineage(name, kind) if kind == "model" or is_fetched(base) else None
+        shown["card"] = describe_dataset(base, revision=revision)
+    shown["versions"] = SHELVES[kind].versions(base)
+    shown["lineage"] = lineage(name, kind) if kind == "model" or is_fetched(base) else None
     if as_json:
-        return print_json(facts)
-    lines = [body(facts["card"])]
-    if facts["versions"]:
-        lines += ["\n## Versions\n", *(f"- {each['revision']}, saved {each['saved']}" for each in facts["versions"])]
-    if facts["lineage"]:
-        lines += ["\n## Lineage\n", *_tree(facts["lineage"])]
+        return print_json(shown)
+    lines = [body(shown["card"])]
+    if shown["versions"]:
+        lines += ["\n## Versions\n", *(f"- {each['revision']}, saved {each['saved']}" for each in shown["versions"])]
+    if shown["lineage"]:
+        lines += ["\n## Lineage\n", *_tree(shown["lineage"])]
     return typer.echo("\n".join(map(printable, "\n".join(lines).split("\n"))))
 
 

@@ -37,10 +37,12 @@ class Selection:
         withheld = own.difference(allowed or ()) if public or allowed is not None else set()
 
         words = _PLAIN_WORDS.union(*map(_words, _distinct(splits, "label")))
-        numbered, private_names = {}, {}
+        numbered = {}
+        private_names: dict[str, str] = {}
         for column in [column for column in _STAND_INS if public and column not in (allowed or ())]:
             names = _distinct(splits, column)
-            if telling := [name for name in names if not _is_code(name, words)]:
+            telling = [name for name in names if not _is_code(name, words)]
+            if telling:
                 numbered[column] = _numbers(names, _STAND_INS[column])
                 private_names = {name: numbered[column][name] for name in telling} | private_names
         return cls(

@@ -33,12 +33,12 @@ def names_in(clips: Clips) -> set[str]:
 
 def scrubbed(clips: Clips, scrubber: Scrubber) -> Clips:
     """The clips without anything of this machine."""
-    facts = without_paths(clips.facts())
+    metadata = without_paths(clips.facts())
     changed: dict[str, pa.Array] = {}
-    for name in facts.column_names:
+    for name in metadata.column_names:
         clean = scrubber.paths if name in _WORDS else scrubber.text
-        if any(clean(text) != text for text in _texts(facts[name])):
-            changed[name] = pa.array(map_texts(clean, facts[name].to_pylist()), facts[name].type)
+        if any(clean(text) != text for text in _texts(metadata[name])):
+            changed[name] = pa.array(map_texts(clean, metadata[name].to_pylist()), metadata[name].type)
     if "videos" in changed:  # the files are copied from their paths, which are not stored
         pairs = zip(changed["videos"].to_pylist(), clips.facts()["videos"].to_pylist(), strict=True)
         rows = [[old | new for new, old in zip(a or (), b or (), strict=True)] for a, b in pairs]
