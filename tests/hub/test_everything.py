@@ -14,7 +14,7 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from kinehub import Clips, push_dataset, zoo
+from kinehub import Clips, load_dataset, push_dataset, zoo
 from kinehub.core.clip import Event
 from kinehub.core.videos import Video
 from kinehub.hub.revision import revision_of
@@ -125,6 +125,7 @@ def trip(data, connect, stranger, tmp_path_factory):
         for kind in KINDS:
             push_dataset(data[kind], f"lab/{kind}", tag="v1")
         push_dataset(data["skeletons"], "lab/stream")
+        data["pushed videos"] = Clips(load_dataset("lab/videos", split="train"))  # which were cut and encoded anew
         for name in ARCHITECTURES:
             try:
                 fitted[name] = tiny(name).fit(data[kind_for(name)])
@@ -150,7 +151,8 @@ def model(trip, name):
 
 @pytest.mark.parametrize("name", ARCHITECTURES)
 def test_a_pushed_model_gives_identical_results(trip, data, name, model):
-    np.testing.assert_equal(trip[1][name], outputs(model, data[kind_for(name)]))
+    clips = data["pushed videos" if name in ON_VIDEOS else kind_for(name)]
+    np.testing.assert_equal(trip[1][name], outputs(model, clips))
 
 
 @pytest.mark.parametrize("name", ARCHITECTURES)

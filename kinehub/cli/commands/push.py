@@ -81,4 +81,5 @@ def _print_plan(plan: "Push") -> None:
     for title, texts in (changes | {"Texts with a path or your user name": plan.replaced}).items():
         if texts:
             examples = [{"here": old, "sent as": new} for old, new in list(texts.items())[:_EXAMPLES]]
-            print_table(examples, f"\n{title}: {len(texts)}")
+            typer.echo(f"\n{title}: {len(texts)}")
+            print_table(examples)
