@@ -112,5 +112,5 @@ def _catalogue(_: Selection) -> None:
             st.session_state["dataset"], st.session_state["view"] = rows["dataset"][row], "Clip"
 
     st.caption("Click a dataset to open it, or to read its card and fetch it.")
-    table(rows, 40, key="catalogue", on_select=open_chosen, selection_mode="single-cell")
+    table(rows, len(rows), key="catalogue", on_select=open_chosen, selection_mode="single-cell")
     python("catalogue = analysis.dataset_table()")
