@@ -55,6 +55,9 @@ def test_markers_predicted_from_video_against_their_reference(app, sources):
         "biomechanics?dataset=opencap-video&split=test&view=Against+reference&by=from-video", f"reference: {clip.id}"
     )
     app.sees(f"marker error (mm){errors['marker error (mm)']:.1f}", "left knee flexion")
+    assert app.python()["errors"] == errors
+    app.open("biomechanics?dataset=opencap-video&split=train&view=Against+reference&by=from-video", "learned from all")
+    expect(app.main).not_to_contain_text("marker error")
 
 
 @pytest.mark.parametrize("dataset", ["demo-exercises", "utd-mhad"])

@@ -1,5 +1,6 @@
 """Angles, cyclograms and flights of a clip, and how well another version of it agrees."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 import polars as pl
@@ -9,9 +10,10 @@ from streamlit.delta_generator import DeltaGenerator
 from kinehub import analysis, plots, transforms, zoo
 from kinehub.analysis.agreements import paired_angles
 from kinehub.analysis.biomechanics.angles import angle_ranges, main_angles
+from kinehub.analysis.evaluation.video_models import evaluate_video_model, is_video_model
 from kinehub.analysis.library.inventory import model_table
 from kinehub.analysis.recordings.drafts import Draft
-from kinehub.app.messages import plainly, warn, warned, working
+from kinehub.app.messages import plain, plainly, warn, warned, working
 from kinehub.app.parts import caption_of, chart, metrics, play, python, shared, table, views
 from kinehub.app.picking import Selection, open_splits, pick
 from kinehub.core.clip import Clip
@@ -92,10 +94,16 @@ def _flights(chosen: Selection) -> None:
 
 
 @lru_cache(8)
-def _predict(model: str, dataset: str, split: str, row: int) -> tuple[Clip, list[str]]:
+def _predict(name: str, dataset: str, split: str, row: int) -> tuple[Clip, str, list[str]]:
+    """The markers at the frames that the model did not learn from, the protocol, and any warnings."""
+    model, clip = zoo.load(name), open_splits(dataset)[split][row]
+    assert is_video_model(model)
+    protocol = evaluate_video_model(model, clip)[0].protocol  # refuses a clip that it learned whole
     with collected_warnings() as notes:
-        predicted = zoo.load(model).predict(open_splits(dataset)[split][row])[0]
-    return predicted, notes
+        predicted = model.predict(clip)[0]
+    values = predicted.values.copy()
+    values[model.learned_frames(clip)] = float("nan")
+    return replace(predicted, values=values), protocol, notes
 
 
 def _measured(chosen: Selection) -> tuple[Clip | None, str]:
@@ -118,8 +126,11 @@ def _measured(chosen: Selection) -> tuple[Clip | None, str]:
         predicted, notes, code = draft.clip(file), draft.warnings(file), f"predicted = read({file!r})"
     else:
         with working("Predicting markers from video"):
-            predicted, notes = _predict(pinned_name(by), chosen.dataset, chosen.split, chosen.row)
-        code = f"predicted = zoo.load({by!r}).predict(clip)[0]"
+            predicted, protocol, notes = _predict(pinned_name(by), chosen.dataset, chosen.split, chosen.row)
+        st.caption(plain(f"Protocol: {protocol}."))
+        code = f"model = zoo.load({by!r})\npredicted = model.predict(clip)[0]\nvalues = predicted.values.copy()\n"
+        code += 'values[model.learned_frames(clip)] = float("nan")\npredicted = replace(predicted, values=values)'
+        code = f"from dataclasses import replace\n{code}"
     warn(*notes)
     return predicted, code
 
