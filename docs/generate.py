@@ -13,7 +13,7 @@ from kinehub.zoo.base.classifier import Classifier
 from kinehub.zoo.base.generator import Generator
 from kinehub.zoo.base.model import Model
 from kinehub.zoo.catalogue import SHIPPED
-from kinehub.zoo.video.base import Regressor
+from kinehub.zoo.video.base import VideoModel
 
 NOTICE = "Written by `make docs`; edit the source, not this page."
 
@@ -54,7 +54,7 @@ def reference():
             if not inspect.ismodule(item := getattr(package, name)):
                 blocks += entry(name, item)
     blocks += ["## What models share"]
-    for base in (Model, Classifier, Generator, Regressor):
+    for base in (Model, Classifier, Generator, VideoModel):
         blocks += [f"### `{base.__name__}`", entry("", base)[-1]]
     blocks += ["## Architectures", "`zoo.create(name, **settings)` takes these."]
     for name, place in registry.ARCHITECTURES.items():

@@ -8,7 +8,7 @@ import streamlit as st
 
 from kinehub.analysis.library.inventory import clip_table, dataset_names, matching, pinned
 from kinehub.app.messages import plain, plainly, warn, working
-from kinehub.app.parts import card, nth, python, shared
+from kinehub.app.widgets import card, nth, python, shared
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
 from kinehub.core.folds import some_rows

@@ -39,7 +39,7 @@ def write_labels(rows: pl.DataFrame, out: Path, model: str) -> None:
     else:
         from kinehub.reports.predictions import predictions_page
 
-        predictions_page(rows, model).write(out)
+        predictions_page(rows, model).write(out, overwrite=True)
 
 
 def write_markers(clips: list[Clip], out: Path | None, overwrite: bool, as_json: bool) -> None:

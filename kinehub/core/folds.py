@@ -19,7 +19,7 @@ class Folds:
     by: str  # what they keep apart
 
 
-def twins(clips: Clips) -> np.ndarray:
+def duplicates(clips: Clips) -> np.ndarray:
     """A number per clip, equal for clips with identical values."""
     digests = [
         blake2b(values.tobytes(), digest_size=16).hexdigest()
@@ -72,7 +72,7 @@ def make_folds(
     require_known("kind of split", ("subject", "recording", "clip"), by)
     if folds < 2:
         raise ValueError(f"Expected at least 2 folds, but got {folds}.")
-    subjects, copies = clips.subjects, twins(clips)
+    subjects, copies = clips.subjects, duplicates(clips)
     if by == "subject" and None in subjects:
         raise ValueError(
             f"A split by subject needs the subject of every clip, but these have none: "

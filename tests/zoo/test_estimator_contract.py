@@ -15,7 +15,7 @@ from kinehub import zoo
 from kinehub.loaders.paired.views import View, pair
 from kinehub.transforms import Legendre
 from kinehub.zoo.storage.files import model_files
-from kinehub.zoo.video.base import Regressor
+from kinehub.zoo.video.base import VideoModel
 
 # Whichever of these settings an architecture has, it is given, so that it fits in a moment.
 CHEAP = {
@@ -56,7 +56,7 @@ def cheap(architecture):
 
 def fit_on_its_kind(model, kinds_of_data):
     """Fit the model, and return the data that it took."""
-    data = kinds_of_data["videos" if isinstance(model, Regressor) else "skeletons"]
+    data = kinds_of_data["videos" if isinstance(model, VideoModel) else "skeletons"]
     try:
         assert model.fit(data) is model
     except ValueError as error:

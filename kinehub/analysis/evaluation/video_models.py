@@ -20,20 +20,20 @@ from kinehub.zoo.base.generator import Generator
 from kinehub.zoo.base.model import Model
 
 if TYPE_CHECKING:
-    from kinehub.zoo.video.base import Regressor
+    from kinehub.zoo.video.base import VideoModel
 
 
-def is_video_model(model: Model) -> TypeGuard["Regressor"]:
+def is_video_model(model: Model) -> TypeGuard["VideoModel"]:
     """Whether it turns video into markers."""
     if isinstance(model, Classifier | Generator):  # which spares them loading the video decoder
         return False
-    from kinehub.zoo.video.base import Regressor
+    from kinehub.zoo.video.base import VideoModel
 
-    return isinstance(model, Regressor)
+    return isinstance(model, VideoModel)
 
 
 def evaluate_video_model(
-    model: "Regressor", data: Data, split: str | None = None, keep_seen: bool = False
+    model: "VideoModel", data: Data, split: str | None = None, keep_seen: bool = False
 ) -> list[Evaluation]:
     """The errors of a trained model's markers on what it did not learn from, and the share of frames that it flags."""
     clips, found, protocol = name_protocol(model, data, split, keep_seen=keep_seen)
@@ -44,7 +44,7 @@ def evaluate_video_model(
 
 
 def cross_validate_video_model(
-    model: "Regressor", clips: Clips, by: str = "subject", folds: int = 5, random_state: int = 0, n_jobs: int = 1
+    model: "VideoModel", clips: Clips, by: str = "subject", folds: int = 5, random_state: int = 0, n_jobs: int = 1
 ) -> list[Evaluation]:
     """The same figures, with each clip predicted by a copy of the model that was trained on the other folds."""
     made = make_folds(clips, by, folds, random_state, labels=np.zeros(len(clips)))
@@ -58,7 +58,7 @@ def cross_validate_video_model(
     return _figures(Clips(predicted), tested, [frames for fold in learned for frames in fold], made.protocol)
 
 
-def _predicted(model: "Regressor", test: Clips) -> Clips:
+def _predicted(model: "VideoModel", test: Clips) -> Clips:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Some frames are unlike")  # their share is among the figures
         return model.predict(test)

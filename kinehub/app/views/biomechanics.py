@@ -14,8 +14,8 @@ from kinehub.analysis.evaluation.video_models import evaluate_video_model, is_vi
 from kinehub.analysis.library.inventory import model_table
 from kinehub.analysis.recordings.drafts import Draft
 from kinehub.app.messages import plain, plainly, warn, warned, working
-from kinehub.app.parts import caption_of, chart, metrics, play, python, shared, table, views
 from kinehub.app.picking import Selection, open_splits, pick
+from kinehub.app.widgets import caption_of, chart, metrics, play, python, shared, table, views
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
 from kinehub.core.errors import collected_warnings

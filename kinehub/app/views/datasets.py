@@ -6,8 +6,8 @@ import streamlit as st
 from kinehub import analysis, plots, transforms
 from kinehub.analysis.library.inventory import dataset_table
 from kinehub.app.messages import plain, working
-from kinehub.app.parts import caption_of, card, chart, heading, nth, play, python, shared, table, views
 from kinehub.app.picking import Selection, offer_fetch, pick_clip, pick_dataset
+from kinehub.app.widgets import caption_of, card, chart, heading, nth, play, python, shared, table, views
 from kinehub.core.clip import SIGNALS, Clip
 from kinehub.hub.store import DATASETS, name_and_revision
 from kinehub.loaders.load import dataset_manifest

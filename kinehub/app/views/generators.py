@@ -10,8 +10,8 @@ from kinehub import analysis, plots, zoo
 from kinehub.analysis.library.inventory import dataset_names, datasets_with, model_table, pinned
 from kinehub.analysis.profiles.neighbours import neighbour_summary
 from kinehub.app.messages import plain, working
-from kinehub.app.parts import caption_of, card, chart, heading, nth, play, python, shared, table, views
 from kinehub.app.picking import loading, offer_fetch, open_splits
+from kinehub.app.widgets import caption_of, card, chart, heading, nth, play, python, shared, table, views
 from kinehub.core.clips import Clips
 from kinehub.core.folds import some_rows
 from kinehub.hub.store import name_and_revision

@@ -12,8 +12,8 @@ from kinehub.analysis.evaluation.leaderboards import Entry
 from kinehub.analysis.features.saliency_by_joint import saliency_by_frame
 from kinehub.analysis.library.inventory import find_clip, fitting_models, model_table
 from kinehub.app.messages import plain, plainly, warn, working
-from kinehub.app.parts import caption_of, card, chart, heading, nth, play, python, shared, table, views
 from kinehub.app.picking import loading, offer_fetch, open_splits, pick_dataset
+from kinehub.app.widgets import caption_of, card, chart, heading, nth, play, python, shared, table, views
 from kinehub.core.clip import Clip
 from kinehub.loaders.load import dataset_manifest
 from kinehub.zoo.base.classifier import require_classifier

@@ -12,8 +12,8 @@ from kinehub import perception, zoo
 from kinehub.analysis.library.inventory import dataset_table, model_table, pinned
 from kinehub.analysis.recordings.drafts import Draft
 from kinehub.app.messages import plain, plainly, working
-from kinehub.app.parts import chart, heading, python, shared, table, views
 from kinehub.app.picking import loading, open_splits
+from kinehub.app.widgets import chart, heading, python, shared, table, views
 from kinehub.core.clips import Clips
 from kinehub.loaders.load import dataset_manifest
 from kinehub.perception import CONTROLS, Design, Lights

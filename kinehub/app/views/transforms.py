@@ -9,8 +9,8 @@ import streamlit as st
 
 from kinehub import analysis, plots, transforms
 from kinehub.app.messages import plain, working
-from kinehub.app.parts import caption_of, chart, metrics, nth, play, python, shared, views
 from kinehub.app.picking import Selection, open_splits, pick
+from kinehub.app.widgets import caption_of, chart, metrics, nth, play, python, shared, views
 from kinehub.core.clips import Clips, Data
 from kinehub.transforms.segment import METHODS
 

@@ -13,7 +13,7 @@ from kinehub.analysis.features.postures import greatest_height
 from kinehub.analysis.library.inventory import classifiers_for
 from kinehub.analysis.recordings.drafts import Draft, Piece, Reading
 from kinehub.app.messages import plain, plainly, warn, warned, working
-from kinehub.app.parts import chart, metrics, play, python, shared, table, views
+from kinehub.app.widgets import chart, metrics, play, python, shared, table, views
 from kinehub.core.body.axes import METRES_PER
 from kinehub.core.tables import write_csv
 from kinehub.loaders.pose.environment import environment

@@ -43,18 +43,18 @@ def predict(
     from kinehub.analysis.recordings.timelines import timeline
     from kinehub.cli.predictions import with_bars, write_labels, write_markers
     from kinehub.zoo.base.classifier import require_classifier
-    from kinehub.zoo.video.base import Regressor
+    from kinehub.zoo.video.base import VideoModel
 
     loaded, files = open_model(model), recording_files(inputs)
     reading: dict[str, Any] = {"fps": fps, "unit": unit, "up": up, "rename": parse_rename(rename)}
-    if isinstance(loaded, Regressor):
+    if isinstance(loaded, VideoModel):
         refuse_given("a model from video to markers", segment=segment, profile=profile, **reading)
     if files:
         refuse_given("files", split=split, source=source)
     else:
         refuse_given("a dataset", **reading)
     clips = None if files else choose_split(open_splits(inputs[0], source), split)
-    if isinstance(loaded, Regressor):
+    if isinstance(loaded, VideoModel):
         markers = [loaded.predict_videos([*files.values()])] if clips is None else list(loaded.predict(clips))
         return write_markers(markers, out, overwrite, as_json)
     if out and out.suffix.lower() not in (".csv", ".html"):

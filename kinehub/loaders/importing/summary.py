@@ -10,7 +10,7 @@ from kinehub.cards.text import counted
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
 from kinehub.core.errors import listed
-from kinehub.core.folds import people_of, twins
+from kinehub.core.folds import duplicates, people_of
 from kinehub.core.parallel.runner import map_rows
 
 
@@ -65,7 +65,7 @@ class Summary:
         missing = map_rows(_missing, clips, "Counting gaps")
         self.gaps = {clips.ids[row]: float(missing[row]) for row in np.argsort(-missing, kind="stable") if missing[row]}
         groups = defaultdict(list)
-        for name, group in zip(clips.ids, twins(clips), strict=True):
+        for name, group in zip(clips.ids, duplicates(clips), strict=True):
             groups[group].append(name)
         self.duplicates = [names for names in groups.values() if len(names) > 1]
         is_paired = "videos" in clips.facts().column_names  # a model of markers needs no labels

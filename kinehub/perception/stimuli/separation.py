@@ -7,7 +7,7 @@ from scipy.stats import mannwhitneyu
 from kinehub import zoo
 from kinehub.analysis.evaluation.validation import LabelledFolds, cross_validate_few
 from kinehub.core.clips import Clips
-from kinehub.core.folds import groups_of, twins
+from kinehub.core.folds import duplicates, groups_of
 
 _FEWEST = 20  # different clips
 
@@ -24,7 +24,7 @@ class Separation:
 
 def separation(clips: Clips, seed: int = 0) -> Separation | None:
     """Cross-validated on people held out, if there are several. None if there are too few clips or people to tell."""
-    if len(set(twins(clips))) < _FEWEST:
+    if len(set(duplicates(clips))) < _FEWEST:
         return None
     try:
         LabelledFolds(clips, groups_of(clips)[1], 5, seed)

@@ -38,7 +38,7 @@ def _spans_by_video(clips: Clips) -> dict[str, list[list[float]]]:
     return spans
 
 
-class Regressor(Model):
+class VideoModel(Model):
     """A model that gives the markers of one set-up from its videos. A subclass writes `_fit` and `_markers`.
 
     Parameters

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from kinehub.core.errors import require_positive, require_whole
-from kinehub.zoo.video.base import Regressor
+from kinehub.zoo.video.base import VideoModel
 from kinehub.zoo.video.subspace import Subspace
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class PCARidge(Regressor):
+class PCARidge(VideoModel):
     """Markers from video, by ridge regression on the principal components of small pictures of each view.
 
     Each marker is fitted on the frames that show it.

@@ -17,7 +17,7 @@ from kinehub.core.files import PathLike
 from kinehub.training.loop import Objective, choose_device, train, warm_cosine
 from kinehub.training.network import Network
 from kinehub.training.processes import launched
-from kinehub.zoo.video.base import Regressor
+from kinehub.zoo.video.base import VideoModel
 from kinehub.zoo.video.camera import LEAST_GAIN, find_camera
 from kinehub.zoo.video.perceptual import WEIGHTS, PerceptualLoss, relative_error
 from kinehub.zoo.video.rrae_network import VideoNetwork
@@ -29,7 +29,7 @@ _STATISTICS_FRAMES = 1000
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class RRAE(Network, Regressor):
+class RRAE(Network, VideoModel):
     """Markers from video. For each view, a convolutional autoencoder whose latents are cut to a low rank encodes the
     picture and the picture without its background; a perceptron maps all views' latents to the markers.
 

@@ -7,7 +7,7 @@ import pytest
 from huggingface_hub import DatasetCard
 
 from kinehub import Clips, load_dataset
-from kinehub.core.folds import PAIR, twins
+from kinehub.core.folds import PAIR, duplicates
 from kinehub.loaders.catalogue import BUILTINS, builtin
 from kinehub.loaders.load import describe_dataset
 
@@ -57,7 +57,7 @@ def test_default_splits_share_no_person(sources, name):
 @pytest.mark.slow
 @pytest.mark.parametrize(("config", "size", "copies"), [("cross-view", 925, 0), ("cross-view-published", 1020, 95)])
 def test_ucla_copies(sources, config, size, copies):
-    numbers = twins(whole(f"nw-ucla.{config}"))
+    numbers = duplicates(whole(f"nw-ucla.{config}"))
     assert (len(numbers), np.isin(numbers[size:], numbers[:size]).sum()) == (size + 464, copies)
 
 
