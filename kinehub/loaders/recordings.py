@@ -8,6 +8,7 @@ from typing import BinaryIO
 from kinehub.core.clip import Clip, as_stored
 from kinehub.core.errors import listed
 from kinehub.core.files import staged
+from kinehub.core.plugins import Extensible
 from kinehub.loaders.formats import (
     bvh,
     c3d,
@@ -35,7 +36,7 @@ def _parse_table(content: bytes, name: str) -> Recording:
     return next((kind for kind in _TABLES if kind.recognises(table)), plain).parse(table)
 
 
-READERS: dict[str, Callable[[bytes, str], Recording]] = {
+_OWN_READERS: dict[str, Callable[[bytes, str], Recording]] = {
     ".c3d": c3d.parse,
     ".bvh": bvh.parse,
     ".trc": lambda content, name: trc.parse(Table(content, name)),
@@ -49,7 +50,7 @@ WRITERS: dict[str, Callable[[Clip, BinaryIO], None]] = {
     ".trc": trc.write,
     ".csv": plain.write,
 }
-SUFFIXES = tuple(READERS)
+READERS = Extensible("a reader of", _OWN_READERS)
 
 
 def is_recording(path: Path) -> bool:

@@ -18,7 +18,7 @@ from kinehub.core.body.axes import METRES_PER
 from kinehub.core.tables import write_csv
 from kinehub.loaders.pose.environment import environment
 from kinehub.loaders.pose.estimate import VIDEO_SUFFIXES, is_video
-from kinehub.loaders.recordings import SUFFIXES
+from kinehub.loaders.recordings import READERS
 from kinehub.transforms.segment import METHODS
 
 _AS_STATED, _WHOLE = "as the file says", "not at all"
@@ -68,7 +68,7 @@ def _welcome(draft: Draft) -> None:
         anchors=False,
     )
     _uploader(draft, "Recordings")
-    st.caption(f"Motion capture and poses: {' '.join(SUFFIXES)}. Video: {' '.join(VIDEO_SUFFIXES)}.")
+    st.caption(f"Motion capture and poses: {' '.join(READERS)}. Video: {' '.join(VIDEO_SUFFIXES)}.")
     python(
         'clip = read("squat.c3d")', 'summary = import_recordings("recordings", "my-lab", pattern="{subject}_{label}")'
     )
