@@ -1,65 +1,37 @@
 """Finds which point of a recording is which, by name."""
 
-import re
 from collections.abc import Sequence
-from functools import cache, lru_cache, reduce
-from itertools import product
+from functools import lru_cache, reduce
 
 import numpy as np
 
-from kinehub.core.body.vocabulary import CENTRAL, DERIVED, MARKED, PARENTS, SEGMENTS, SIDED, SIDES, SKELETONS, sided
+from kinehub.core.body.names import Joints as Joints
+from kinehub.core.body.names import candidates, plain
+from kinehub.core.body.names import identify as identify
+from kinehub.core.body.vocabulary import DERIVED, FURTHER_DERIVED, PARENTS, SIDES, SKELETONS, sided
 from kinehub.core.errors import listed, require_known
 
-Joints = tuple[str, ...]
 Recipe = dict[int, float]  # the weight of each recorded joint in a point
 
-_FORMS = ("{}", "{}study", "body{}", "{}positions")  # best first; OpenCap, FreeMoCap and others add a word
 
-
-@cache
-def _spellings(is_marker_set: bool) -> dict[str, list[str]]:
-    """The plain names of each vocabulary point, best first."""
-    aliases = {point: names.split() for point, names in CENTRAL.items()}
-    for (unsided, names), side in product(SIDED.items(), SIDES):
-        kept = [name for name in names.split() if name == unsided or not (is_marker_set and name in SEGMENTS)]
-        places = [place for name in kept for place in ([name] if "{}" in name else ["{}" + name, name + "{}"])]
-        aliases[f"{side}_{unsided}"] = [place.format(spelt) for place in places for spelt in (side, side[0])]
-    return {point: [form.format(name) for form in _FORMS for name in names] for point, names in aliases.items()}
-
-
-def _plain(name: str) -> str:
-    """A name without its `subject:` prefix, case or punctuation."""
-    return re.sub(r"^mixamorig\d*|[\W_]", "", name.rpartition(":")[2].lower())
-
-
-@lru_cache(256)
-def identify(joints: Joints) -> dict[str, int]:
-    """The index of each vocabulary point among the joints."""
-    free: dict[str, int] = {}
-    for index in sorted(range(len(joints)), key=joints.__getitem__):
-        free.setdefault(_plain(joints[index]), index)
-    is_marker_set = any(name in free for point in sided(*MARKED) for name in _spellings(True)[point])
-    found = {}
-    for point, names in _spellings(is_marker_set).items():
-        name = next((name for name in names if name in free), None)
-        if name:
-            found[point] = free.pop(name)
-    return found
+def named(joints: Joints) -> dict[str, int]:
+    """The index of each vocabulary point among the joints, by any known name."""
+    return {point: indices[0] for point, indices in candidates(joints).items()}
 
 
 def standard_names(joints: Sequence[str]) -> Joints:
     """Each joint's name in the vocabulary, or its own where it has none."""
-    points = {index: point for point, index in identify(tuple(joints)).items()}
+    points = {index: point for point, index in named(tuple(joints)).items()}
     return tuple(points.get(index, name) for index, name in enumerate(joints))
 
 
-def recipe(joints: Joints, point: str) -> Recipe | None:
-    """How a vocabulary point is made from the joints, or None if it cannot be."""
-    index = identify(joints).get(point)
+def recipe(joints: Joints, point: str, further: bool = False) -> Recipe | None:
+    """How a point is made from the joints, or None. Stored models rest on the basic names, without `further` ones."""
+    index = (named if further else identify)(joints).get(point)
     if index is not None:
         return {index: 1.0}
-    for rule in DERIVED.get(point, ()):
-        ingredients = [(recipe(joints, name), weight) for name, weight in rule.items()]
+    for rule in DERIVED.get(point, []) + FURTHER_DERIVED.get(point, []) * further:
+        ingredients = [(recipe(joints, name, further), weight) for name, weight in rule.items()]
         if all(made for made, _ in ingredients):
             total: Recipe = {}
             for made, weight in ingredients:
@@ -70,17 +42,28 @@ def recipe(joints: Joints, point: str) -> Recipe | None:
 
 
 @lru_cache(256)
-def recipes(joints: Joints, wanted: Joints) -> tuple[Recipe, ...]:
-    """How each wanted joint is made from the recorded ones. Joints that cannot be made are refused by name."""
+def possible_recipes(joints: Joints, wanted: Joints) -> tuple[Recipe | None, ...]:
+    """How each wanted joint is made from the recorded ones, or None where it cannot be."""
     found: list[Recipe | None] = []
-    known, plain = set(identify(joints).values()), {_plain(name): index for index, name in enumerate(joints)}
+    known, columns = set(identify(joints).values()), {plain(name): index for index, name in enumerate(joints)}
     is_subset = set(wanted) <= set(joints)
     for name, point in zip(wanted, standard_names(wanted), strict=True):
-        own = joints.index(name) if name in joints else plain.get(_plain(name))
+        own = joints.index(name) if name in joints else columns.get(plain(name))
         # A name means what it means in its own layout: one layout's "left_hand" is another's "left_wrist".
-        made = None if is_subset else recipe(joints, point)
+        made = None if is_subset else recipe(joints, point, further=True)
         found.append(made or ({own: 1.0} if own is not None and (is_subset or own not in known) else None))
-    missing = [name for name, made in zip(wanted, found, strict=True) if made is None]
+    return tuple(found)
+
+
+def recipes(joints: Joints, wanted: Joints) -> tuple[Recipe, ...]:
+    """How each wanted joint is made from the recorded ones. Joints that cannot be made are refused by name."""
+    found = possible_recipes(joints, wanted)
+    require_joints(joints, [name for name, made in zip(wanted, found, strict=True) if made is None])
+    return tuple(made for made in found if made)
+
+
+def require_joints(joints: Joints, missing: Sequence[str]) -> None:
+    """Refuse data with these joints, if any wanted ones are missing."""
     if missing:
         meanings = dict(zip(joints, standard_names(joints), strict=True))
         namesakes = "".join(f"Its {name} is the {meanings[name]}. " for name in missing if name in joints)
@@ -89,7 +72,6 @@ def recipes(joints: Joints, wanted: Joints) -> tuple[Recipe, ...]:
             "If they are there under other names, rename them. Otherwise do without them: a model trained with "
             "joints=limbs needs only shoulders, elbows, wrists, hips, knees and ankles."
         )
-    return tuple(made for made in found if made)
 
 
 def combine(values: np.ndarray, made: Recipe) -> np.ndarray:
@@ -104,7 +86,7 @@ def locate(positions: np.ndarray, joints: Joints, name: str) -> np.ndarray:
 
 def either_side(joints: Joints, name: str) -> list[str]:
     """The points that a name stands for: without a side, each side that the joints have."""
-    both = [each for each in sided(name) if recipe(joints, each)]
+    both = [each for each in sided(name) if recipe(joints, each, further=True)]
     return both if both and name not in joints else [name]
 
 

@@ -14,6 +14,15 @@ def norm(vectors: np.ndarray) -> np.ndarray:
     return np.sqrt(sum(axis * axis for axis in np.moveaxis(vectors, -1, 0)))  # far faster than a reduction over 3
 
 
+def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.einsum("...d,...d->...", a, b)
+
+
+def direction(vectors: np.ndarray) -> np.ndarray:
+    size = norm(vectors)[..., None]
+    return vectors / np.where(size > 0, size, np.nan)
+
+
 def rotations(degrees: np.ndarray, axes: str) -> np.ndarray:
     """Matrices for angles (… × len(axes)) about `axes`, multiplied in that order: `"zxy"` is Rz @ Rx @ Ry."""
     angles = np.multiply(np.moveaxis(degrees, -1, 0), np.pi / 180, order="C")

@@ -5,6 +5,7 @@ SIDES = ("left", "right")
 # Aliases are lower case without punctuation, best first. Points claim names in this order and each name is claimed
 # once, which settles the ambiguous ones: "hand" is the wrist only where no wrist is named, and Mixamo's "shoulder"
 # is the collar because its "arm" has been taken for the shoulder. The side stands before or after an alias, or at `{}`.
+# The features of stored models rest on these basic names, so a new name goes into the further ones below.
 CENTRAL = {
     "pelvis": "pelvis hipcenter hipcentre spinebase midhip hips hip waist root",
     "neck": "spineshoulder shouldercenter shouldercentre thorax neck neckbase",
@@ -41,6 +42,56 @@ SIDED = {
     "ear": "ear",
 }
 
+# The names of further marker sets (OpenSim, Qualisys, Helen Hayes, Plug-in Gait, IOR and CAST, HBM, Xsens) and rigs
+# (Unreal, Biped, Theia, ART), and points that only marker sets have.
+FURTHER_CENTRAL = {
+    "pelvis": "pelv",
+    "head_top": "topofhead",
+    "c7": "cv7 c7spinalprocess",
+    "sacrum": "sacral waistback midpsis",
+    "sternal_notch": "sternalnotch clav jn snj sjn ij sternotch man",
+    "xiphoid": "xiphoid strn xiph sxs px",
+    "mid_back": "midback t10 tv10 t8 tv8 t8spinalprocess t7 tv7",
+}
+FURTHER_SIDED = {
+    "shoulder": "uar {}acr {}acrom {}sae {}saj {}cac {}sh {}a {}sjc",
+    "elbow": "larm lar lateralelbow elbowlateral {}lel {}hle {}lee armlatepicondyle {}ejc",
+    "medial_elbow": "elbowin innerelbow elbowmedial {}mel {}hme {}mee armmedepicondyle",
+    "wrist": "han {}wr",
+    "radial_wrist": "faradius radialstyloid {}rsp",
+    "ulnar_wrist": "faulna ulnarstyloid {}usp {}uhe",
+    "hand": "hand2 {}hm2 topofhand",
+    "hip": "ule",
+    "knee": "calf shank lle lateralknee kneelateral kneelat {}lfc {}fle {}lek {}lepi {}le {}fe kneelatepicondyle",
+    "medial_knee": "kneein innerknee kneemedial kneemed {}mfc {}fme {}mek {}mepi {}me {}mkn kneemedepicondyle",
+    "ankle": "foo lateralankle anklelateral anklelat {}lmal {}fal {}lm {}ti latmalleolus",
+    "medial_ankle": "anklein innerankle anklemedial anklemed {}med {}mma {}mmal {}tam {}mm medmalleolus",
+    "heel": "{}cal {}fcc {}ca heelfoot",
+    "foot": "toe0 ball ballfoot forefoot2 {}mt2 {}fm2 {}smh {}iit {}latoe {}to",
+    "asis": "{}ias",
+    "psis": "{}ips",
+    "ear": "auricularis",
+    "trochanter": "trochanter greatertrochanter {}troc {}gtro {}gtr {}ftc {}gt",
+    "thigh_wand": "thighwand {}thi",
+    "shank_wand": "shankwand {}tib",
+    "inner_ball": "innerball forefootin firstmetatarsal {}mt1 {}fm1 {}fmh {}imh",
+    "outer_ball": "outerball forefootout forefoot5 fifthmetatarsal 5meta {}mt5 {}fm5 {}vmh",
+    "front_head": "fronthead {}fhd {}hdf {}ah",
+    "back_head": "backhead {}bhd {}hdb {}ph",
+    "temple": "temple head{}",
+}
+FURTHER_SEGMENTS = ("uar", "larm", "lar", "han", "ule", "calf", "shank", "lle", "foo", "leg", "upperleg", "lowerleg")
+
+# Joint centres that a laboratory's software has added to the markers.
+CENTRES = {
+    "hip": "hjc fep",
+    "knee": "kjc feo fe",
+    "ankle": "ajc tio ti",
+    "shoulder": "sjc hup",
+    "elbow": "ejc huo",
+    "wrist": "wjc rao",
+}
+
 # Only marker sets have these points. There, the name of a segment is that of a marker somewhere on it, and not, as in
 # a rig, that of the joint at which it begins.
 MARKED = ("asis", "psis", "medial_elbow", "medial_knee", "medial_ankle", "radial_wrist", "ulnar_wrist")
@@ -70,6 +121,22 @@ DERIVED: dict[str, list[dict[str, float]]] = {
     **{f"{s}_wrist": [{f"{s}_radial_wrist": 0.5, f"{s}_ulnar_wrist": 0.5}] for s in SIDES},
     **{f"{s}_hand": [{f"{s}_wrist": 0.5, f"{s}_hand_tip": 0.5}] for s in SIDES},
     **{f"{s}_collar": [{"neck": 0.75, f"{s}_shoulder": 0.25}] for s in SIDES},
+}
+
+# Rules that come after those. Hips from pelvis markers in 3D are no weighted sum, and are in `points.py`.
+FURTHER_DERIVED: dict[str, list[dict[str, float]]] = {
+    "head": [
+        {f"{s}_{end}_head": 0.25 for s in SIDES for end in ("front", "back")},
+        {"left_temple": 0.5, "right_temple": 0.5},
+        {"left_front_head": 0.5, "right_back_head": 0.5},
+        {"right_front_head": 0.5, "left_back_head": 0.5},
+        {"left_front_head": 0.5, "right_front_head": 0.5},
+        {"head_top": 0.6, "neck": 0.4},
+    ],
+    "sacrum": [{"left_psis": 0.5, "right_psis": 0.5}],
+    **{f"{s}_wrist": [{f"{s}_radial_wrist": 1.0}, {f"{s}_ulnar_wrist": 1.0}] for s in SIDES},
+    **{f"{s}_foot": [{f"{s}_inner_ball": 0.6, f"{s}_outer_ball": 0.4}, {f"{s}_outer_ball": 1.0}] for s in SIDES},
+    **{f"{s}_hip": [{f"{s}_trochanter": 0.75, f"{o}_trochanter": 0.25}] for s, o in (SIDES, SIDES[::-1])},
 }
 
 
