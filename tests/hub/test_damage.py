@@ -143,6 +143,18 @@ def test_the_next_save_clears_away_a_killed_one_and_nothing_else(few, models, tm
     assert list(tmp_path.rglob(".partial-*")) == [folder / ".partial-results"]
 
 
+@pytest.mark.slow
+def test_the_next_process_clears_away_the_scratch_files_of_a_killed_one(python):
+    spill = (
+        "import os, pyarrow; from kinehub.core.arrow import spool; spool.SPILL_BYTES = 0; "
+        "spool.Spool().add(pyarrow.table({'a': [1]}))"
+    )
+    python(spill + "; os._exit(0)")
+    assert len(list(cache_folder("scratch").rglob("*.arrow"))) == 1
+    python(spill)
+    assert not list(cache_folder("scratch").iterdir())
+
+
 def test_a_store_that_cannot_be_written_blocks_only_saves_into_it(few, models, tmp_path, monkeypatch):
     (tmp_path / "file").touch()  # which stops even an administrator, as permissions would not
     monkeypatch.setenv("KINEHUB_HOME", str(tmp_path / "file" / "store"))

@@ -1,8 +1,7 @@
 """Collects Arrow tables in memory while they are small, and in memory-mapped files after that."""
 
 import atexit
-import shutil
-import tempfile
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 from uuid import uuid4
@@ -10,6 +9,7 @@ from uuid import uuid4
 import pyarrow as pa
 from datasets.table import InMemoryTable, MemoryMappedTable, Table, concat_tables
 
+from kinehub.core.files import scratch_folder
 from kinehub.core.home import cache_folder
 
 SPILL_BYTES = 256 << 20
@@ -48,6 +48,6 @@ class Spool:
 @cache
 def _scratch() -> Path:
     """A folder that lasts as long as the process. It is beside the store, since /tmp is often held in memory."""
-    folder = Path(tempfile.mkdtemp(dir=cache_folder("scratch")))
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return folder
+    stack = ExitStack()
+    atexit.register(stack.close)
+    return stack.enter_context(scratch_folder(cache_folder("scratch")))
