@@ -18,11 +18,11 @@ import numpy as np
 SIZES = {"small": 100, "large": 5000}
 JOBS = {
     "generate": (
-        "save_dataset(zoo.load('gaussian.ui-prmd').sample({n}, people=10), 'made')",
+        "save_dataset(zoo.load('gaussian.ui-prmd').sample({n}, people=10), 'made', replace=True)",
         "generate gaussian.ui-prmd -n {n} --people 10 --name made",
     ),
     "generate profiles": (
-        "save_dataset(zoo.load('flow.unistroke').sample({n}), 'made')",
+        "save_dataset(zoo.load('flow.unistroke').sample({n}), 'made', replace=True)",
         "generate flow.unistroke -n {n} --name made",
     ),
     "import C3D": (

@@ -117,7 +117,7 @@ def test_biomechanics_of_a_squat(app, train):
 def test_html_in_labels_and_cards_stays_text(app, train):
     marked = train[:4].with_columns(label=[HTML, "b", HTML, "b"], subject=HTML, id=[f"{HTML}{n}" for n in range(4)])
     save_dataset(train[:2], "marked")
-    save_dataset(marked, "marked", About(summary=HTML))
+    save_dataset(marked, "marked", About(summary=HTML), replace=True)
     app.open("?dataset=marked", f"{HTML}0 · {HTML}", f"subject {HTML}")
     for view, text in {"Speed profiles": f"Clip {HTML}0", "Card": f"{HTML} (2)"}.items():
         assert not app.main.locator("img").count()

@@ -107,7 +107,7 @@ def test_a_write_that_fails_or_dies_halfway_through_a_file_loses_nothing(target,
 def test_writers_at_once_lose_no_version(few, models, tmp_path):
     def write(writer):
         for turn in range(3):
-            save_dataset(few[3 * writer + turn], "lab")
+            save_dataset(few[3 * writer + turn], "lab", replace=True)
             models[writer % 2].save(tmp_path / "model")
 
     assert [wait(pid) for pid in [start(lambda writer=writer: write(writer)) for writer in range(4)]] == [FINISHED] * 4

@@ -40,7 +40,8 @@ def test_a_figure_measured_in_python_reaches_the_card(few, test):
 
 def test_the_difference_names_the_clips(few, cli):
     ids, first = few.ids, save_dataset(few[:4], "lab")
-    save_dataset([few[1], few[2:3].with_columns(label="other"), Smooth().transform(few[3:4]), few[4]], "lab")
+    second = [few[1], few[2:3].with_columns(label="other"), Smooth().transform(few[3:4]), few[4]]
+    save_dataset(second, "lab", replace=True)
     changes = json.loads(cli("info", "lab", "--diff", first, "--json"))
     assert (changes["added"], changes["removed"]) == ([f"train/{ids[4]}"], [f"train/{ids[0]}"])
     assert changes["changed"] == {f"train/{ids[2]}": ["label"], f"train/{ids[3]}": ["history", "values"]}

@@ -104,7 +104,7 @@ def test_the_manifest_reproduces_every_byte_or_refuses(reaches, store, cli, tmp_
     cli("study", "make", tmp_path / "one", "--from", "reaches", "--duration", "natural", *options)
     cli("study", "make", tmp_path / "two", "--like", tmp_path / "one/manifest.json")
     assert contents(tmp_path / "one") == contents(tmp_path / "two")
-    save_dataset(reaches[2:], "reaches")
+    save_dataset(reaches[2:], "reaches", replace=True)
     assert "was revision" in cli("study", "make", tmp_path / "three", "--like", tmp_path / "one", fails=True)
     assert not (tmp_path / "three").exists()
 

@@ -23,12 +23,16 @@ def generate(
 ) -> None:
     """Sample a synthetic dataset from a generator."""
     from kinehub.cards.dataset import About
+    from kinehub.hub.store import DATASETS
+    from kinehub.loaders.load import dataset_manifest
     from kinehub.loaders.save import export_dataset, save_dataset
     from kinehub.loaders.splits import split_by_parity
     from kinehub.zoo.base.generator import require_generator
 
     if (name is None) == (out is None):
         raise ValueError("Say where the clips should go, with either --name or --out.")
+    if name and DATASETS.versions(name) and not dataset_manifest(name).contents.synthetic:
+        raise ValueError(f"{name} holds real recordings, which samples would replace. Choose another --name.")
     generator = require_generator(open_model(model))
     splits = split_by_parity(generator.sample(count, label, seed, people))
     given = {"--count": count, "--label": label, "--people": people, "--seed": seed}
@@ -38,7 +42,7 @@ def generate(
         protocol="Odd-numbered synthetic people train and even-numbered ones test." * (len(splits) > 1),
         limits=generator.limits,
     )
-    revision = export_dataset(splits, out, about) if out else save_dataset(splits, str(name), about)
+    revision = export_dataset(splits, out, about) if out else save_dataset(splits, str(name), about, replace=True)
     if as_json:
         return print_json({"dataset": str(name or out), "revision": revision, "clips": count})
     return typer.echo(f"Saved {count} synthetic clips as {name or out}, revision {revision}")

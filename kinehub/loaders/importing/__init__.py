@@ -141,7 +141,12 @@ def _latest(name: str, add: bool, replace: bool) -> Latest:
     check_dataset_name(name)
     if add and replace:
         raise ValueError("Expected either --add, which keeps the earlier recordings, or --replace, but got both.")
-    return Latest(name) if replace else Latest.load(name)
+    try:
+        return Latest(name) if replace else Latest.load(name)
+    except ValueError:
+        if add:
+            raise
+        return Latest(name, is_damaged=True)  # the same files repair it, and saving refuses any others
 
 
 def _sort_out(plan: Plan, outcomes: dict[str, Outcome]) -> dict[str, str]:
@@ -198,5 +203,5 @@ def _save(clips: list[Clip], traces: list[Trace], latest: Latest, add: bool, sum
     about = dataclasses.replace(
         latest.about, summary=f"Imported from {summary.recordings} recordings.", limits=tuple(limits)
     )
-    summary.revision = save_dataset(splits, summary.name, about)
+    summary.revision = save_dataset(splits, summary.name, about, replace=not latest.is_damaged)
     return summary

@@ -53,6 +53,7 @@ class Latest:
     name: str
     clips: list[Clip] = field(default_factory=list)
     about: About = field(default_factory=About)
+    is_damaged: bool = False
 
     @classmethod
     def load(cls, name: str) -> "Latest":
