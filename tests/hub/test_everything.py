@@ -158,7 +158,8 @@ def test_a_pushed_model_gives_identical_results(trip, data, name, model):
 @pytest.mark.parametrize("name", ARCHITECTURES)
 def test_weights_of_another_size_are_refused(name, model, tmp_path):
     arrays = load_file(model.save(tmp_path / "model") / "model.safetensors")
-    largest = max((key for key in arrays if not key.startswith("familiarity_")), key=lambda key: arrays[key].size)
+    weights = [key for key in arrays if not key.startswith(("familiarity_", "seen_"))]  # any number may be seen
+    largest = max(weights, key=lambda key: arrays[key].size)
     with pytest.raises(ValueError, match=r"disagree|damaged"):
         zoo.load(forged(tmp_path / "model", tmp_path / "forged", largest, lambda a: a[(slice(1, None),) * a.ndim]))
 

@@ -102,7 +102,7 @@ class CurveGenerator(Generator):
             rows[row] = model.mean + self.spread * (person + repetition)
         shape = self.layout_.frame_shape
         durations, bone_lengths, coefficients = np.split(rows, [1, 1 + shape[0] * shape[1]], axis=1)
-        lengths = frame_counts(np.exp(durations[:, 0]) * self.fps_)
+        lengths = frame_counts(np.exp(durations[:, 0]) * self.fps_, shape)
         fps = np.full(len(codes), self.fps_)
         frames = Batch(np.empty((lengths.sum(), *shape)), offsets_of(lengths), fps, codes, (), None, None)
         points = self._decode(coefficients, frames)

@@ -58,7 +58,7 @@ class ProfileGenerator(ProfileNetwork, Generator):
         durations, levels = np.exp(rows[:, :SCALARS]).T
         shapes = np.maximum(rows[:, SCALARS:], 1e-6) ** 2
         speeds = as_batch(shapes * (levels / shapes.mean(axis=1))[:, None])
-        lengths = frame_counts(np.rint(durations * self.fps_) + 1)
+        lengths = frame_counts(np.rint(durations * self.fps_) + 1, self.layout_.frame_shape)
         fps = np.full(len(codes), self.fps_)
         return Samples(from_speed(splined(speeds, lengths).replace(fps=fps)).values, lengths, fps)
 

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 
 from kinehub.core.errors import listed
 from kinehub.zoo.registry import SKLEARN, class_named, name_of
+from kinehub.zoo.storage.shapes import check_shapes
 
 LOCAL_SETTINGS = ("checkpoint", "device", "init", "memory")  # they concern one machine, and are never stored
 
@@ -65,17 +66,19 @@ def _registered(name: str) -> Any:
     except ValueError:
         raise ValueError(
             f"The model needs the class {reprlib.repr(name)}, which is not registered, and loading never imports a "
-            "model's code. Upgrade kinehub, or, if you trust that code, run its zoo.register first."
+            "model's code. Upgrade kinehub, or, if you trust that code, install its plug-in or run its zoo.register."
         ) from None
 
 
-def decode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
+def decode(value: Any, arrays: dict[str, np.ndarray], check: bool = False) -> Any:
+    """What `encode` described. With `check`, arrays whose shapes disagree are refused."""
+
     def each(entries: dict[str, Any]) -> dict[str, Any]:
-        return {name: decode(entry, arrays) for name, entry in entries.items()}
+        return {name: decode(entry, arrays, check) for name, entry in entries.items()}
 
     match value:
         case list():
-            return [decode(entry, arrays) for entry in value]
+            return [decode(entry, arrays, check) for entry in value]
         case {"class": name, "settings": settings}:
             local = [key for key in LOCAL_SETTINGS if settings.get(key) is not None]
             if local and name not in SKLEARN:
@@ -84,6 +87,8 @@ def decode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
                 )
             instance = _registered(name)(**{k: v for k, v in each(settings).items() if k not in LOCAL_SETTINGS})
             vars(instance).update({k: v for k, v in each(value.get("state", {})).items() if _is_learned(k)})
+            if check and value.get("state") != {}:  # an unfitted transform has no arrays
+                check_shapes(name, instance)
             return instance
         case {"array": key}:
             if key not in arrays:
@@ -94,11 +99,11 @@ def decode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         case {"objects": entries}:
             return np.array(entries, dtype=object)
         case {"tuple": entries}:
-            return tuple(decode(entries, arrays))
+            return tuple(decode(entries, arrays, check))
         case {"dict": entries}:
             return each(entries)
         case {"pairs": pairs}:
-            return dict(decode(pairs, arrays))
+            return dict(decode(pairs, arrays, check))
         case {"float": text}:
             return float(text)
         case dict():

@@ -92,7 +92,7 @@ def read_config(path: Path) -> dict[str, Any]:
 
 
 def read_model(folder: Path, check: bool = True) -> Any:
-    """What the folder describes. With `check`, links out of it and numbers that no real model has are refused."""
+    """What the folder describes. With `check`, links out of it, absurd numbers and wrong shapes are refused."""
     if not (folder / WEIGHTS).is_file():
         raise ValueError(f"Expected a saved model in {folder}, with {CONFIG} and {WEIGHTS}, but it has no {WEIGHTS}.")
     for name in (WEIGHTS, CONFIG) if check else ():
@@ -108,7 +108,7 @@ def read_model(folder: Path, check: bool = True) -> Any:
         arrays = safetensors.numpy.load(weights)
         if check:
             check_bounds(config, max((array.size for array in arrays.values()), default=0))
-        model = decode(config, arrays)
+        model = decode(config, arrays, check)
         _check_settings(config["settings"], weights)
     except _DAMAGE as error:
         raise ValueError(f"The model in {folder} is damaged ({error!r}). Copy or save it again.") from error

@@ -37,6 +37,10 @@ class PCARidge(VideoModel):
         require_whole("components", self.components, 1)
         require_positive("penalty", self.penalty)
 
+    def _check_weights(self) -> None:
+        if self.coefficients_.shape != (self.subspace_.axes.shape[1] + 1, self.pose_.size):
+            raise ValueError("The model's coefficients disagree with its components and markers. Fit or save it again.")
+
     def _fit(self, pictures: list[np.ndarray], markers: np.ndarray) -> None:
         self.subspace_ = Subspace.of(_rows(pictures), self.components)
         features = self._features(pictures)
