@@ -1,13 +1,17 @@
 BIN := .venv/bin
 PYTHON ?= python3
 
-.PHONY: demo test test-mmpose lint docs bench
+.PHONY: demo test test-all test-mmpose lint docs bench
 
 demo: .venv/installed
 	$(BIN)/kinehub demo
 
 test: .venv/installed
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
+
+test-all: .venv/installed
+	$(BIN)/pytest -n 2 --dist loadfile tests
+	$(BIN)/pytest --doctest-modules kinehub
 
 test-mmpose: .venv/installed
 	$(BIN)/pytest tests/loaders/mmpose/check_mmpose.py
