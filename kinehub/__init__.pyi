@@ -6,6 +6,8 @@ from . import zoo as zoo
 from .core.clip import Clip as Clip
 from .core.clips import Clips as Clips
 from .core.parallel.workers import parallel as parallel
+from .loaders.added_readers import register_reader as register_reader
+from .loaders.catalogue import register_dataset as register_dataset
 from .loaders.importing import import_recordings as import_recordings
 from .loaders.load import list_datasets as list_datasets
 from .loaders.load import load_dataset as load_dataset
@@ -14,3 +16,4 @@ from .loaders.push import push_dataset as push_dataset
 from .loaders.recordings import read as read
 from .loaders.recordings import write as write
 from .loaders.save import save_dataset as save_dataset
+from .zoo.registry import register_transform as register_transform

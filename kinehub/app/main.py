@@ -6,7 +6,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from kinehub.app.messages import plainly
+from kinehub.app.messages import plainly, warn
+from kinehub.core.plugins import load_plugins
 
 PAGES = ("Datasets", "Transforms", "Models", "Generators", "Perception", "Biomechanics", "Your data")
 
@@ -19,6 +20,7 @@ def _show(title: str) -> None:
         state.update({key: state[key] for key in _CARRIED if key in state})
         state.pop("view", None)
     state["page"] = title
+    warn(*load_plugins())
     with plainly():
         import_module(f"kinehub.app.views.{title.lower().replace(' ', '_')}").show()
 

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator, Mapping
 from importlib.metadata import entry_points
+from multiprocessing import parent_process
 from threading import RLock
 from typing import TypeVar
 
@@ -29,17 +30,17 @@ def load_plugins() -> list[str]:
                         f"The plug-in {entry.value} failed to load ({type(error).__name__}: {error}), so what it adds "
                         f"may be missing. Upgrade or uninstall the package {package}."
                     )
-            for fault in _faults:
-                warnings.warn(fault, stacklevel=2)
+                    if parent_process() is None:  # a worker's warning would be blamed on the file that it reads
+                        warnings.warn(_faults[-1], stacklevel=2)
     return _faults
 
 
 class Extensible(Mapping[str, T]):
     """A table by name. Plug-ins are imported only when it is listed, or asked for a name that it lacks."""
 
-    def __init__(self, kind: str, entries: dict[str, T]) -> None:
-        self.kind, self.entries = kind, entries
-        self._origins: dict[str, str] = {}
+    def __init__(self, kind: str, entries: Mapping[str, T]) -> None:
+        self.kind, self.entries = kind, dict(entries)
+        self.origins: dict[str, str] = {}  # of the entries that were added
 
     def __getitem__(self, name: str) -> T:
         if name not in self.entries:
@@ -54,12 +55,17 @@ class Extensible(Mapping[str, T]):
         load_plugins()
         return len(self.entries)
 
+    def added(self) -> dict[str, str]:
+        """The origin of each entry that is not kinehub's own."""
+        load_plugins()
+        return self.origins
+
     def add(self, name: str, entry: T, origin: str) -> None:
         """Only the same `origin` may give a name again, as a notebook does that is rerun."""
-        if name in self.entries and self._origins.get(name) != origin:
-            owner = self._origins.get(name, "kinehub")
+        if name in self.entries and self.origins.get(name) != origin:
+            owner = self.origins.get(name, "kinehub")
             raise ValueError(f"There already is {self.kind} {name!r}, from {owner}. Choose another name.")
-        self.entries[name], self._origins[name] = entry, origin
+        self.entries[name], self.origins[name] = entry, origin
 
 
 def origin_of(definition: object) -> str:

@@ -71,6 +71,8 @@ class Builtin:
         The terms of its clips, as the Hugging Face Hub spells them if they are open.
     edition
         Raise it when a change to the loader changes rows, so that stored copies are made anew.
+    folder
+        Where its files lie if they come with a plug-in, in place of `urls`.
     """
 
     about: About
@@ -80,6 +82,7 @@ class Builtin:
     urls: tuple[str, ...] = ()
     license: str | None = None
     edition: int = 1
+    folder: PathLike | None = None
 
     def describe(self, config: str) -> About:
         """What the card says, with the protocol of one config."""
@@ -88,10 +91,10 @@ class Builtin:
         return replace(self.about, protocol=f"{protocol} Other configs: {others}." if others else protocol)
 
     def build(self, name: str, config: str, source: Sources | None) -> dict[str, Clips]:
-        """The splits, from `source`, else from `KINEHUB_SOURCES`, else from a download."""
+        """The splits, from `source`, else from `KINEHUB_SOURCES`, else from its folder or a download."""
         chosen = self.configs[config]
         pattern, digest = (chosen.pattern, chosen.digest) if chosen.pattern else (self.pattern, self.digest)
-        given = _given_paths(name, source)
+        given = _given_paths(name, source) or ([Path(self.folder)] if self.folder else [])
         paths = given or self._download(name, pattern)
         try:
             with Files(paths, pattern) as files:

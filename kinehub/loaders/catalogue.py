@@ -1,16 +1,21 @@
 """The datasets that kinehub knows by name."""
 
+import warnings
+from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name
 
 from kinehub.core.errors import require_known
 from kinehub.core.files import PathLike
+from kinehub.core.plugins import Extensible, origin_of
+from kinehub.hub.dataset_files import Manifest
+from kinehub.hub.store import DATASETS, check_name
 from kinehub.loaders.builtin import Builtin
 
 EMBEDDED = Path(__file__).parent / "embedded"
 
 # Each name's module in `datasets`, and its description there.
-BUILTINS = {
+OWN_DATASETS = {
     "cad-60": "cad_60:CAD_60",
     "cmu": "cmu:CMU",
     "hdm05": "hdm05:HDM05",
@@ -34,11 +39,45 @@ BUILTINS = {
     "utd-mhad": "utd_mhad:UTD_MHAD",
     "utkinect-action3d": "utkinect_action3d:UTKINECT_ACTION3D",
 }
+BUILTINS = Extensible[str | Builtin]("a dataset", OWN_DATASETS)
+
+
+def register_dataset(name: str, dataset: Builtin) -> None:
+    """Make a dataset known by name, as the public ones are. It is built on first use.
+
+    Parameters
+    ----------
+    name
+        The name that `load_dataset` and every command then take. It has no dot, which would begin a config.
+    dataset
+        A `kinehub.loaders.builtin.Builtin`: its card, where its files are, and how they become clips.
+    """
+    if not (isinstance(dataset, Builtin) and dataset.configs):
+        raise ValueError(f"Expected the dataset {name!r} to be a Builtin with a config, but got {dataset!r}.")
+    if "." in check_name(name, "dataset") or name in embedded_names():
+        raise ValueError(f"Expected a new name without a dot for a dataset, but got {name!r}. Choose another name.")
+    origin = origin_of(next(iter(dataset.configs.values())).read)
+    if name not in OWN_DATASETS and _is_users_own(name):
+        warnings.warn(
+            f"You have saved a dataset {name!r}, so that of {origin} is left out. To use both, save yours under "
+            "another name and remove this one.",
+            stacklevel=2,
+        )
+        return
+    BUILTINS.add(name, dataset, origin)
+
+
+def _is_users_own(name: str) -> bool:
+    """Whether the store holds a dataset of that name that no loader made."""
+    with suppress(ValueError, OSError):
+        return bool(DATASETS.versions(name)) and not Manifest.read(DATASETS.folder(name)).edition
+    return False
 
 
 def builtin(name: str) -> Builtin:
     """The description of a public dataset."""
-    return resolve_name(f"kinehub.loaders.datasets.{BUILTINS[name]}")
+    entry = BUILTINS[name]
+    return resolve_name(f"kinehub.loaders.datasets.{entry}") if isinstance(entry, str) else entry
 
 
 def embedded_names() -> list[str]:
@@ -48,7 +87,9 @@ def embedded_names() -> list[str]:
 
 def is_builtin(name: PathLike) -> bool:
     """Whether the name is that of a public dataset, with or without a config."""
-    return isinstance(name, str) and name.partition(".")[0] in BUILTINS and "/" not in name
+    if not isinstance(name, str) or "/" in name or name in embedded_names():
+        return False
+    return name.partition(".")[0] in BUILTINS
 
 
 def is_reserved(name: str) -> bool:

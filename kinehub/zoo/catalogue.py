@@ -1,19 +1,18 @@
-"""Creates, loads, saves and lists models by name."""
+"""Creates, saves and registers models by name."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from kinehub.core.errors import require_known
+from kinehub.core.plugins import origin_of
 from kinehub.hub.store import MODELS, check_name
 from kinehub.zoo import registry
 from kinehub.zoo.base.model import Model
-from kinehub.zoo.base.model import load as load
 from kinehub.zoo.storage.files import CARD, CONFIG, model_files, revision_of_model
-from kinehub.zoo.storage.folders import SHIPPED as SHIPPED
-from kinehub.zoo.storage.folders import list_models as list_models
-from kinehub.zoo.storage.folders import model_folder as model_folder
-from kinehub.zoo.storage.folders import pinned_name as pinned_name
 from kinehub.zoo.storage.folders import shipped_names
+
+T = TypeVar("T", bound=type)
 
 
 def create(architecture: str, **settings: Any) -> Model:
@@ -79,6 +78,37 @@ def list_architectures() -> list[str]:
     Returns
     -------
     list of str
-        kinehub's own, and any that you have registered.
+        kinehub's own, and any that you or a plug-in have registered.
     """
     return list(registry.ARCHITECTURES)
+
+
+def register(name: str) -> Callable[[T], T]:
+    """A decorator after which `zoo.create(name)` makes, and `zoo.load` loads, a classifier of a torch module.
+
+    The module is made as `Module(shape, classes, **settings)`, and maps clips × `shape` to clips × classes. `shape` is
+    frames × persons × joints × coordinates: in the body's frame, with joints sorted by name and zero where missing.
+    Further arguments need defaults, and become settings. A subclass of a zoo model is registered as it is.
+
+    Parameters
+    ----------
+    name
+        The name of the new architecture.
+
+    Returns
+    -------
+    Callable
+        The decorator, which returns the class that it is given.
+    """
+
+    def decorate(cls: T) -> T:
+        check_name(name, "architecture")
+        if isinstance(cls, type) and issubclass(cls, Model):
+            registry.ARCHITECTURES.add(name, cls, origin_of(cls))
+        else:
+            from kinehub.zoo.classifiers.custom import classifier_of  # which imports torch
+
+            registry.ARCHITECTURES.add(name, classifier_of(cls), origin_of(cls))
+        return cls
+
+    return decorate

@@ -5,11 +5,12 @@ from typing import Any, TypeVar
 
 from kinehub import transforms
 from kinehub.core.errors import require_known
+from kinehub.core.plugins import Extensible, origin_of
 
 T = TypeVar("T", bound=type)
 
 # Each architecture's module in this package and its class there, imported on first use.
-ARCHITECTURES: dict[str, str | type] = {
+OWN_ARCHITECTURES: dict[str, str] = {
     "quick": "classifiers.quick:Quick",
     "posture-forest": "classifiers.feature_heads:PostureForest",
     "legendre-forest": "classifiers.feature_heads:LegendreForest",
@@ -34,6 +35,17 @@ ARCHITECTURES: dict[str, str | type] = {
     "rrae": "video.rrae:RRAE",
 }
 
+ARCHITECTURES = Extensible[str | type]("an architecture", OWN_ARCHITECTURES)
+ADDED_TRANSFORMS = Extensible[type]("a transform", {})
+
+# Each task's folder in this package, and the base class of its models.
+_TASKS = {
+    "classifier": ("classifiers", "Classifier"),
+    "generator": ("generators", "Generator"),
+    "regressor": ("video", "VideoModel"),
+    "encoder": ("encoders", "Encoder"),
+}
+
 # Estimators whose settings can be stored. What they have learned is stored as `frozen` makes it.
 SKLEARN = {
     name: f"sklearn.{module}:{name}"
@@ -52,12 +64,45 @@ SKLEARN = {
 }
 
 _DATACLASSES: dict[str, type] = {}
+_ADDED = "transform "  # before the stored name of an added transform, so that it never clashes with kinehub's classes
 
 
 def storable(cls: T) -> T:
     """Let a dataclass be stored inside a model."""
     _DATACLASSES[cls.__name__] = cls
     return cls
+
+
+def register_transform(cls: T) -> T:
+    """A decorator after which a transform of your own is saved and loaded with a pipeline, and shown in the app.
+
+    Parameters
+    ----------
+    cls
+        A subclass of `ClipTransform` or `FeatureTransform` of `kinehub.transforms.base`. It goes by its class's name.
+
+    Returns
+    -------
+    type
+        The class that it is given.
+    """
+    from kinehub.transforms.base import ClipTransform, FeatureTransform
+
+    if not (isinstance(cls, type) and issubclass(cls, ClipTransform | FeatureTransform)):
+        raise ValueError(f"Expected a subclass of ClipTransform or FeatureTransform, but got {cls!r}.")
+    if cls.__name__ in dir(transforms):
+        raise ValueError(f"There already is a transform {cls.__name__!r}, from kinehub. Choose another name.")
+    ADDED_TRANSFORMS.add(cls.__name__, cls, origin_of(cls))
+    return cls
+
+
+def task_of(name: str) -> str | None:
+    """What an architecture's models do, found without importing it. None if it is not registered."""
+    entry = ARCHITECTURES.get(name)
+    if isinstance(entry, str):
+        return next(task for task, (folder, _) in _TASKS.items() if entry.startswith(f"{folder}."))
+    bases = [base.__name__ for base in entry.__mro__ if base.__module__.startswith("kinehub.")] if entry else []
+    return next((task for task, (_, base) in _TASKS.items() if base in bases), None)
 
 
 def architecture(name: str) -> Any:
@@ -73,6 +118,9 @@ def class_named(name: str) -> Any:
         return _DATACLASSES[name]
     if name in dir(transforms):
         return getattr(transforms, name)
+    if name.startswith(_ADDED):
+        require_known("transform", ADDED_TRANSFORMS, name.removeprefix(_ADDED))
+        return ADDED_TRANSFORMS[name.removeprefix(_ADDED)]
     return resolve_name(SKLEARN[name]) if name in SKLEARN else architecture(name)
 
 
@@ -83,12 +131,17 @@ def require_storable(estimator: object) -> None:
 def name_of(cls: type) -> str:
     """The name under which a class is stored. One that is not allowed is refused."""
     location = f"{cls.__module__}:{cls.__name__}".removeprefix("kinehub.zoo.")
-    for name, entry in ARCHITECTURES.items():
-        if entry in (cls, location):
+    for name, own in OWN_ARCHITECTURES.items():
+        if own == location:
             return name
     if cls.__name__ in (*_DATACLASSES, *dir(transforms), *SKLEARN) and class_named(cls.__name__) is cls:
         return cls.__name__
+    for name, entry in ARCHITECTURES.items():
+        if entry is cls:
+            return name
+    if ADDED_TRANSFORMS.get(cls.__name__) is cls:
+        return _ADDED + cls.__name__
     raise ValueError(
         f"A model that holds a {cls.__name__} cannot be stored without pickle. "
-        f"Use kinehub's transforms and these estimators: {', '.join(SKLEARN)}."
+        f"Use kinehub's transforms, registered ones, and these estimators: {', '.join(SKLEARN)}."
     )

@@ -5,7 +5,7 @@ from huggingface_hub import ModelCard
 from kinehub import Clips, zoo
 from kinehub.core.body.joints import bones
 from kinehub.loaders.catalogue import EMBEDDED
-from kinehub.zoo.catalogue import SHIPPED
+from kinehub.zoo.storage.folders import SHIPPED
 
 NAMES = sorted(folder.name for folder in SHIPPED.iterdir())
 

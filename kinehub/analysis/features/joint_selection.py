@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 from sklearn.base import clone
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
@@ -141,5 +141,5 @@ def weight_deviations(data: Data, transform: Any, features: Sequence[str]) -> pl
     return table.with_columns(pl.col("deviation") - pl.mean("deviation").over("feature"))
 
 
-def _importance(fitted: Any) -> np.ndarray:
+def _importance(fitted: Pipeline) -> np.ndarray:
     return np.abs(fitted[-1].coef_).mean(axis=0)

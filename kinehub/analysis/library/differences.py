@@ -16,9 +16,10 @@ from kinehub.core.progress import progress
 from kinehub.hub.video_files import without_paths
 from kinehub.loaders.load import dataset_manifest, load_dataset
 from kinehub.loaders.splits import splits_of
-from kinehub.zoo.catalogue import load, model_folder
+from kinehub.zoo.base.model import load
 from kinehub.zoo.storage.encoding import stored_settings
 from kinehub.zoo.storage.files import WEIGHTS
+from kinehub.zoo.storage.folders import model_folder
 
 
 def difference(old: str, new: str, kind: str | None = None) -> dict[str, Any]:

@@ -13,9 +13,9 @@ from kinehub.core.folds import some_rows as some_rows  # for `analysis.some_rows
 from kinehub.hub.store import DATASETS, name_and_revision
 from kinehub.loaders.catalogue import BUILTINS, builtin
 from kinehub.loaders.load import dataset_manifest, is_fetched, list_datasets
-from kinehub.zoo.catalogue import list_models, model_folder
-from kinehub.zoo.registry import ARCHITECTURES
+from kinehub.zoo.registry import task_of
 from kinehub.zoo.storage.files import CONFIG, WEIGHTS, read_config
+from kinehub.zoo.storage.folders import list_models, model_folder
 
 _DATASET_COLUMNS = {
     "dataset": pl.String,
@@ -115,7 +115,7 @@ def model_table() -> pl.DataFrame:
     -------
     polars.DataFrame
         A row per model: `model`, `task`, `data`, `trained_on`, `size_mb`, `labels`, `joints` and its card's
-        `figures`. One that cannot be read has only a `fault`.
+        `figures`. One that cannot be read has only a `fault`, and one whose class is not registered has no `task`.
     """
     return pl.DataFrame(map(_model_row, list_models()), _MODEL_COLUMNS)
 
@@ -144,11 +144,11 @@ def _model_row(name: str) -> dict[str, Any]:
     try:
         folder = model_folder(name)
         config = read_config(folder / CONFIG)
-        state, entry = config["state"], ARCHITECTURES.get(config["class"])
+        state = config["state"]
         training = state["training_"]["settings"]
         return {
             "model": name,
-            "task": entry.partition("s.")[0] if isinstance(entry, str) else "classifier",
+            "task": task_of(config["class"]),
             "data": training["kind"],
             "trained_on": state.get("dataset_") or ", ".join(training["sources"]),
             "size_mb": (folder / WEIGHTS).stat().st_size / 1e6,

@@ -9,8 +9,8 @@ from kinehub.hub.remote import NotOnHub, is_repo_id
 from kinehub.hub.store import DATASETS, MODELS, name_and_revision
 from kinehub.loaders.catalogue import is_reserved
 from kinehub.loaders.load import dataset_manifest, list_datasets
-from kinehub.zoo.catalogue import list_models
 from kinehub.zoo.storage.files import CONFIG
+from kinehub.zoo.storage.folders import list_models
 
 SHELVES = {"dataset": DATASETS, "model": MODELS}
 

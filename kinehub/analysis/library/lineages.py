@@ -5,7 +5,8 @@ from typing import Any
 from kinehub.analysis.library.kinds import SHELVES, kind_of
 from kinehub.loaders.catalogue import embedded_names
 from kinehub.loaders.load import dataset_manifest
-from kinehub.zoo.catalogue import list_models, load, pinned_name
+from kinehub.zoo.base.model import load
+from kinehub.zoo.storage.folders import list_models, pinned_name
 
 
 def lineage(name: str, kind: str | None = None) -> dict[str, Any]:

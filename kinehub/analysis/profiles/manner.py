@@ -152,7 +152,7 @@ def grad_cam(model: Model, data: Data, label: Any = None) -> pl.DataFrame:
     from kinehub.zoo.classifiers.profile_networks import CNN  # which loads torch
 
     if not isinstance(model, CNN):
-        raise ValueError(f"Grad-CAM needs a cnn, but got {getattr(model, 'architecture', model)}. Train a cnn.")
+        raise ValueError(f"Grad-CAM needs a cnn, but got {model!r}. Train a cnn.")
     clips = Clips(data)
 
     def explain(batch: Batch) -> pl.DataFrame:

@@ -20,7 +20,7 @@ from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
 from kinehub.core.errors import collected_warnings
 from kinehub.core.videos import videos_of
-from kinehub.zoo.catalogue import pinned_name
+from kinehub.zoo.storage.folders import pinned_name
 
 _SMOOTHED, _UPLOADED = "a Legendre fit of degree 8", "an uploaded recording"
 

@@ -17,7 +17,7 @@ from kinehub.core.folds import some_rows
 from kinehub.hub.store import name_and_revision
 from kinehub.loaders.load import dataset_manifest, is_fetched
 from kinehub.zoo.base.generator import Generator, require_generator
-from kinehub.zoo.catalogue import pinned_name
+from kinehub.zoo.storage.folders import pinned_name
 
 _COUNT, _MOST_SEARCHED = 24, 3000
 

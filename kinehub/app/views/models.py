@@ -17,7 +17,8 @@ from kinehub.app.widgets import caption_of, card, chart, heading, nth, play, pyt
 from kinehub.core.clip import Clip
 from kinehub.loaders.load import dataset_manifest
 from kinehub.zoo.base.classifier import require_classifier
-from kinehub.zoo.catalogue import pinned_name
+from kinehub.zoo.registry import ARCHITECTURES, task_of
+from kinehub.zoo.storage.folders import pinned_name
 
 # Architectures that train in seconds; the first two are trained unasked on a small dataset.
 _FOR_SKELETONS, _FOR_PROFILES = ("quick", "legendre-forest", "posture-forest", "tmp-forest"), ("quick", "cnn", "arima")
@@ -43,7 +44,9 @@ def _contenders(dataset: str) -> list[str]:
     if st.session_state.get("scored-on", dataset) != dataset:
         st.session_state["score"] = usual
     st.session_state["scored-on"] = dataset
-    chosen = st.sidebar.multiselect("Score here", [*stored, *fast], usual, help=about, wrap=True, **shared("score"))
+    added = [name for name in ARCHITECTURES.added() if task_of(name) == "classifier"]
+    offered = [*stored, *fast, *added]
+    chosen = st.sidebar.multiselect("Score here", offered, usual, help=about, wrap=True, **shared("score"))
     if contents.synthetic:
         st.sidebar.caption("These clips are **synthetic**, so the scores say nothing of accuracy on people.")
     return chosen

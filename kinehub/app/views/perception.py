@@ -20,7 +20,7 @@ from kinehub.perception import CONTROLS, Design, Lights
 from kinehub.perception.design import DEFAULT_SOURCE, MOST_PAIRS
 from kinehub.perception.stimuli.sources import example_rows
 from kinehub.reports.study import study_figures
-from kinehub.zoo.catalogue import pinned_name
+from kinehub.zoo.storage.folders import pinned_name
 
 _SHOWN = 4  # clips of each label that a preview draws, for primitives to be learned from
 

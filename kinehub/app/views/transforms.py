@@ -1,8 +1,7 @@
 """A clip beside what each transform makes of it, and maps of feature spaces."""
 
 from dataclasses import replace
-from functools import lru_cache
-from typing import Any
+from functools import lru_cache, partial
 
 import polars as pl
 import streamlit as st
@@ -12,7 +11,10 @@ from kinehub.app.messages import plain, working
 from kinehub.app.picking import Selection, open_splits, pick
 from kinehub.app.widgets import caption_of, chart, metrics, nth, play, python, shared, views
 from kinehub.core.clips import Clips, Data
+from kinehub.transforms.base import FeatureTransform
 from kinehub.transforms.segment import METHODS
+from kinehub.transforms.temporal_basis import TemporalBasis
+from kinehub.zoo.registry import ADDED_TRANSFORMS
 
 _MOST_FITTED, _MOST_MAPPED = 200, 1000
 
@@ -23,7 +25,7 @@ def show() -> None:
             st.info("These transforms take skeletons, and this dataset holds speed profiles. Choose another one.")
             return
         shown = {"Legendre": _legendre, "TMP": _tmp, "Taylor": _taylor, "Resample": _resample, "Segment": _segment}
-        views(shown | {"Maps": _maps}, chosen)
+        views(shown | {"Maps": _maps} | {name: partial(_added, cls) for name, cls in ADDED_TRANSFORMS.items()}, chosen)
 
 
 def _clean(data: Data) -> Clips:
@@ -43,7 +45,7 @@ def _legendre(chosen: Selection) -> None:
 
 
 @lru_cache(16)
-def _fit_tmp(dataset: str, split: str, rows: tuple[int, ...], primitives: int, points: int) -> Any:
+def _fit_tmp(dataset: str, split: str, rows: tuple[int, ...], primitives: int, points: int) -> TemporalBasis:
     return transforms.TMP(primitives, points).fit(_clean(open_splits(dataset)[split][list(rows)]))
 
 
@@ -58,7 +60,7 @@ def _tmp(chosen: Selection) -> None:
     _reconstruction(chosen, fitted, f"{primitives} primitives, from {len(rows)} clips", code)
 
 
-def _reconstruction(chosen: Selection, fitted: Any, name: str, code: str) -> None:
+def _reconstruction(chosen: Selection, fitted: TemporalBasis, name: str, code: str) -> None:
     clip = _clean(chosen.clip)[0]
     rebuilt, errors = fitted.reconstruct(clip)[0], analysis.reconstruction_errors(clip, fitted).row(0, named=True)
     left, right = st.columns([3, 2], gap="medium")
@@ -134,6 +136,30 @@ def _segment(chosen: Selection) -> None:
         "figure = plots.segments(clip, segment.spans(clip)[0])",
         "pieces = segment.transform(clip)",
     )
+
+
+def _added(cls: type, chosen: Selection) -> None:
+    """A plug-in's transform with its default settings: the clip beside its result, or a map of its features."""
+    try:
+        transform = cls()
+    except TypeError as error:
+        raise ValueError(f"The app shows a transform with its default settings, but {error}.") from error
+    rows, code = chosen.some(_MOST_FITTED)
+    some = open_splits(chosen.dataset)[chosen.split][list(rows)]
+    with working(cls.__name__):
+        transform.fit(some)
+        if isinstance(transform, FeatureTransform):
+            chart(plots.feature_map(analysis.feature_map(some, transform.transform(some), "pca")), "places", 500)
+            use = 'figure = plots.feature_map(analysis.feature_map(some, fitted.transform(some), "pca"))'
+        else:
+            made = transform.transform(chosen.clip)[0]
+            if made.is_profile:
+                play([made], [cls.__name__])
+            else:
+                play([chosen.clip, made], [caption_of(chosen.clip), cls.__name__], 400)
+            use = "made = fitted.transform(clip)[0]"
+    imported = f"from {cls.__module__} import {cls.__name__}"
+    python(imported, chosen.code, code, f"fitted = {cls.__name__}().fit(some)", use)
 
 
 @lru_cache(16)

@@ -11,7 +11,7 @@ from kinehub import Clips, analysis, load_dataset, save_dataset, zoo
 from kinehub.transforms import Resample, Smooth
 from kinehub.transforms.pieces import cut_clip
 from kinehub.zoo.base.memory import digests_of
-from kinehub.zoo.catalogue import SHIPPED
+from kinehub.zoo.storage.folders import SHIPPED
 
 pytestmark = pytest.mark.usefixtures("store")
 

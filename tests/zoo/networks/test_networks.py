@@ -9,6 +9,7 @@ from kinehub import Clips, load_dataset, zoo
 from kinehub.core.body.joints import mirrored
 from kinehub.core.body.vocabulary import KINECT_V2
 from kinehub.transforms import ToSkeleton
+from kinehub.zoo.registry import ARCHITECTURES
 
 TINY = {
     "hybrid": {"width": 16, "members": 2, "frames": 16},
@@ -190,8 +191,8 @@ class MLP(nn.Sequential):
 def test_an_outside_module_trains_saves_and_loads(tmp_path, monkeypatch, few):
     (tmp_path / "lab_models.py").write_text(OUTSIDE)
     monkeypatch.syspath_prepend(tmp_path)
-    architectures = zoo.registry.ARCHITECTURES
-    monkeypatch.setitem(architectures, "my-mlp", None)  # so that it is gone afterwards
+    for table in ("entries", "origins"):  # so that it is gone afterwards
+        monkeypatch.setattr(ARCHITECTURES, table, dict(getattr(ARCHITECTURES, table)))
     import lab_models
 
     model = zoo.create("my-mlp", hidden=12, frames=8, epochs=40).fit(few)
@@ -203,10 +204,9 @@ def test_an_outside_module_trains_saves_and_loads(tmp_path, monkeypatch, few):
     assert (child.hidden, child.embed(few).shape[1]) == (8, 12)
     with pytest.raises(ValueError, match="already is an architecture 'quick'"):
         zoo.register("quick")(lab_models.MLP)
-    del architectures["my-mlp"]
+    del ARCHITECTURES.entries["my-mlp"]
     with pytest.raises(ValueError, match="register"):
         zoo.load(tmp_path / "saved")
-    architectures["my-mlp"] = None
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
