@@ -3,6 +3,7 @@ from . import perception as perception
 from . import plots as plots
 from . import transforms as transforms
 from . import zoo as zoo
+from .core.channels import Channel as Channel
 from .core.clip import Clip as Clip
 from .core.clips import Clips as Clips
 from .core.parallel.workers import parallel as parallel

@@ -2,6 +2,8 @@ from .agreements import agreement as agreement
 from .agreements import angle_agreement as angle_agreement
 from .agreements import marker_errors as marker_errors
 from .biomechanics.angles import joint_angles as joint_angles
+from .biomechanics.forces import GroundReaction as GroundReaction
+from .biomechanics.forces import ground_reaction as ground_reaction
 from .biomechanics.jumps import flights as flights
 from .cycles import angle_cycles as angle_cycles
 from .cycles import cyclogram_agreement as cyclogram_agreement

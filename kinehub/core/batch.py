@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kinehub.core.errors import listed
+from kinehub.core.errors import listed, require_known
 
 
 def offsets_of(lengths: np.ndarray) -> np.ndarray:
@@ -65,10 +65,21 @@ class Batch:
         return self.values.ndim == 2
 
     @property
+    def only_channels(self) -> bool:
+        return self.values.shape[3:] == (1,)
+
+    def with_channels(self, names: tuple[str, ...]) -> "Batch":
+        """A batch of channels alone, with those of these exact names."""
+        require_known("channel", self.joints, *names)
+        return self.replace(values=self.values.take([self.joints.index(name) for name in names], axis=2), joints=names)
+
+    @property
     def positions(self) -> np.ndarray:
         """Frames × persons × joints × 2 or 3."""
         if self.is_profile:
             raise ValueError("Expected skeletons, but got profiles, which have no positions. Use the source clips.")
+        if self.only_channels:
+            raise ValueError("Expected skeletons, but got channels alone, which have no positions. Use marker files.")
         return self.values
 
     def per_frame(self, per_clip: np.ndarray) -> np.ndarray:

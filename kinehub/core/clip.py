@@ -1,7 +1,7 @@
 """One recording and the metadata needed to use it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kinehub.core.body.axes import to_metres, to_upright
+from kinehub.core.channels import Channel, ForcePlate, channels_of_columns
 from kinehub.core.errors import require_positive
 
 SIGNALS = ("speed", "acceleration", "jerk")
@@ -33,14 +34,15 @@ class Event(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Clip:
-    """One recording: a skeleton, or the profile of one point. Missing values are NaN.
+    """One recording: a skeleton, the profile of one point, or channels alone. Missing values are NaN.
 
     Parameters
     ----------
     values
         Frames × persons × joints × 2 or 3 for a skeleton, and frames × (speed, acceleration, jerk) for a profile.
+        Channels alone are frames × 1 × channels × 1.
     joints
-        The recording's own name for each point.
+        The recording's own name for each point, or for each channel where there are no points.
     fps
         Frames per second.
     unit
@@ -65,6 +67,10 @@ class Clip:
         Any further columns. Transforms keep a list with a value per frame in step with the frames.
     not_per_frame
         The names in `extra` whose lists only happen to be as long as the clip.
+    channels
+        Signals by name, each at its own rate: forces, EMG, stored angles and moments.
+    plates
+        The force plates that some of the channels come from.
     """
 
     values: np.ndarray
@@ -86,6 +92,8 @@ class Clip:
     start_time: float | None = None
     extra: dict[str, Any] = field(default_factory=dict)
     not_per_frame: tuple[str, ...] = ()
+    channels: dict[str, Channel] = field(default_factory=dict)
+    plates: tuple[ForcePlate, ...] = ()
 
     @classmethod
     def from_array(
@@ -142,6 +150,44 @@ class Clip:
             fields["confidence"] = as_stored(fields["confidence"])
         return cls(as_stored(points), tuple(joints), float(fps), unit, up, **fields)
 
+    @classmethod
+    def from_channels(cls, channels: Mapping[str, Channel], *, fps: float | None = None, **fields: Any) -> "Clip":
+        """A clip of channels alone, such as joint angles, which transforms and models then work on.
+
+        Parameters
+        ----------
+        channels
+            The channels by name. Those at another rate than the clip's are interpolated, without a filter.
+        fps
+            Frames per second; by default the highest rate among the channels.
+        **fields
+            Further fields of the clip, such as `label`.
+
+        Returns
+        -------
+        Clip
+            A clip without points, as long as the longest channel.
+
+        Examples
+        --------
+        >>> Clip.from_channels({"knee": Channel(np.array([5, 20, 60]), rate=100, unit="deg")}).channels
+        {'knee': Channel(3 samples, 100 Hz, unit='deg')}
+        """
+        ends = [channel.times[-1] for channel in channels.values() if len(channel.values)]
+        if not ends:
+            raise ValueError("Expected at least one channel with samples, but got none.")
+        fps = max(channel.rate for channel in channels.values()) if fps is None else fps
+        require_positive("frame rate", fps)
+        times = np.arange(int(max(ends) * fps + 1e-4) + 1) / fps
+        values = as_stored(np.stack([channel.at(times) for channel in channels.values()], axis=1))
+        columns = channels_of_columns(values, {name: channel.unit for name, channel in channels.items()}, float(fps))
+        return cls(values[:, None, :, None], tuple(channels), float(fps), channels=columns, **fields)
+
+    @property
+    def only_channels(self) -> bool:
+        """Whether it holds channels and no points."""
+        return self.values.shape[3:] == (1,)
+
     @property
     def is_profile(self) -> bool:
         """Whether it holds the speed, acceleration and jerk of a point in place of positions."""
@@ -152,6 +198,8 @@ class Clip:
         """Frames × persons × joints × 2 or 3."""
         if self.is_profile:
             raise ValueError(f"Clip {self.id!r} is a profile and has no positions. Use its speed instead.")
+        if self.only_channels:
+            raise ValueError(f"Clip {self.id!r} holds channels alone and has no positions. Use its channels instead.")
         return self.values
 
     def signal(self, name: str) -> np.ndarray:

@@ -11,6 +11,7 @@ from datasets import ClassLabel, Dataset, IterableDataset
 from numpy.typing import ArrayLike
 
 from kinehub.core.arrow import schema
+from kinehub.core.arrow.channels import channels_in, digest_of, units_in
 from kinehub.core.arrow.rows import Rows
 from kinehub.core.arrow.selection import table_and_rows
 from kinehub.core.arrow.spool import Spool
@@ -196,6 +197,27 @@ class Clips:
         return self._table.is_profile
 
     @property
+    def only_channels(self) -> bool:
+        """Whether the clips hold channels and no points."""
+        return self._table.only_channels
+
+    @property
+    def channel_units(self) -> dict[str, str]:
+        """The name of every channel that some clip has, with its unit."""
+        column = self.channel_data()
+        found = {} if column is None else units_in(column)
+        names = self.joints if self.only_channels else found
+        return {name: " or ".join(filter(None, found.get(name, ()))) for name in names}
+
+    def channel_data(self) -> pa.ChunkedArray | None:
+        """The channels as they are stored, a row per clip; None if the dataset has none."""
+        return self._table.channel_rows(self._rows)
+
+    def channel_digests(self) -> list[str]:
+        """A hash of each clip's channels; an empty list if the dataset has none."""
+        return [digest_of(channels_in(row)) for row in self.channel_data() or ()]
+
+    @property
     def frame_shape(self) -> tuple[int, ...]:
         """Persons × joints × coordinates, or the three signals of a profile."""
         return self._table.frame_shape
@@ -283,7 +305,7 @@ class Clips:
         return self._table.metadata[name].take(self._rows).to_numpy()
 
     def facts(self) -> pa.Table:
-        """Every column but those that hold frames."""
+        """Every column but those that hold frames or channels."""
         if not len(self):
             return self._table.metadata.slice(0, 0)
         first = self._rows.min()  # take joins the chunks that it is given, so give it few
@@ -304,7 +326,7 @@ class Clips:
         """
         if not len(self):
             raise ValueError("Expected at least one clip, but the selection is empty. Check the filter that made it.")
-        part_of = offsets_of(self.lengths)[:-1] * 4 * int(np.prod(self.frame_shape)) // max_bytes
+        part_of = offsets_of(self._table.sizes[self._rows])[:-1] * 4 // max_bytes
         edges = [0, *(np.flatnonzero(np.diff(part_of)) + 1), len(self)]
         return [self[start:stop] for start, stop in pairwise(edges)]
 
@@ -344,6 +366,9 @@ class Clips:
         """The clips as one Arrow table in memory."""
         batch = self.batch()
         frames = schema.stored_frame_columns(batch.values, batch.confidence, batch.offsets)
+        channels = self.channel_data()
+        if channels is not None:
+            frames[schema.CHANNELS] = channels.combine_chunks()
         return schema.with_columns(self.facts(), frames)
 
     def with_columns(self, **columns: Any) -> "Clips":

@@ -18,6 +18,7 @@ from kinehub.loaders.formats import (
     motive,
     ntu,
     openpose,
+    opensim,
     plain,
     qualisys,
     trc,
@@ -44,11 +45,15 @@ _OWN_READERS: dict[str, Callable[[bytes, str], Recording]] = {
     ".tsv": _parse_table,
     ".json": mmpose.parse,
     ".skeleton": ntu.parse,
+    ".mot": opensim.parse,
+    ".sto": opensim.parse,
 }
 WRITERS: dict[str, Callable[[Clip, BinaryIO], None]] = {
     ".c3d": c3d_writer.write,
     ".trc": trc.write,
     ".csv": plain.write,
+    ".mot": opensim.write,
+    ".sto": opensim.write,
 }
 READERS = Extensible("a reader of", _OWN_READERS)
 

@@ -147,6 +147,8 @@ def channel_names(clips: Clips) -> list[str]:
     """A name for each number in a frame, such as `left_wrist.z`."""
     if clips.is_profile:
         return list(SIGNALS)
+    if clips.only_channels:
+        return list(clips.joints)
     persons, _, dims = clips.frame_shape
     prefixes = [f"person{person + 1}." for person in range(persons)] if persons > 1 else [""]
     return [f"{prefix}{joint}.{axis}" for prefix in prefixes for joint in clips.joints for axis in "xyz"[:dims]]

@@ -9,7 +9,7 @@ from kinehub.core.arrow import schema
 from kinehub.core.arrow.series import mark_lookalikes, read_series
 from kinehub.core.batch import counting, offsets_of
 from kinehub.core.clips import Clips, Data
-from kinehub.core.parallel.runner import rows_of
+from kinehub.core.parallel.runner import channels_in_step, rows_of
 
 
 def events_of(metadata: pa.Table) -> list[list[dict] | None]:
@@ -39,6 +39,9 @@ def cut(clips: Clips, spans: Sequence[np.ndarray], step: str, labels: Sequence[s
         "start": first,
         "end": last + 1,
     }
+    channels = channels_in_step(sources, pieces.replace(source_frames=at))
+    if channels is not None:
+        columns[schema.CHANNELS] = channels
     if labels is not None:
         columns["label"] = pa.array(labels, pa.string())
     if "events" in metadata.column_names:

@@ -13,9 +13,11 @@ import pyarrow.compute as pc
 from datasets.table import Table, list_table_cache_files
 
 from kinehub.core.arrow import schema
+from kinehub.core.arrow.channels import channels_in, sample_counts, units_in
 from kinehub.core.arrow.frames import FrameColumn
 from kinehub.core.arrow.series import find_series
 from kinehub.core.body.axes import UNITS, UPS
+from kinehub.core.channels import Channel, ForcePlate, channels_of_columns
 from kinehub.core.clip import SIGNALS, Clip, Event
 from kinehub.core.errors import listed
 from kinehub.core.parallel.shards import pickle_by_origin
@@ -59,6 +61,10 @@ class Rows:
         self.frames = {name: self._frames(table, name) for name in schema.PER_FRAME if name in table.column_names}
         main = self.frames["speed" if self.is_profile else "positions"]
         self.lengths, self.frame_shape = main.lengths, main.shape or (len(SIGNALS),)
+        self.only_channels = self.frame_shape[2:] == (1,)
+        self.channels = None
+        if schema.CHANNELS in table.column_names:
+            self.channels = table[schema.CHANNELS].cast(schema.OPTIONAL[schema.CHANNELS])
         self._check(selected)
         if common:
             self.joints, self.bones, self.anchor, self.series = common
@@ -81,6 +87,20 @@ class Rows:
             return np.stack([self.frames[name].take(rows) for name in SIGNALS], axis=1)
         return self.frames["positions"].take(rows)
 
+    def channel_rows(self, rows: np.ndarray) -> pa.ChunkedArray | None:
+        """Views of the rows' channels, or None if the table has none. `take` would copy the whole column."""
+        if self.channels is None:
+            return None
+        runs = np.split(rows, np.flatnonzero(np.diff(rows) != 1) + 1) if len(rows) else []
+        chunks = [chunk for run in runs for chunk in self.channels.slice(run[0], len(run)).chunks]
+        return pa.chunked_array(chunks, self.channels.type)
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """The number of values in each row."""
+        samples = 0 if self.channels is None else sample_counts(self.channels)
+        return self.lengths * int(np.prod(self.frame_shape)) + samples
+
     @cached_property
     def bones(self) -> tuple[tuple[str, str], ...]:
         """Every bone that some selected row names."""
@@ -98,6 +118,7 @@ class Rows:
         starts, chunks = self._metadata_chunks
         chunk = bisect_right(starts, row) - 1
         metadata = {name: column[row - starts[chunk]].as_py() for name, column in chunks[chunk].items()}
+        plates = tuple(map(_plate, metadata.pop(schema.PLATES, None) or ()))
         extra = {name: metadata.pop(name) for name in list(metadata) if name not in schema.CLIP_FIELDS}
         metadata["sources"], metadata["history"] = tuple(metadata["sources"]), tuple(metadata["history"])
         metadata["events"] = tuple(Event(**event) for event in metadata.get("events") or ())
@@ -108,7 +129,15 @@ class Rows:
         if "confidence" in self.frames:
             metadata["confidence"] = self.frames["confidence"].row(row)
         values = self.values(np.array([row])) if self.is_profile else self.frames["positions"].row(row)
+        metadata |= {"channels": self._channels(row, values), "plates": plates}
         return Clip(values, self.joints, unit=self.unit, up=self.up, bones=self.bones, extra=extra, **metadata)
+
+    def _channels(self, row: int, values: np.ndarray) -> dict[str, Channel]:
+        stored = {} if self.channels is None else channels_in(self.channels[row])
+        if not self.only_channels:
+            return stored
+        units = {name: stored[name].unit if name in stored else "" for name in self.joints}
+        return channels_of_columns(values[:, 0, :, 0], units, float(self.fps[row]))
 
     def _not_per_frame(self, row: int, extra: dict[str, Any], marked: Iterable[str]) -> tuple[str, ...]:
         """The lists that only other rows show not to be per frame, which a clip on its own must therefore be told."""
@@ -154,13 +183,25 @@ class Rows:
     def _check(self, selected: np.ndarray) -> None:
         shape = self.frame_shape
         if not self.is_profile:
-            if len(shape) != 3 or shape[2] not in UPS or not shape[1] == len(self.joints) == len(set(self.joints)):
+            if (
+                len(shape) != 3
+                or shape[2] not in (1, *UPS)
+                or not shape[1] == len(self.joints) == len(set(self.joints))
+            ):
                 raise ValueError(
                     f"Expected positions of frames × persons × joints × 2 or 3 with a name for each joint, but "
                     f"frames have shape {shape} and there are {len(set(self.joints))} different names."
                 )
-            if self.up not in (None, UPS[shape[2]]):
-                raise ValueError(f"Expected up={UPS[shape[2]]!r}, but got {self.up!r}. Clips.from_arrays converts it.")
+            if self.up not in (None, UPS.get(shape[2])):
+                expected = UPS.get(shape[2])
+                raise ValueError(f"Expected up={expected!r}, but got {self.up!r}. Clips.from_arrays converts it.")
+        if self.only_channels and self.channels is not None:
+            for name, units in units_in(self.channel_rows(selected)).items():
+                if len(set(units) - {""}) > 1:
+                    raise ValueError(
+                        f"Expected the channel {name!r} in one unit, but the clips have it in {listed(units)}. "
+                        "Convert them, or keep them in separate datasets."
+                    )
         if self.unit not in (None, *UNITS):
             raise ValueError(f"Expected a unit of {listed(UNITS)}, but got {self.unit!r}. Clips.from_arrays converts.")
         fps, lengths = self.fps[selected], self.lengths[selected]
@@ -172,9 +213,13 @@ class Rows:
                 raise ValueError(f"These clips {fault}: {listed(self.ids[selected][faulty])}. Mend or drop them.")
 
 
+def _plate(entry: dict[str, Any]) -> ForcePlate:
+    return ForcePlate._make(tuple(value) if isinstance(value, list) else value for value in entry.values())
+
+
 def _metadata(table: pa.Table, class_names: list[str] | None) -> pa.Table:
-    """Every column but the frames, with the required ones present and in their stored types."""
-    columns = {name: table[name] for name in table.column_names if name not in schema.PER_FRAME}
+    """Every column but the frames and channels, with the required ones present and in their stored types."""
+    columns = {name: table[name] for name in table.column_names if name not in (*schema.PER_FRAME, schema.CHANNELS)}
     if class_names:
         codes = columns["label"]
         columns["label"] = pa.array(class_names).take(pc.if_else(pc.less(codes, 0), None, codes))

@@ -8,11 +8,23 @@ import numpy as np
 import pyarrow as pa
 from datasets import Array3D, Array4D
 
+from kinehub.core.arrow.channels import CHANNELS_TYPE, channel_column
 from kinehub.core.batch import offsets_of
+from kinehub.core.channels import Channel
 from kinehub.core.clip import SIGNALS, Clip, as_stored
 from kinehub.core.errors import listed
 
 STRINGS = pa.list_(pa.string())
+_NUMBERS = pa.list_(pa.float64())
+_PLATE = {
+    "type": pa.int64(),
+    "channels": STRINGS,
+    "corners": _NUMBERS,
+    "origin": _NUMBERS,
+    "calibration": _NUMBERS,
+    "length_scale": pa.float64(),
+}
+CHANNELS, PLATES = "channel_data", "plate_setup"  # "channels" and "plates" may be a user's own columns
 REQUIRED = {
     "id": pa.string(),
     "label": pa.string(),
@@ -32,13 +44,15 @@ OPTIONAL = {
     "recording": pa.string(),
     "start_time": pa.float64(),
     "not_per_frame": STRINGS,
+    CHANNELS: CHANNELS_TYPE,
+    PLATES: pa.list_(pa.struct(_PLATE)),
 }
 _VIDEO = {"view": pa.string(), "sha256": pa.string(), "fps": pa.float64(), "offset": pa.float64()}
 STORED_VIDEOS = pa.list_(pa.struct(_VIDEO))
 VIDEOS = pa.list_(pa.struct(_VIDEO | {"path": pa.string()}))  # see core.videos.Video
 EXTRA = {"videos": VIDEOS}  # known columns that a clip keeps in `extra`
 PER_FRAME = ("positions", "confidence", *SIGNALS)
-CLIP_FIELDS = frozenset(field.name for field in fields(Clip)) - {"values", "extra"}
+CLIP_FIELDS = frozenset(field.name for field in fields(Clip)) - {"values", "extra", "channels", "plates"}
 
 
 def nested_array(values: np.ndarray, offsets: np.ndarray) -> pa.Array:
@@ -81,7 +95,7 @@ def table_of(clips: Sequence[Clip], first_id: int = 0) -> pa.Table:
         raise ValueError("Expected at least one clip, but got none.")
     kinds = {clip.values.shape[3:] for clip in clips}
     if len(kinds) > 1:
-        names = sorted(f"{kind[0]}D skeletons" if kind else "profiles" for kind in kinds)
+        names = sorted(map(kind_name, kinds))
         raise ValueError(f"Expected clips of one kind, but got {listed(names)}. Keep them in separate datasets.")
     joints = tuple(dict.fromkeys(joint for layout in dict.fromkeys(c.joints for c in clips) for joint in layout))
     offsets = offsets_of(np.array([len(clip.values) for clip in clips]))
@@ -93,16 +107,33 @@ def table_of(clips: Sequence[Clip], first_id: int = 0) -> pa.Table:
         if any(clip.confidence is not None for clip in clips):
             confidence = _gather(clips, "confidence", joints, offsets, ())
 
-    columns = {name: [getattr(clip, name) for clip in clips] for name in REQUIRED | OPTIONAL}
+    columns = {name: [getattr(clip, name) for clip in clips] for name in REQUIRED | OPTIONAL if name in CLIP_FIELDS}
+    columns[PLATES] = [clip.plates for clip in clips]
     columns["id"] = [name or str(first_id + row) for row, name in enumerate(columns["id"])]
     columns["joints"] = [joints] * len(clips)
-    used = {name: kind for name, kind in OPTIONAL.items() if any(entry or entry == 0 for entry in columns[name])}
+    used = {
+        name: kind for name, kind in OPTIONAL.items() if any(entry or entry == 0 for entry in columns.get(name, ()))
+    }
+    channels = [_stored_channels(clip) for clip in clips]
     extras = dict.fromkeys(name for clip in clips for name in clip.extra)
     return pa.table(
         {name: pa.array(columns[name], kind) for name, kind in (REQUIRED | used).items()}
         | stored_frame_columns(values, confidence, offsets)
+        | ({CHANNELS: channel_column(channels)} if any(channels) else {})
         | {name: column_of([clip.extra.get(name) for clip in clips], EXTRA.get(name)) for name in extras}
     )
+
+
+def kind_name(coordinates: tuple[int, ...]) -> str:
+    """What to call clips whose values have the shape frames × persons × joints × `coordinates`."""
+    return {(): "profiles", (1,): "channels alone"}.get(coordinates) or f"{coordinates[0]}D skeletons"
+
+
+def _stored_channels(clip: Clip) -> dict[str, Channel]:
+    """Channels alone are stored once, as the clip's frames, so their entries give only the unit."""
+    if not clip.only_channels:
+        return clip.channels
+    return {name: Channel(np.empty(0), 1.0, channel.unit) for name, channel in clip.channels.items()}
 
 
 def column_of(entries: Any, kind: pa.DataType | None) -> pa.Array:

@@ -8,8 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from kinehub.core.arrow import schema
+from kinehub.core.arrow.channels import channel_column, channels_in
 from kinehub.core.arrow.series import mark_lookalikes, read_series
 from kinehub.core.batch import Batch, counting
+from kinehub.core.channels import following
 from kinehub.core.clips import Clips
 from kinehub.core.parallel.workers import run_all
 
@@ -47,7 +49,8 @@ def map_clips(function: Callable[[Batch], Batch], clips: Clips, step: str) -> Cl
 def _rewrite(function: Callable[[Batch], Batch], step: str, part: Clips) -> pa.Table:
     before, metadata = part.batch(), part.facts()
     has_events = "events" in metadata.column_names
-    if part.series or has_events:
+    channels = part.channel_data()
+    if part.series or has_events or channels is not None:
         before = before.replace(source_frames=counting(before.lengths).astype(float))
     after = function(before)
     if after.source_frames is not None and after.source_frames is not before.source_frames:
@@ -57,7 +60,22 @@ def _rewrite(function: Callable[[Batch], Batch], step: str, part: Clips) -> pa.T
             events = map(_moved, metadata["events"].to_pylist(), np.split(at, after.offsets[1:-1]))
             columns["events"] = pa.array(list(events), schema.OPTIONAL["events"])
         metadata = schema.with_columns(metadata, columns)
+    if after.is_profile:
+        metadata = metadata.select([name for name in metadata.column_names if name != schema.PLATES])
+    elif channels is not None:
+        if after.source_frames is not before.source_frames or not np.array_equal(after.fps, before.fps):
+            channels = channels_in_step(part, after)
+        metadata = schema.with_columns(metadata, {schema.CHANNELS: channels})
     return rows_of(after, mark_lookalikes(metadata, part.series, after.lengths), step)
+
+
+def channels_in_step(sources: Clips, batch: Batch) -> pa.Array | pa.ChunkedArray | None:
+    """The channels of the clips from which the batch's `source_frames` were taken, cut and timed like those."""
+    column = sources.channel_data()
+    if column is None or sources.only_channels or batch.source_frames is None:
+        return column
+    frames = np.split(batch.source_frames.round(5), batch.offsets[1:-1])
+    return channel_column(list(map(following, map(channels_in, column), frames, sources.fps, batch.fps)))
 
 
 def rows_of(batch: Batch, metadata: pa.Table, step: str) -> pa.Table:

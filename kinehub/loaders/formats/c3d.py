@@ -1,35 +1,61 @@
-"""Reads the points and events of C3D files."""
+"""Reads the points, channels and events of C3D files."""
 
 import math
 
 import numpy as np
 
+from kinehub.loaders.formats.c3d_channels import analog_channels, force_plates, output_units, stored_results
 from kinehub.loaders.formats.c3d_parameters import BLOCK, Parameters
+from kinehub.loaders.formats.c3d_rotations import segment_poses
 from kinehub.loaders.parsing.columns import LARGEST
 from kinehub.loaders.parsing.dialect import number
+from kinehub.loaders.parsing.outputs import add_channels, vector_channels, without_points
 from kinehub.loaders.parsing.recording import Recording, check_count, event_label, unit_of, warn
 
 FULL = 0xFFFF  # the header's frame numbers stop here
-_NO_POSITIONS = ("ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS", "REACTIONS")
 _CHUNK_BYTES = 1 << 19  # small enough to stay in the processor's cache
 
 
 def parse(content: bytes, name: str) -> Recording:
     parameters = Parameters(content, name)
+    (rate,) = parameters.header_floats(10)
+    if not rate > 0 or math.isclose(rate, parameters.number("POINT:RATE"), rel_tol=0.01):
+        rate = parameters.number("POINT:RATE")
+    recording = Recording(
+        np.empty((0, 1, 0, 3), np.float32),
+        [],
+        float(str(np.float32(rate))),
+        unit_of(parameters.text("POINT:UNITS")),
+        "z" if parameters.text("KINEHUB:UP") == "z" else None,
+        "body" if parameters.text("KINEHUB:ANCHOR") == "body" else "world",
+        extra=stored_results(parameters),
+    )
+    first, has_segments = parameters.words[3], parameters.number("ROTATION:USED") >= 1
+    if parameters.words[1] or parameters.words[2] or not has_segments:
+        first = _read_frames(recording, parameters, content, name)
+    if has_segments:
+        _read_segments(recording, parameters, content, name)
+    offset = number(parameters.text("KINEHUB:CLOCK_OFFSET") or "0", f"{name}, KINEHUB:CLOCK_OFFSET")
+    recording.start_time = offset + max(first - 1, 0) / rate if rate > 0 else None
+    recording.events = [(label, offset + begin, offset + end) for label, begin, end in _events(parameters, content)]
+    return recording if recording.joints else without_points(recording, name)
+
+
+def _read_frames(recording: Recording, parameters: Parameters, content: bytes, name: str) -> int:
+    """Add the markers, model outputs, analog channels and plates. Returns the number of the first frame."""
     words = parameters.words
-    count, analog, (scale,), (rate,) = words[1], words[2], parameters.header_floats(6), parameters.header_floats(10)
+    count, analog, (scale,) = words[1], words[2], parameters.header_floats(6)
     start = ((words[8] or int(parameters.number("POINT:DATA_START"))) - 1) * BLOCK
     used = parameters.number("POINT:USED", -1)
-    if not count and used <= 0:
+    if not count and not analog and used <= 0:
         raise ValueError(f"{name}, byte 2: expected some points, but the file holds none. Export it with its markers.")
     if used != count or start < 2 * BLOCK or not (math.isfinite(scale) and scale):
         raise ValueError(
             f"{name}, bytes 2 to 17: the header ({count} points, scale {scale:g}, data at byte {start}) does not fit "
             f"the parameters ({max(used, 0):g} points). The file is cut off or damaged: export it again."
         )
-    if not rate > 0 or math.isclose(rate, parameters.number("POINT:RATE"), rel_tol=0.01):
-        rate = parameters.number("POINT:RATE")
-    size = (4 * count + analog) * (4 if scale < 0 else 2)
+    width = 4 if scale < 0 else 2
+    size = (4 * count + analog) * width
     stop = (int(parameters.number("ROTATION:DATA_START")) - 1) * BLOCK
     data = memoryview(content)[start : stop if stop > start else None]
     first, frames = _frames(parameters, data, size, name)
@@ -40,24 +66,31 @@ def parse(content: bytes, name: str) -> Recording:
     if len(labels) < count:
         warn(f"{name} names only {len(labels)} of its {count} points. The others are numbered.")
         labels += [""] * (count - len(labels))
-    outputs = {label for kind in _NO_POSITIONS for label in parameters.texts(f"POINT:{kind}") if label}
-    kept = [index for index, label in enumerate(labels) if label not in outputs]
-    if not kept:
-        raise ValueError(f"{name}: expected positions, but all its points are angles or forces. Export the markers.")
-    is_ours = parameters.text("MANUFACTURER:SOFTWARE") == "kinehub"
-    offset = number(parameters.text("KINEHUB:CLOCK_OFFSET") or "0", f"{name}, KINEHUB:CLOCK_OFFSET")
+    outputs = output_units(parameters, labels)
+    kept = [index for index in range(count) if index not in outputs]
     rows = np.frombuffer(data, np.uint8, frames * size).reshape(frames, size)
-    return Recording(
-        _points(parameters, rows, count, kept, scale, name, zero_is_gap=not is_ours)[:, None],
-        [labels[index] for index in kept],
-        float(str(np.float32(rate))),
-        unit_of(parameters.text("POINT:UNITS")),
-        "z" if parameters.text("KINEHUB:UP") == "z" else None,
-        "body" if parameters.text("KINEHUB:ANCHOR") == "body" else "world",
-        start_time=offset + max(first - 1, 0) / rate if rate > 0 else None,
-        events=[(label, offset + begin, offset + end) for label, begin, end in _events(parameters, content)],
-        notes=["angles, forces and other model outputs left out"] * (len(kept) < count),
-    )
+    recording.points = _points(parameters, rows, count, kept, scale, name, are_outputs=False)[:, None]
+    recording.joints = [labels[index] for index in kept]
+    fps = recording.fps or 0.0
+    recording.channels = analog_channels(parameters, rows[:, 4 * count * width :], scale < 0, fps, name)
+    recording.plates = force_plates(parameters, recording.channels, recording.notes)
+    if outputs:
+        values = _points(parameters, rows, count, list(outputs), scale, name, are_outputs=True)
+        stored = vector_channels(values, [labels[index] for index in outputs], list(outputs.values()), fps)
+        add_channels(recording, stored)
+    return first
+
+
+def _read_segments(recording: Recording, parameters: Parameters, content: bytes, name: str) -> None:
+    """Add each segment's origin as a point, and its rotation as channels."""
+    first, last = parameters.words[3:5]
+    frames = len(recording.points) or max(last - first + 1, int(parameters.number("POINT:FRAMES")))
+    labels, origins, turns = segment_poses(parameters, content, frames, name)
+    markers = recording.points[: len(origins)].reshape(len(origins), 1, len(recording.joints), 3)
+    recording.points = np.concatenate([markers, origins[:, None]], axis=2)
+    recording.joints += labels
+    names = [f"{label}.rotation" for label in labels]
+    add_channels(recording, vector_channels(turns, names, ["deg"] * len(names), recording.fps or 0.0))
 
 
 def _frames(parameters: Parameters, data: memoryview, size: int, name: str) -> tuple[int, int]:
@@ -85,9 +118,10 @@ def _frames(parameters: Parameters, data: memoryview, size: int, name: str) -> t
 
 
 def _points(
-    parameters: Parameters, rows: np.ndarray, count: int, kept: list[int], scale: float, name: str, zero_is_gap: bool
+    parameters: Parameters, rows: np.ndarray, count: int, kept: list[int], scale: float, name: str, are_outputs: bool
 ) -> np.ndarray:
     """Each point is x, y, z and a word that is negative in a gap. Some programs write 0, 0, 0 instead."""
+    zero_is_gap = not are_outputs and parameters.text("MANUFACTURER:SOFTWARE") != "kinehub"
     words = rows.view("<u4" if scale < 0 else f"{parameters.order}i2")[:, : 4 * count].reshape(len(rows), count, 4)
     points, zeros = np.empty((len(rows), len(kept), 3), np.float32), np.zeros((len(rows), len(kept)), bool)
     step = 1 + _CHUNK_BYTES // rows.shape[1]
@@ -100,7 +134,9 @@ def _points(
                 np.multiply(chunk[..., axis], np.float32(max(scale, 0) or 1), out=out[..., axis])
             out[chunk[..., 3] < 0] = np.nan
         huge = abs(out) > LARGEST
-        if huge.any():
+        if huge.any() and are_outputs:
+            out[huge] = np.nan
+        elif huge.any():
             frame, point, _ = np.argwhere(huge)[0]
             raise ValueError(
                 f"{name}, frame {start + frame + 1}, point {kept[point] + 1}: the value is too large to be a position. "

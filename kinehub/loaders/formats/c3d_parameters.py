@@ -2,6 +2,7 @@
 
 import math
 import struct
+from collections.abc import Iterator
 from itertools import count
 
 import numpy as np
@@ -50,19 +51,27 @@ class Parameters:
 
     def numbers(self, key: str) -> list[float]:
         """The values of a parameter of any numeric type; none if it is absent. Whole numbers are unsigned."""
-        kind, _, raw = self._raw(key)
-        if kind == 4:
-            return self.floats(np.frombuffer(raw, "<u4")).tolist()
-        return np.frombuffer(raw, f"{self.order}u{kind}").tolist() if kind > 0 else []
+        found: list[float] = []
+        for kind, _, raw in self._pages(key):
+            if kind == 4:
+                found += self.floats(np.frombuffer(raw, "<u4")).tolist()
+            elif kind > 0:
+                found += np.frombuffer(raw, f"{self.order}u{kind}").tolist()
+        return found
+
+    def array(self, key: str, rank: int) -> np.ndarray:
+        """The numbers in `rank` dimensions, with the slowest first; none unless all are finite."""
+        values, sizes = np.array(self.numbers(key), float), [*self._raw(key)[1], *[1] * rank][: rank - 1]
+        if not values.size or not all(sizes) or values.size % math.prod(sizes) or not np.isfinite(values).all():
+            return np.empty([0] * rank)
+        return values.reshape(-1, *sizes[::-1])
 
     def number(self, key: str, default: float = 0) -> float:
         return next((value for value in self.numbers(key)[:1] if math.isfinite(value)), default)
 
     def texts(self, key: str) -> list[str]:
-        """The strings of a parameter and of those that continue it past 255 (`LABELS2`, `LABELS3`…)."""
         found: list[str] = []
-        for page in count(1):
-            kind, sizes, raw = self._raw(f"{key}{page}" if page > 1 else key)
+        for kind, sizes, raw in self._pages(key):
             if kind != -1:
                 break
             length = sizes[0] if sizes and sizes[0] else 1
@@ -74,6 +83,19 @@ class Parameters:
 
     def text(self, key: str) -> str:
         return "".join(self.texts(key)[:1])
+
+    def keys(self, group: str) -> list[str]:
+        """The names of a group's parameters, in upper case."""
+        prefix = f"{group}:".encode()
+        return [key[len(prefix) :].decode() for key in self._places if key.startswith(prefix) and key.isascii()]
+
+    def _pages(self, key: str) -> Iterator[tuple[int, bytes, bytes]]:
+        """A parameter and those that continue it past 255 entries (`LABELS2`, `LABELS3`…)."""
+        for page in count(1):
+            found = self._raw(f"{key}{page}" if page > 1 else key)
+            if not found[0]:
+                return
+            yield found
 
     def _raw(self, key: str) -> tuple[int, bytes, bytes]:
         """A parameter's type, sizes and bytes. One that is absent or does not fit in the file has type 0."""

@@ -3,9 +3,11 @@
 import math
 import warnings
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
+from kinehub.core.channels import Channel, ForcePlate
 from kinehub.core.errors import listed
 
 MAX_VALUES = 1 << 29  # coordinates in one recording: 2 GiB
@@ -32,6 +34,7 @@ class Recording:
     """`points` is rows × persons × joints × 2 or 3. Rows lie at `frames` or `times` (s), or else follow each other.
 
     `events` are label, start and end in seconds on the clock of `start_time`. `notes` join the clip's history.
+    A file of channels alone has them as `points` with one coordinate, in `channel_units`.
     """
 
     points: np.ndarray
@@ -47,6 +50,10 @@ class Recording:
     bones: list[tuple[str, str]] = field(default_factory=list)
     events: list[tuple[str, float, float]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    channels: dict[str, Channel] = field(default_factory=dict)
+    channel_units: list[str] = field(default_factory=list)
+    plates: list[ForcePlate] = field(default_factory=list)
+    extra: dict[str, Any] = field(default_factory=dict)
 
 
 def warn(message: str) -> None:

@@ -11,6 +11,7 @@ from kinehub.core.clip import Clip, Event
 from kinehub.loaders.metadata import readable
 from kinehub.loaders.parsing.recording import Recording, blank_sentinels, unit_of, warn
 from kinehub.loaders.tidying.body import upright
+from kinehub.loaders.tidying.channels import clip_of_channels, with_channels
 from kinehub.loaders.tidying.naming import distinct, renamed, with_people
 from kinehub.loaders.tidying.timing import evenly_spaced
 
@@ -28,6 +29,11 @@ def to_clip(
 ) -> Clip:
     """The clip of a recording, whose array it takes over. What is given here replaces what the file states."""
     unit = unit and unit_of(unit)
+    stated_fps = recording.fps
+    if recording.channel_units:
+        recording = evenly_spaced(recording, name, fps)
+        clip = clip_of_channels(recording, name, unit, up, rename or {})
+        return replace(clip, events=_events(recording, clip.fps))
     blank_sentinels(recording, unit)
     joints = distinct(recording.joints)
     notes = recording.notes + ["repeated or empty names numbered"] * (joints != recording.joints)
@@ -59,6 +65,7 @@ def to_clip(
     clip = replace(clip, values=turned.values, fps=turned.fps, unit=turned.unit, up=turned.up, anchor=recording.anchor)
     if clip.confidence is not None:
         clip = replace(clip, confidence=np.ascontiguousarray(clip.confidence, np.float32))
+    clip = with_channels(clip, recording, stated_fps, unit, up)
     events = _events(recording, rate)
     return replace(clip, recording=stem, history=tuple(notes), events=events, start_time=recording.start_time)
 

@@ -1,18 +1,18 @@
 """The default classifier."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from kinehub.core.batch import Batch
-from kinehub.core.clips import Clips
-from kinehub.core.errors import require_whole
+from kinehub.core.clips import Clips, Data
+from kinehub.core.errors import listed, require_whole
 from kinehub.core.folds import some_rows
 from kinehub.core.parallel.runner import map_rows
 from kinehub.transforms.signals import AMPLITUDES, amplitudes, shapes
 from kinehub.zoo.base.classifier import Classifier
-from kinehub.zoo.features.channels import channels, normalised
+from kinehub.zoo.features.channels import channels, normalised, resampled_channels
 from kinehub.zoo.features.kernels import Kernels
 from kinehub.zoo.features.logistic import fit_logistic
 from kinehub.zoo.features.ridge import fit_ridge
@@ -22,6 +22,8 @@ _FRAMES = 32
 _MOST_EXAMPLES = 500
 _PROFILE_FRAMES, _MOST_PROFILE_MIXTURES = 64, 32
 _OUTLINE_FEATURES = len(AMPLITUDES) + 4
+_SPREAD = 0.1  # of a scaled channel: about that of a joint, in body heights
+_STILL = 1e-5  # a channel that spreads less, such as a locked joint, holds only rounding
 _FLOOR = 1e-9  # under the amplitudes of a point at rest
 
 
@@ -32,6 +34,8 @@ class Quick(Classifier):
 
     Of profiles it reads the speed alone: its duration, its amplitudes, and convolutions over its shape. One channel
     needs few mixtures, so at most 32 are drawn, and logistic regression takes the place of the ridge.
+
+    Channels alone, such as joint angles, are read by their names, each scaled by its spread in the training clips.
 
     Parameters
     ----------
@@ -60,6 +64,8 @@ class Quick(Classifier):
         require_whole("mixtures", self.mixtures, 1)
         random = np.random.default_rng(self.random_state)
         examples = clips[some_rows(len(clips), _MOST_EXAMPLES, random)]
+        if clips.only_channels:
+            self._learn_channels(examples, clips.channel_units)
         mixtures = min(self.mixtures, _MOST_PROFILE_MIXTURES) if clips.is_profile else self.mixtures
         self.kernels_ = Kernels.draw(map_rows(self._series, examples, "Drawing kernels"), mixtures, random)
         if clips.is_profile:
@@ -67,6 +73,24 @@ class Quick(Classifier):
             self.head_ = fit_logistic(features, clips, codes, _OUTLINE_FEATURES)
         else:
             self.head_ = fit_ridge(self._features, clips, codes)
+
+    def _learn_channels(self, examples: Clips, units: dict[str, str]) -> None:
+        series = map_rows(lambda batch: resampled_channels(batch, _FRAMES), examples, "Scaling channels")
+        seen = np.ma.masked_invalid(series.reshape(-1, series.shape[2]).astype(float))
+        spread = seen.std(axis=0).filled(0)
+        self.channel_units_ = units
+        self.channel_means_ = seen.mean(axis=0).filled(0).astype(np.float32)
+        self.channel_gains_ = np.where(spread > _STILL, _SPREAD / np.maximum(spread, _STILL), 0).astype(np.float32)
+
+    def _map(self, function: Callable[[Batch], np.ndarray], data: Data, description: str) -> np.ndarray:
+        clips, trained = Clips(data), getattr(self, "channel_units_", {})
+        given = clips.channel_units if clips.only_channels else {}
+        other = [
+            f"{name} in {unit}" for name, unit in trained.items() if unit and given.get(name) not in (unit, "", None)
+        ]
+        if other:
+            raise ValueError(f"The model was trained on {listed(other)}, but got other units. Convert the channels.")
+        return super()._map(function, clips, description)
 
     def _conform(self, batch: Batch) -> Batch:
         batch = super()._conform(batch)
@@ -82,6 +106,8 @@ class Quick(Classifier):
     def _series(self, batch: Batch) -> np.ndarray:
         if batch.is_profile:
             return shapes(batch, _PROFILE_FRAMES)[:, :, None]
+        if batch.only_channels:
+            return np.nan_to_num((resampled_channels(batch, _FRAMES) - self.channel_means_) * self.channel_gains_)
         return channels(normalised(batch, _FRAMES))
 
 

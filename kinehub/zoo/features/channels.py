@@ -14,6 +14,7 @@ from kinehub.transforms.to_skeleton import with_joints
 _BONE_LENGTH = 0.15  # in body heights
 _LANDMARKS = ("head", *sided("elbow", "wrist", "hip", "knee", "ankle"))
 _MOST_UNNAMED_LANDMARKS = 11
+_SUMMARY_FRAMES = 32
 
 
 def normalised(batch: Batch, frames: int) -> Batch:
@@ -21,6 +22,18 @@ def normalised(batch: Batch, frames: int) -> Batch:
     batch = FillGaps().apply(with_joints(batch.replace(confidence=None), tuple(sorted(batch.joints))))
     upright = batch.up is not None
     return Resample(frames).apply(BodyFrame(heading=upright, level=upright).apply(batch))
+
+
+def resampled_channels(batch: Batch, frames: int) -> np.ndarray:
+    """Clips × frames × channels, of clips of channels alone. What a clip never shows is NaN."""
+    return Resample(frames).apply(FillGaps().apply(batch)).stacked()[:, :, 0, :, 0]
+
+
+def channel_summary(batch: Batch) -> np.ndarray:
+    """Clips × features: the level, spread and pace of each channel, in units that weigh large and small ones alike."""
+    series = resampled_channels(batch, _SUMMARY_FRAMES)
+    steps = abs(np.diff(series, axis=1)).mean(axis=1)
+    return np.arcsinh(np.hstack([series.mean(axis=1), series.std(axis=1), steps]))
 
 
 def channels(batch: Batch) -> np.ndarray:

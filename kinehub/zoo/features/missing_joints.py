@@ -50,13 +50,12 @@ def with_estimated_joints(batch: Batch, joints: Joints, required: Joints) -> Bat
 
 def _with_blank_joints(batch: Batch, joints: Joints) -> Batch:
     """The batch with these joints, which are NaN where it lacks one that has a rule."""
-    try:
+    if set(joints) <= set(batch.joints):
         return with_joints(batch, joints)
-    except ValueError:
-        points = np.array(standard_names(joints))
-        lacking = np.array([point in _RULES and not recipe(batch.joints, point) for point in points])
-        if lacking.all() or not lacking.any():
-            raise
+    points = np.array(standard_names(joints))
+    lacking = np.array([point in _RULES and not recipe(batch.joints, point) for point in points])
+    if lacking.all() or not lacking.any():
+        return with_joints(batch, joints)
     at_hand = with_joints(batch, tuple(points[~lacking].tolist()))
     frames, persons, _, dims = at_hand.values.shape
     values = np.full((frames, persons, len(joints), dims), np.nan, np.float32)

@@ -49,10 +49,10 @@ def test_names_continue_past_one_parameter(load, tmp_path):
         assert load("few.c3d", c3d(points, names[:255])).joints[-1] == "point 600"
 
 
-def test_model_outputs_are_left_out(load):
+def test_model_outputs_are_no_points(load):
     clip = load("a.c3d", c3d(POINTS[:, [0, 0, 1]], ("Head", "Bend", "LAnkle"), [("ANGLES", -1, [4, 1], b"Bend")]))
     same(clip.values, METRES)
-    assert "model outputs left out" in clip.history[0]
+    assert list(clip.channels) == ["Bend.x", "Bend.y", "Bend.z"]
 
 
 def test_a_count_may_be_a_float(load):
