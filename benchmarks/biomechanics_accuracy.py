@@ -8,7 +8,6 @@ import os
 import warnings
 from dataclasses import replace
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 
@@ -16,7 +15,6 @@ from kinehub import Clip, Clips, load_dataset
 from kinehub.analysis import flights, joint_angles
 from kinehub.core.body.vocabulary import SIDES
 from kinehub.core.videos import videos_of
-from kinehub.loaders.formats import c3d
 from kinehub.loaders.paired import View, pair
 from kinehub.loaders.recordings import parse
 from kinehub.loaders.sources import Files
@@ -49,12 +47,9 @@ with Files([SOURCES / "opencap-markers"], r"subject\d/\w+\.(?:trc|mot)") as file
 
 with Files([SOURCES / "plugin-gait"], r"[\w-]+\.c3d") as files:
     for name, content in files.items():
-        with patch.object(c3d, "_NO_POSITIONS", ()):  # so that Vicon's angles are read as points, in "mm"
-            vicon = parse(content, name, up="z")
-        knees = {
-            side: 1000 * vicon.values[:, 0, vicon.joints.index(f"{side[0].upper()}KneeAngles"), 0] for side in SIDES
-        }
-        print(name, knee_errors(clip := parse(content, name), joint_angles(clip)["time"].to_numpy(), knees))
+        clip = parse(content, name)
+        knees = {side: clip.channels[f"{side[0].upper()}KneeAngles.x"].values for side in SIDES}
+        print(name, knee_errors(clip, joint_angles(clip)["time"].to_numpy(), knees))
 
 warnings.simplefilter("ignore")
 for dataset in ("opencap-two-view", "opencap-video", "opencap-video.sit-to-stand"):

@@ -117,6 +117,7 @@ def _section(table: Table, title: str, top: int, axes: int, stop: int | None) ->
     positions = np.add.outer(np.array(firsts, int), range(3))
     taken = {0, int(has_sub_frames), *positions.ravel().tolist()}
     others = [column for column, heading in enumerate(headings) if heading and column not in taken]
+    others = [column for column in others if owners[column] or units[column] or title == "analog"]  # not annotations
     if not firsts and not (others and lines):
         return None
 

@@ -17,7 +17,6 @@ from kinehub.analysis.agreements import agreement, angle_agreement
 from kinehub.analysis.biomechanics.jumps import paired_flights
 from kinehub.analysis.cycles import cyclogram_agreement, time_normalise
 from kinehub.core.clip import Event
-from kinehub.loaders.formats import c3d
 from kinehub.loaders.recordings import parse
 from kinehub.loaders.sources import Files
 from kinehub.reports.biomechanics import biomechanics_report
@@ -241,14 +240,12 @@ def test_against_force_plates_and_opensim(trials, trial, plates):
 
 
 @pytest.mark.parametrize("trial", ["Gait03", "Gait04"])
-def test_against_vicon(sources, monkeypatch, trial):
+def test_against_vicon(sources, trial):
     with Files([sources / "plugin-gait"], rf"S4-AM{trial}\.c3d") as files:
         (content,) = files.values()
     clip = parse(content, "gait.c3d")
-    monkeypatch.setattr(c3d, "_NO_POSITIONS", ())  # so that Vicon's angles are read as points, in "mm"
-    vicon = parse(content, "gait.c3d", up="z")
     for angles, limit in ((joint_angles(clip), 2), (joint_angles(without_centres(clip)), 6)):
         for side, joint in [(side, joint) for side in ("left", "right") for joint in ("knee", "hip")]:
-            theirs = 1000 * vicon.positions[:, 0, vicon.joints.index(f"{side[0].upper()}{joint.title()}Angles"), 0]
+            theirs = clip.channels[f"{side[0].upper()}{joint.title()}Angles.x"].values
             assert np.abs(angles[f"{side}_{joint}_flexion"].to_numpy() - theirs).mean() < limit
     assert flights(clip).is_empty()
