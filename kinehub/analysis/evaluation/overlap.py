@@ -12,8 +12,9 @@ from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from kinehub.cards.contents import Contents
+from kinehub.cards.contents import SYNTHETIC, Contents
 from kinehub.core.clips import Clips
 from kinehub.core.folds import people_in
 from kinehub.hub.store import DATASETS
@@ -26,6 +27,7 @@ from kinehub.zoo.base.model import Model
 Row: TypeAlias = dict[str, Any]  # of a roster
 UNKNOWN_CLIPS = "not known whether the clips and people are new"
 _UNKNOWN_PEOPLE = "not known whether the people are new"
+_FRAME_WEIGHTS = np.uint64(0x9E3779B97F4A7C15) ** np.arange(8, dtype=np.uint64)  # fewer frames can agree by chance
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class _Recalled:
 
     lesson: Lesson
     digests: np.ndarray
+    found: list[Clips]
     rows: list[Row]
 
 
@@ -55,12 +58,14 @@ def overlap(model: Model, clips: Clips, splits: Sequence[Clips] = (), keep_seen:
     search = _Search(list(splits) or [clips], contents.sources)
     own, *inherited = model._lessons()
     is_at_hand = model._roster is not None and set(contents.sources) <= set(own.datasets)
-    recalled = [_Recalled(own, own.digests, []) if is_at_hand else search.recall(own), *map(search.recall, inherited)]
+    recalled = [_Recalled(own, own.digests, [], []) if is_at_hand else search.recall(own)]
+    recalled += map(search.recall, inherited)
     if model._roster is not None:
         recalled[0].rows.extend(model._roster.to_pylist())
 
     seen = np.isin(search.digests(clips), np.concatenate([each.digests for each in recalled]))
     seen |= _cut_from_the_same(rows, [row for each in recalled for row in each.rows])
+    seen |= _made_of_the_same_frames(clips, [part for each in recalled for part in each.found])
     scored = [row for row, is_seen in zip(rows, seen, strict=True) if keep_seen or not is_seen]
     return Overlap(seen, *_describe_people(scored, contents.synthetic, recalled))
 
@@ -78,22 +83,22 @@ class _Search:
         self.digests, self.stored = cache(digests_of), cache(_stored_splits)
 
     def recall(self, lesson: Lesson) -> _Recalled:
-        rows = self._find(lesson.digests, lesson)
-        if rows:
-            return _Recalled(lesson, lesson.digests, rows)
-        digests = np.concatenate([lesson.digests, self._by_counts(lesson)])
-        return _Recalled(lesson, digests, self._find(digests, lesson))
+        digests, found = lesson.digests, self._find(lesson.digests, lesson)
+        if not found:
+            digests = np.concatenate([digests, self._by_counts(lesson)])
+            found = self._find(digests, lesson)
+        return _Recalled(lesson, digests, found, [row for part in found for row in roster_of(part).to_pylist()])
 
-    def _find(self, digests: np.ndarray, lesson: Lesson) -> list[Row]:
-        rows: list[Row] = []
+    def _find(self, digests: np.ndarray, lesson: Lesson) -> list[Clips]:
+        found = []
         missing = digests
         for splits in self._places(lesson):
             if not len(missing):
                 break
             for split in splits:
-                rows += roster_of(split[np.isin(self.digests(split), digests)]).to_pylist()
+                found.append(split[np.isin(self.digests(split), digests)])
                 missing = np.setdiff1d(missing, self.digests(split))
-        return rows
+        return [part for part in found if len(part)]
 
     def _places(self, lesson: Lesson) -> Iterator[list[Clips]]:
         yield self.given
@@ -150,9 +155,34 @@ def _cut_from_the_same(rows: list[Row], trained: list[Row]) -> np.ndarray:
     )
 
 
+def _made_of_the_same_frames(clips: Clips, trained: list[Clips]) -> np.ndarray:
+    """Whether most of each clip was trained on, as when its file was imported again with other cuts or axes."""
+    if not trained:
+        return np.zeros(len(clips), bool)
+    own = list(_stretches(clips))
+    known = np.concatenate([digests for part in trained for digests in _stretches(part)])
+    by_clip = np.split(np.isin(np.concatenate(own), known), np.cumsum([len(digests) for digests in own])[:-1])
+    return np.array([2 * is_known.sum() > len(is_known) for is_known in by_clip])
+
+
+def _stretches(clips: Clips) -> Iterator[np.ndarray]:
+    """For each clip, a digest of every short stretch in which it moves, whichever way the axes point."""
+    for batch in clips.batches():
+        sizes = np.abs(batch.values, dtype=np.float32).reshape(len(batch.values), -1)
+        marks = sizes.view(np.uint32).sum(axis=1, dtype=np.uint64, where=~np.isnan(sizes))
+        for frames in np.split(marks, batch.offsets[1:-1]):
+            if len(frames) < len(_FRAME_WEIGHTS):
+                yield NO_DIGESTS
+                continue
+            windows = sliding_window_view(frames, len(_FRAME_WEIGHTS))
+            moves = (np.diff(windows) != 0).mean(axis=1) > 0.5
+            yield windows[moves] @ _FRAME_WEIGHTS
+
+
 def _recording(row: Row) -> tuple[Any, ...]:
     is_placed = row.get("recording") and row.get("start_time") is not None
-    return *row["sources"], row["subject"], row["recording"] if is_placed else row["id"]
+    generator = [step for step in row["history"] if step.startswith(SYNTHETIC)]  # each numbers its samples alike
+    return *row["sources"], *generator, row["subject"], row["recording"] if is_placed else row["id"]
 
 
 def _people(rows: list[Row]) -> set[tuple[str, str]]:

@@ -102,6 +102,30 @@ def test_pieces_count_as_seen_only_where_they_overlap_training():
             analysis.evaluate(quick(trained), pieces(12, 24))
 
 
+@pytest.mark.parametrize("name", ["lab", "renamed"])
+def test_files_that_are_imported_again_with_other_cuts_and_axes_are_left_out(name):
+    model = reopened(quick(stored(OLD)))
+    turned = [replace(clip, values=clip.values[3:20, ..., [0, 2, 1]] * np.float32([1, -1, 1])) for clip in OLD]
+    save_dataset([*turned, *NEW], name, replace=True)
+    assert list(analysis.evaluate(model, load_dataset(name)).ids) == list(NEW.ids)
+
+
+@pytest.mark.parametrize("generator", ["gaussian.ui-prmd", "tmp.ui-prmd"])
+def test_samples_of_another_seed_or_generator_are_new_clips(generator):
+    first = zoo.load("gaussian.ui-prmd").sample(20, random_state=0)
+    second = zoo.load(generator).sample(20, random_state=1)
+    assert analysis.evaluate(quick(first), second).left_out == 0
+
+
+def test_standing_still_alike_makes_no_clip_a_copy():
+    def resting(clips):
+        return [
+            replace(clip, values=np.concatenate([np.ones((90, 1, 3, 3), np.float32), clip.values])) for clip in clips
+        ]
+
+    assert analysis.evaluate(reopened(quick(stored(resting(OLD)))), resting(NEW)).left_out == 0
+
+
 def test_clips_that_only_share_an_id_are_scored():
     save_dataset({"train": AGAIN, "test": OLD[:4].with_columns(id=AGAIN.ids)}, "lab")
     data = load_dataset("lab")
