@@ -4,6 +4,9 @@ from .agreements import marker_errors as marker_errors
 from .biomechanics.angles import joint_angles as joint_angles
 from .biomechanics.forces import GroundReaction as GroundReaction
 from .biomechanics.forces import ground_reaction as ground_reaction
+from .biomechanics.gait import gait_events as gait_events
+from .biomechanics.gait import gait_parameters as gait_parameters
+from .biomechanics.gait import strides as strides
 from .biomechanics.jumps import flights as flights
 from .cycles import angle_cycles as angle_cycles
 from .cycles import cyclogram_agreement as cyclogram_agreement

@@ -12,13 +12,21 @@ from kinehub.core.body.vocabulary import SIDES, paired
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import require_whole
+from kinehub.transforms.detectors.footfalls import walking_cycles
 from kinehub.transforms.segment import Segment
 
 POINTS = 101
 
 
 def repetition_spans(clip: Clip, method: str = "repetitions") -> np.ndarray:
-    """The start and excluded end of each repetition of the legs' movement; maybe no rows."""
+    """The start and excluded end of each repetition of the legs' movement; maybe no rows.
+
+    The repetitions of a walk or a run are one foot's strides, and so are its `"strides"` here.
+    """
+    if method in ("repetitions", "strides"):
+        walk = walking_cycles(clip)
+        if len(walk):
+            return walk
     legs = [point for point in paired("hip", "knee", "ankle") if recipe(clip.joints, point)]
     spans = Segment(method, legs or None).spans(clip)[0]
     return spans[spans[:, 1] - spans[:, 0] > 1]

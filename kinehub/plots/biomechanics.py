@@ -129,7 +129,7 @@ def flight_phases(clip: Clip, flights: pl.DataFrame, title: str = "") -> go.Figu
         figure.add_scatter(x=times_of(clip), y=height, name=f"{side} foot", line_color=SIDE_COLOURS[side])
     shade = {"yref": "paper", "y0": 0, "y1": 1, "fillcolor": COLOURS[2], "opacity": 0.2, "line_width": 0}
     figure.update_layout(
-        shapes=[shade | {"type": "rect", "x0": start, "x1": end} for start, end, _ in flights.iter_rows()]
+        shapes=[shade | {"type": "rect", "x0": start, "x1": end} for start, end, *_ in flights.iter_rows()]
     )
     figure.update_xaxes(title="time (s)").update_yaxes(title="height (mm)")
     return with_legend_on_top(figure, title, 340)

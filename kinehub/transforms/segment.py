@@ -7,6 +7,7 @@ from itertools import chain, repeat
 import numpy as np
 import pyarrow as pa
 
+from kinehub.core.arrow.schema import with_columns
 from kinehub.core.arrow.spool import Spool
 from kinehub.core.batch import Batch
 from kinehub.core.body.joints import either_side, locate
@@ -14,7 +15,10 @@ from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed, require_known
 from kinehub.core.parallel.runner import map_parts
 from kinehub.transforms.base import Transform
+from kinehub.transforms.channel_tracks import channel_tracks
 from kinehub.transforms.detectors.activity import activity
+from kinehub.transforms.detectors.feet import Feet
+from kinehub.transforms.detectors.footfalls import find_strides, spans_of, walking_cycles
 from kinehub.transforms.detectors.reaches import reaches
 from kinehub.transforms.detectors.repetitions import repetitions
 from kinehub.transforms.detectors.speed_minima import LIMB_ENDS, speed_minima
@@ -22,7 +26,7 @@ from kinehub.transforms.detectors.track import NO_SPANS, Track, body_size
 from kinehub.transforms.fill_gaps import FillGaps
 from kinehub.transforms.pieces import cut, events_of
 
-METHODS = ("activity", "repetitions", "reaches", "speed-minima", "events")
+METHODS = ("activity", "repetitions", "reaches", "speed-minima", "strides", "events")
 _DETECTORS = {"activity": activity, "repetitions": repetitions, "reaches": reaches}
 _FEWEST_FRAMES = 4
 _LEAST_SEEN = 0.5  # of the frames that the best point is seen in: points seen less do not take part
@@ -36,9 +40,10 @@ class Segment(Transform, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     Parameters
     ----------
     method
-        `"activity"` (actions between rests), `"repetitions"` (each cycle of a repeated movement), `"reaches"` (outward
-        strokes of one point), `"speed-minima"` (cuts where wrists and ankles are slowest) or `"events"` (the clip's
-        own, with their labels).
+        `"activity"` (actions between rests), `"repetitions"` (each cycle of a repeated movement; in a walk or a run,
+        one foot's strides), `"reaches"` (outward strokes of one point), `"speed-minima"` (cuts where wrists and ankles
+        are slowest), `"strides"` (from each foot strike to the same foot's next, with the column `side`) or
+        `"events"` (the clip's own, with their labels).
     point
         The point or points to watch in place of the whole body. `wrist` means both.
     min_duration
@@ -108,25 +113,37 @@ class Segment(Transform, auto_wrap_output_keys=None):  # type: ignore[call-arg]
         return clips[:0] if len(barren) == len(clips) else Clips.from_spool(spool)
 
     def _cut(self, part: Clips) -> tuple[pa.Table | None, np.ndarray]:
-        spans, labels = self._find(part)
+        spans, columns = self._find(part)
         barren = part.ids[[not len(found) for found in spans]]
-        return (None if len(barren) == len(part) else cut(part, spans, self.describe(), labels)), barren
+        if len(barren) == len(part):
+            return None, barren
+        texts = {name: pa.array(values, pa.string()) for name, values in columns.items()}
+        return with_columns(cut(part, spans, self.describe()), texts), barren
 
-    def _find(self, part: Clips) -> tuple[list[np.ndarray], list[str] | None]:
-        """Each clip's spans, and the labels of all of them if they bring their own."""
+    def _find(self, part: Clips) -> tuple[list[np.ndarray], dict[str, list[str]]]:
+        """Each clip's spans, and any columns that they bring, with a value for each span of all the clips."""
         require_known("method", METHODS, self.method)
         if not (self.min_duration >= 0 and 0 < self.spacing < np.inf):
             raise ValueError(f"Expected a min_duration of 0 or more and a positive spacing, but got {self.describe()}.")
         fewest = self.min_duration * part.fps + 1 - 1e-6
+        if self.method == "strides":
+            strides = [
+                [stride for stride in find_strides(Feet(clip)) if stride.end - stride.start + 1 >= least]
+                for clip, least in zip(part, fewest, strict=True)
+            ]
+            return list(map(spans_of, strides)), {"side": [stride.side for stride in chain.from_iterable(strides)]}
         if self.method != "events":
-            spans = map(self._detect, self._tracks(part.batch()))
-            return [found[found[:, 1] - found[:, 0] >= least] for found, least in zip(spans, fewest, strict=True)], None
+            spans = list(map(self._detect, self._tracks(part.batch())))
+            if self.method == "repetitions" and self.point is None:
+                walks = map(walking_cycles, part)
+                spans = [walk if len(walk) else found for walk, found in zip(walks, spans, strict=True)]
+            return [found[found[:, 1] - found[:, 0] >= least] for found, least in zip(spans, fewest, strict=True)], {}
         events = [
             [event for event in found or () if event["end"] - event["start"] >= least]
             for found, least in zip(events_of(part.facts()), fewest, strict=True)
         ]
         own = [np.array([(event["start"], event["end"]) for event in found], int).reshape(-1, 2) for found in events]
-        return own, [event["label"] for event in chain.from_iterable(events)]
+        return own, {"label": [event["label"] for event in chain.from_iterable(events)]}
 
     def _detect(self, track: Track) -> np.ndarray:
         if len(track) < _FEWEST_FRAMES or not track.points.size:
@@ -140,6 +157,8 @@ class Segment(Transform, auto_wrap_output_keys=None):  # type: ignore[call-arg]
 
     def _tracks(self, batch: Batch) -> list[Track]:
         names = [self.point] if isinstance(self.point, str) else self.point
+        if batch.only_channels:
+            return channel_tracks(batch, names)
         if names is None and self.method == "speed-minima" and len(batch.joints) > 1:
             names = LIMB_ENDS
         watched = batch

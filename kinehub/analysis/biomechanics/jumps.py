@@ -11,6 +11,9 @@ from kinehub.core.body.vocabulary import SIDES
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed, require_known
 from kinehub.core.videos import times_of
+from kinehub.transforms.detectors.feet import Feet
+from kinehub.transforms.detectors.footfalls import find_strides, is_mostly_gait
+from kinehub.transforms.detectors.swings import swings
 from kinehub.transforms.detectors.track import runs
 from kinehub.transforms.fill_gaps import FillGaps
 
@@ -21,6 +24,9 @@ _SHORTEST_FLIGHT = 0.06
 _REST = 0.2  # seconds. A falling body cannot stay within 49 mm for so long, even about its apex.
 _SLIP = 2.5  # clearances that a foot may shift along a box before it has left
 _FLOOR_QUANTILE = 0.02
+_BOX = 0.1  # metres between take-off and landing, from which they are not on one level
+_LONGEST_CONTACT = 1.5  # seconds
+_TIMES = ("take_off", "landing", "duration")
 
 
 def flights(
@@ -36,7 +42,8 @@ def flights(
     clip
         One 3D clip in metres, with positions in the world.
     foot
-        `"left"` or `"right"` lets that foot alone decide.
+        `"left"` or `"right"` lets that foot alone decide. In walking and running that gives its swings, as
+        `gait_events` finds them from the markers.
     method
         `"contact"`, or `"paper"` for the bare rule of Cesar et al.: the toe is over 1 mm above its minimum.
     clearance
@@ -47,19 +54,30 @@ def flights(
     Returns
     -------
     DataFrame
-        A row per flight that the clip holds whole: `take_off`, `landing` and `duration`, in seconds.
+        A row per flight that the clip holds whole: `take_off`, `landing` and `duration`, in seconds on the clock of
+        `joint_angles`; its `kind` (`jump`, `drop` from something higher, the `rebound` after a drop, or in gait a
+        `step` or one foot's `swing`); the `height` of a jump or rebound in metres, from its duration; and the
+        `contact_time` in seconds since the last landing, if that is under 1.5 s.
     """
     check_flight_settings(foot, method)
+    is_default = method == "contact" and clearance is None
     clearance = CLEARANCES[method] if clearance is None else clearance
     if not 0 < clearance < 1:
         raise ValueError(f"Expected a clearance between 0 and 1 m, but got {clearance!r}.")
     points = _in_world(clip, person)
+    walker = Feet(points.clip, person)
+    is_gait = is_default and is_mostly_gait(walker, find_strides(walker, "markers"))
+    if foot and is_gait:
+        ends = np.reshape([swing[1:] for swing in sorted(swings(walker)) if swing.side == foot], (-1, 2))
+        ends = times_of(points.clip)[0] + ends[np.isfinite(ends).all(axis=1)] / walker.fps
+        return _table([(off, strike, 0.0) for off, strike in ends], "swing")
     fps, times, pelvis = points.clip.fps, times_of(points.clip), points["pelvis"][:, 2]
     feet = [_foot_points(points, side, method) for side in ([foot] if foot else SIDES)]
     if method == "paper":
         heights = np.min([toe[:, 2] - np.nanmin(toe[:, 2]) for toe, *_ in feet], axis=0)
     else:
         heights = np.min([np.fmin.reduce([_height(point, fps, clearance) for point in sole]) for sole in feet], axis=0)
+    lowest = np.fmin.reduce([point[:, 2] for sole in feet for point in sole])
 
     found, obscured = [], []
     for start, end in runs(~(heights <= clearance)):
@@ -72,10 +90,27 @@ def flights(
         landing = np.interp(clearance, heights[[end, end - 1]], times[[end, end - 1]])
         is_free = foot is not None or _falls(pelvis[start - 1 : end + 1], fps)
         if method == "paper" or (landing - take_off >= _SHORTEST_FLIGHT and is_free):
-            found.append((take_off, landing, landing - take_off))
+            found.append((take_off, landing, lowest[start - 1] - lowest[end]))
     if obscured:
         warnings.warn(f"Gaps in the feet hide whether flights begin at {listed(obscured)}.", stacklevel=2)
-    return pl.DataFrame(found, dict.fromkeys(("take_off", "landing", "duration"), pl.Float64), orient="row")
+    return _table(found, "step" if is_gait else "jump")
+
+
+def _table(found: list[tuple[float, float, float]], usual_kind: str) -> pl.DataFrame:
+    """The table of flights, from each one's take-off, its landing, and how much lower that lies."""
+    table = pl.DataFrame(found, dict.fromkeys(("take_off", "landing", "fall"), pl.Float64), orient="row")
+    duration, contact = pl.col("landing") - pl.col("take_off"), pl.col("take_off") - pl.col("landing").shift()
+    is_drop, is_prompt = (pl.col("fall") > _BOX) & (usual_kind == "jump"), contact < _LONGEST_CONTACT
+    is_level_jump = (pl.col("fall").abs() <= _BOX) & (usual_kind == "jump")
+    kind = pl.when(is_drop).then(pl.lit("drop")).when(is_drop.shift() & is_prompt).then(pl.lit("rebound"))
+    return table.select(
+        "take_off",
+        "landing",
+        duration=duration,
+        kind=kind.otherwise(pl.lit(usual_kind)),
+        height=pl.when(is_level_jump).then(_GRAVITY * duration**2 / 8),
+        contact_time=pl.when(is_prompt).then(contact),
+    )
 
 
 def check_flight_settings(foot: str | None, method: str) -> None:
@@ -136,11 +171,13 @@ def _falls(level: np.ndarray, fps: float) -> bool:
 def paired_flights(found: pl.DataFrame, reference: pl.DataFrame) -> pl.DataFrame:
     """Two tables of `flights` side by side, paired where they overlap, with the `difference` in duration."""
     partners: list[int | None] = []
-    for take_off, landing, _ in reference.iter_rows():
+    for take_off, landing in reference["take_off", "landing"].iter_rows():
         overlap = np.minimum(found["landing"].to_numpy(), landing) - np.maximum(found["take_off"].to_numpy(), take_off)
         overlap[[row for row in partners if row is not None]] = 0
         partners.append(int(overlap.argmax()) if (overlap > 0).any() else None)
-    others = reference.select(pl.all().name.prefix("reference_"), row=pl.Series(partners, dtype=pl.get_index_type()))
+    others = reference.select(
+        pl.col(_TIMES).name.prefix("reference_"), row=pl.Series(partners, dtype=pl.get_index_type())
+    )
     table = found.with_row_index("row").join(others, "row", how="full", coalesce=True).drop("row")
     table = table.with_columns(difference=pl.col("duration") - pl.col("reference_duration"))
     return table.sort(pl.coalesce("take_off", "reference_take_off"))

@@ -1,1 +1,1 @@
-"""The rules by which `Segment` finds pieces. Each maps a `Track` to spans: pieces × (start, end) in frames."""
+"""The rules by which `Segment` finds pieces. Most map a `Track` to spans: pieces × (start, end) in frames."""

@@ -229,6 +229,9 @@ def test_against_force_plates_and_opensim(trials, trial, plates):
         drop, rebound = found.rows()
         assert drop[2] < 0.45  # the second spent on the box is no part of it
         assert (rebound[0], rebound[2]) == pytest.approx(plates, abs=0.02)
+        assert found["kind"].to_list() == ["drop", "rebound"]
+        assert found["height"].to_list() == [None, pytest.approx(9.81 * plates[1] ** 2 / 8, abs=0.025)]
+        assert found["contact_time"].to_list() == [None, rebound[0] - drop[1]]
     else:
         assert found.is_empty()
     motion = trials.get(f"subject{trial}_manual_scaling_ik.mot") or trials[f"subject{trial}.mot"]
