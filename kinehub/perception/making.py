@@ -130,6 +130,10 @@ def _require_free(folder: Path, replace: bool) -> None:
         raise FileExistsError(f"The study in {folder} has answers ({len(joined)} joined). Choose a new folder.")
     if not replace:
         raise FileExistsError(f"{folder} holds a study already. Choose a new folder, or give --replace.")
+    tables = [path for pattern in ("*.csv", "data/*.csv") for path in folder.glob(pattern)]
+    collected = [path for path in tables if path.name not in TABLES and not path.name.startswith("results-")]
+    if collected:  # as PsychoPy leaves them
+        raise FileExistsError(f"{collected[0]} may hold answers to this study. Move it first, or choose a new folder.")
     own = {folder / stimulus.video for stimulus in earlier.stimuli}
     if strays := [path for name in VIDEO_FOLDERS for path in (folder / name).glob("[!.]*") if path not in own]:
         raise FileExistsError(f"{strays[0]} is not part of the study and would be lost. Move it first.")

@@ -120,6 +120,13 @@ def test_a_study_with_answers_is_never_overwritten(study, reaches, design):
     assert not [name for name in ZipFile(BytesIO(study.archive())).namelist() if "answers" in name]
 
 
+def test_a_study_with_answers_from_psychopy_is_never_overwritten(study, reaches, design):
+    (study.folder / "data").mkdir()
+    (study.folder / "data" / "s1.csv").write_text("participant,left_video,key_resp.keys")
+    with pytest.raises(FileExistsError, match="may hold answers"):
+        perception.make_study(study.folder, reaches, design, replace=True)
+
+
 @pytest.mark.slow
 def test_replacing_is_asked_for_and_keeps_the_researchers_files(study, reaches, design, tmp_path):
     (study.folder / "consent.txt").write_text("Ours")
