@@ -6,7 +6,7 @@ import os
 import re
 import shutil
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -39,6 +39,11 @@ def name_and_revision(name: str) -> tuple[str, str | None]:
     """The parts of `name@revision`, unless a file goes by the whole."""
     base, at, revision = name.rpartition("@")
     return (base, revision) if at and not Path(name).expanduser().exists() else (name, None)
+
+
+def origins(datasets: Iterable[str]) -> set[str]:
+    """The datasets' names without config and revision. Within one origin, one name is one person."""
+    return {re.split("[.@]", name)[0] for name in datasets}
 
 
 def matching_revisions(start: str, known: Sequence[str]) -> list[str]:

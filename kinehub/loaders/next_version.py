@@ -1,6 +1,5 @@
 """A save under a name that is in use, which must not lose the latest version's recordings by accident."""
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,6 +8,7 @@ from kinehub.cards.text import counted
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
 from kinehub.core.errors import listed
+from kinehub.hub.store import origins
 from kinehub.loaders.importing.latest import Latest, Trace, recordings_of
 from kinehub.loaders.importing.union import joined
 from kinehub.loaders.metadata import by_split
@@ -52,10 +52,6 @@ def _without_kin(clips: list[Clip], others: list[Clip]) -> list[Clip]:
 def _are_kin(clip: Clip, other: Clip) -> bool:
     """Arrays are numbered alike every week, so one name is one recording only after loading or transforming it."""
     if clip.sources and other.sources:
-        return _origins(clip) == _origins(other)
+        return origins(clip.sources) == origins(other.sources)
     is_transformed = clip.history != other.history
     return is_transformed and (clip.subject, clip.label) == (other.subject, other.label)
-
-
-def _origins(clip: Clip) -> set[str]:
-    return {re.split("[.@]", source)[0] for source in clip.sources}

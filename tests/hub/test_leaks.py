@@ -161,3 +161,11 @@ def test_a_video_goes_without_its_place_date_and_sound(hub, tmp_path):
         assert not {"location", "title", "creation_time"} & {*sent.metadata, *sent.streams[0].metadata}
     assert b"Okafor" not in content
     assert shown(Clips(load_dataset("lab/data", split="train"))[0])[1] == list(range(10))
+
+
+def test_points_that_are_named_after_a_subject_do_not_go_public(hub, few):
+    clips = Clips([replace(few[0], subject="Jane Okafor", joints=tuple(f"Jane_Okafor_{j}" for j in few.joints))])
+    with pytest.raises(ValueError, match="named after a subject"):
+        push_dataset(clips, "lab/data", private=False)
+    assert not hub.repos
+    assert not push_dataset(clips, "lab/data", private=False, columns=["subject"]).private

@@ -4,9 +4,8 @@ A model knows its training clips by their values alone. Finding them again, amon
 datasets that they came from, tells whose they are and which stretches of which recordings they cover.
 """
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeAlias
@@ -17,7 +16,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from kinehub.cards.contents import SYNTHETIC, Contents
 from kinehub.core.clips import Clips
 from kinehub.core.folds import people_in
-from kinehub.hub.store import DATASETS
+from kinehub.hub.store import DATASETS, origins
 from kinehub.loaders.catalogue import EMBEDDED, embedded_names
 from kinehub.loaders.load import load_dataset
 from kinehub.loaders.splits import splits_of
@@ -68,11 +67,6 @@ def overlap(model: Model, clips: Clips, splits: Sequence[Clips] = (), keep_seen:
     seen |= _made_of_the_same_frames(clips, [part for each in recalled for part in each.found])
     scored = [row for row, is_seen in zip(rows, seen, strict=True) if keep_seen or not is_seen]
     return Overlap(seen, *_describe_people(scored, contents.synthetic, recalled))
-
-
-def origins(datasets: Iterable[str]) -> set[str]:
-    """The datasets' names without config and revision. Within one origin, one name is one person."""
-    return {re.split("[.@]", name)[0] for name in datasets}
 
 
 class _Search:

@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone, is_regressor
 from sklearn.exceptions import NotFittedError
 
-from kinehub.analysis.evaluation.overlap import UNKNOWN_CLIPS, Overlap, origins, overlap
+from kinehub.analysis.evaluation.overlap import UNKNOWN_CLIPS, Overlap, overlap
 from kinehub.analysis.evaluation.result import Result
 from kinehub.cards.contents import Contents
 from kinehub.cards.text import counted
@@ -19,6 +19,7 @@ from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed, require_known
 from kinehub.core.folds import groups_of, make_folds
 from kinehub.core.parallel.workers import run_all
+from kinehub.hub.store import origins
 from kinehub.loaders.splits import splits_of
 from kinehub.zoo.base.classifier import require_classifier
 from kinehub.zoo.base.labels import labels_of

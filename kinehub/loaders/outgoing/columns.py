@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from kinehub.core.arrow import schema
 from kinehub.core.clips import Clips
-from kinehub.core.errors import require_known
+from kinehub.core.errors import listed, require_known
+from kinehub.core.folds import people_in
 
 _STAND_INS = {"id": "clip", "subject": "person", "recording": "recording"}  # columns made of file and folder names
 _PLAIN_WORDS = {
@@ -42,6 +43,8 @@ class Selection:
         for column in [column for column in _STAND_INS if public and column not in (allowed or ())]:
             names = _distinct(splits, column)
             telling = [name for name in names if not _is_code(name, words)]
+            if column == "subject":
+                _refuse_points_named_after(telling, splits)
             if telling:
                 numbered[column] = _numbers(names, _STAND_INS[column])
                 private_names = {name: numbered[column][name] for name in telling} | private_names
@@ -79,6 +82,18 @@ class Selection:
             changed["not_per_frame"] = pa.array(kept, schema.STRINGS)
         table = schema.with_columns(table, changed)
         return table.select([name for name in table.column_names if name not in self.withheld])
+
+
+def _refuse_points_named_after(subjects: list[str], splits: list[Clips]) -> None:
+    """Some systems put the person's name before each marker's, where numbering the subjects would not hide it."""
+    people = [_words(person) - _PLAIN_WORDS for subject in subjects for person in people_in(subject)]
+    joints = dict.fromkeys(joint for clips in splits for joint in clips.joints)
+    telling = [joint for joint in joints if any(name and name <= _words(joint) for name in people)]
+    if telling:
+        raise ValueError(
+            f"These points are named after a subject, whose name would be public: {listed(telling, 3)}. Import them "
+            "with --rename, or give --columns subject to publish the names."
+        )
 
 
 def _is_users_own(field: pa.Field) -> bool:
