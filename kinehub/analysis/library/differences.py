@@ -107,6 +107,8 @@ def _rows(clips: Clips) -> list[dict[str, Any]]:
             frames = np.split(np.where(np.isnan(array), np.float32("nan"), array), batch.offsets[1:-1])
             for row, values in zip(rows, frames, strict=True):
                 row[key] = _digest(values)
+    for row, digest in zip(rows, clips.channel_digests(), strict=False):  # there are none without channels
+        row["channels"] = digest
     return rows
 
 

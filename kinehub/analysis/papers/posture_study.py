@@ -86,15 +86,15 @@ def posture_study(
         degrees = accuracy_by_degree(clips, trees=sweep_trees, **options)
         reference = compare_representations(clips, {"TMP": used["TMP"]}, ["forest"], trees=sweep_trees, **options)
         joints = select_joints(clips, used["TMP"], trees=trees, **options) if is_body else None
-        name = (
-            "random split"
-            if kind == "clip"
-            else "within person"
-            if ", within person" in protocols[kind]
-            else f"by {kind}"
-        )
+        name = _short_name(kind, protocols[kind])
         scores.append(Scores(name, protocols[kind], compared, degrees, reference.table["accuracy"].item(), joints))
     return PostureFindings(clips, filled, fitted, seconds, scores, trees, sweep_trees)
+
+
+def _short_name(kind: str, protocol: str) -> str:
+    if kind == "clip":
+        return "random split"
+    return "within person" if ", within person" in protocol else f"by {kind}"
 
 
 def _has_gaps(batch: Batch) -> np.ndarray:

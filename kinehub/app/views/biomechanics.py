@@ -20,6 +20,7 @@ from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
 from kinehub.core.errors import collected_warnings
 from kinehub.core.videos import videos_of
+from kinehub.loaders.recordings import READERS
 from kinehub.zoo.storage.folders import pinned_name
 
 _SMOOTHED, _UPLOADED = "a Legendre fit of degree 8", "an uploaded recording"
@@ -118,7 +119,7 @@ def _measured(chosen: Selection) -> tuple[Clip | None, str]:
         code += "predicted = transforms.Legendre(8).fit(filled).reconstruct(filled)[0]"
         return transforms.Legendre(8).fit(filled).reconstruct(filled)[0], code
     if by == _UPLOADED:
-        upload = st.file_uploader("The same movement, measured another way", ["trc", "c3d", "bvh", "csv"])
+        upload = st.file_uploader("The same movement, measured another way", list(READERS))
         if not upload:
             return None, ""
         draft = Draft()
