@@ -11,10 +11,23 @@ Rename = Annotated[
     list[str] | None,
     typer.Option(metavar="OLD=NEW", help="Rename a point; may be repeated. A,B=NEW joins the fragments of a marker."),
 ]
+Joints = Annotated[
+    str | None, typer.Option(help="Names for unnamed points: a layout, such as coco or kinect-v2, or a list A,B,C.")
+]
+MinConfidence = Annotated[float | None, typer.Option(min=0, help="Points with a lower confidence become gaps.")]
+DefaultUnit = Annotated[str | None, typer.Option(help="The unit of only those files that state none.")]
+DefaultUp = Annotated[str | None, typer.Option(help="The vertical of only those files that state none.")]
 Engine = Annotated[str, typer.Option(help="What finds the keypoints in a video: mediapipe or mmpose.")]
 SegmentMethod = Annotated[
     str | None, typer.Option(metavar="METHOD", help="Cut by activity, repetitions, reaches, speed-minima or events.")
 ]
+
+
+def parse_joints(text: str | None) -> str | list[str] | None:
+    """A layout's name, or the names in a list with commas. A single name ends in one."""
+    if text is None or "," not in text:
+        return text
+    return [name.strip() for name in text.split(",") if name.strip()]
 
 
 def parse_rename(entries: list[str] | None) -> dict[str, str] | None:

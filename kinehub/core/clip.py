@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kinehub.core.body.axes import to_metres, to_upright
+from kinehub.core.body.point_orders import point_names
 from kinehub.core.channels import Channel, ForcePlate, channels_of_columns
 from kinehub.core.errors import require_positive
 
@@ -100,7 +101,7 @@ class Clip:
         cls,
         array: ArrayLike,
         *,
-        joints: Sequence[str],
+        joints: str | Sequence[str],
         fps: float,
         unit: str | None = None,
         up: str | None = None,
@@ -113,7 +114,7 @@ class Clip:
         array
             Frames × (persons ×) joints × 2 or 3.
         joints
-            A name for each point.
+            A name for each point, or that of a layout, such as `"coco"`, `"mediapipe"` or `"smpl"`.
         fps
             Frames per second.
         unit
@@ -134,6 +135,7 @@ class Clip:
         >>> clip.unit, clip.positions[0, 0, 0, 2].item()
         ('m', 2.0)
         """
+        joints = point_names(joints)
         points = (
             np.ma.filled(array.astype(float), np.nan) if isinstance(array, np.ma.MaskedArray) else np.asarray(array)
         )

@@ -7,7 +7,19 @@ import typer
 from kinehub.cli.app import app
 from kinehub.cli.options import AsJson, Cluster, refuse_given
 from kinehub.cli.printing import print_json
-from kinehub.cli.reading import Engine, Rename, SegmentMethod, Unit, Up, parse_rename
+from kinehub.cli.reading import (
+    DefaultUnit,
+    DefaultUp,
+    Engine,
+    Joints,
+    MinConfidence,
+    Rename,
+    SegmentMethod,
+    Unit,
+    Up,
+    parse_joints,
+    parse_rename,
+)
 
 
 @app.command("import")
@@ -19,7 +31,11 @@ def import_files(
     fps: Annotated[float | None, typer.Option(help="Frames per second of files without, or of all --paired.")] = None,
     unit: Unit = None,
     up: Up = None,
+    default_unit: DefaultUnit = None,
+    default_up: DefaultUp = None,
     rename: Rename = None,
+    joints: Joints = None,
+    min_confidence: MinConfidence = None,
     segment: SegmentMethod = None,
     expect: Annotated[int | None, typer.Option(min=1, help="List recordings that give another count of clips.")] = None,
     profile: Annotated[str | None, typer.Option(metavar="POINT", help="Keep only this point's speed profile.")] = None,
@@ -44,6 +60,10 @@ def import_files(
         "segment": segment,
         "expect": expect,
         "profile": profile,
+        "joints": parse_joints(joints),
+        "min_confidence": min_confidence,
+        "default_unit": default_unit,
+        "default_up": default_up,
     }
     if paired:
         refuse_given("--paired, whose manifest says everything", skip_bad=skip_bad or None, **choices)

@@ -8,7 +8,18 @@ from kinehub.cli.app import app
 from kinehub.cli.opening import choose_split, open_model, open_splits, recording_files
 from kinehub.cli.options import AsJson, Cluster, ModelName, Overwrite, Source, Split, refuse_given, require_new
 from kinehub.cli.printing import print_json, print_table
-from kinehub.cli.reading import Engine, Fps, Rename, SegmentMethod, Unit, Up, parse_rename
+from kinehub.cli.reading import (
+    Engine,
+    Fps,
+    Joints,
+    MinConfidence,
+    Rename,
+    SegmentMethod,
+    Unit,
+    Up,
+    parse_joints,
+    parse_rename,
+)
 
 
 @app.command()
@@ -27,6 +38,8 @@ def predict(
     unit: Unit = None,
     up: Up = None,
     rename: Rename = None,
+    joints: Joints = None,
+    min_confidence: MinConfidence = None,
     engine: Engine = "mediapipe",
     split: Split = None,
     source: Source = None,
@@ -47,6 +60,7 @@ def predict(
 
     loaded, files = open_model(model), recording_files(inputs)
     reading: dict[str, Any] = {"fps": fps, "unit": unit, "up": up, "rename": parse_rename(rename)}
+    reading |= {"joints": parse_joints(joints), "min_confidence": min_confidence}
     if isinstance(loaded, VideoModel):
         refuse_given("a model from video to markers", segment=segment, profile=profile, **reading)
     if files:

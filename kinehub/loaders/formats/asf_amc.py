@@ -3,12 +3,15 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from kinehub.core.body.axes import METRES_PER
 from kinehub.core.body.kinematics import forward_kinematics, rotations
 from kinehub.core.body.vocabulary import SIDES
+from kinehub.core.errors import listed
+from kinehub.loaders.parsing.columns import LARGEST
 from kinehub.loaders.parsing.dialect import utf8
 from kinehub.loaders.parsing.recording import Recording
 
@@ -50,6 +53,20 @@ class _Bone:
     channels: list[str]
 
 
+def parse_beside_skeleton(content: bytes, name: str) -> Recording:
+    """With the ASF file in its folder whose name begins its own, as `01.asf` does `01_02.amc`, or the only one."""
+    path = Path(name)
+    found = sorted(path.parent.glob("*.[aA][sS][fF]"), key=lambda skeleton: -len(skeleton.stem))
+    named = [skeleton for skeleton in found if re.match(rf"{re.escape(skeleton.stem)}(?!\d)", path.stem, re.IGNORECASE)]
+    if not named and len(found) != 1:
+        raise ValueError(
+            f"{name} holds only angles, and needs its skeleton in the same folder: expected {path.stem}.asf or one "
+            f".asf file, but found {listed(skeleton.name for skeleton in found) or 'none'}."
+        )
+    return parse(content, name, (named or found)[0].read_bytes())
+
+
+@np.errstate(all="ignore")
 def parse(content: bytes, name: str, skeleton: bytes) -> Recording:
     """World positions of the root and of each bone's far end, in metres, from an AMC file and its ASF `skeleton`.
 
@@ -59,7 +76,7 @@ def parse(content: bytes, name: str, skeleton: bytes) -> Recording:
         bones, metres = _read_skeleton(utf8(skeleton, name).decode().lower())
     except (LookupError, ValueError, ZeroDivisionError) as error:
         raise ValueError(
-            f"The skeleton of {name} is no whole ASF file, with :root, :bonedata and :hierarchy ({error!r})."
+            f"The skeleton of {name} is no whole ASF file, with :root, :bonedata and :hierarchy. Copy it again."
         ) from error
     frames, channels = _read_motion(utf8(content, name).decode().lower(), name, bones)
     turns, offsets = [], []
@@ -70,9 +87,12 @@ def parse(content: bytes, name: str, skeleton: bytes) -> Recording:
         offsets.append(turns[-1] @ bone.reach + channels[bone.name][:, :3])
     parents = [bone.parent for bone in bones]
     points = forward_kinematics(np.stack(offsets, axis=1), np.stack(turns, axis=1), parents)
+    points = points[:, None] * metres
+    if not (abs(points) < LARGEST).all():
+        raise ValueError(f"{name} or its skeleton holds a number that is no measurement. Copy them again.")
     joints = _end_names(bones)
     links = [(joints[parent], joint) for parent, joint in zip(parents, joints, strict=True) if parent >= 0]
-    return Recording(points[:, None] * metres, joints, unit="m", frames=frames, bones=links)
+    return Recording(points, joints, unit="m", frames=frames, bones=links, zero_is_gap=False)
 
 
 def _read_skeleton(text: str) -> tuple[list[_Bone], float]:
@@ -111,8 +131,8 @@ def _fields(text: str) -> dict[str, list[str]]:
 def _read_motion(text: str, name: str, bones: list[_Bone]) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """The frame numbers, and for each bone frames × its three shifts and three angles in degrees."""
     written = _fields(text)
-    frames = np.array([int(word) for word in written if word.isdecimal()])
-    if not len(frames) or (np.diff(frames) < 0).any():
+    frames = np.array([int(word) for word in written if word.isdecimal() and len(word) < 16])
+    if not len(frames) or (np.diff(frames) <= 0).any():
         raise ValueError(f"{name}: expected an AMC file, with a line for each frame's number, in rising order.")
     channels = {}
     for bone in bones:
@@ -124,7 +144,7 @@ def _read_motion(text: str, name: str, bones: list[_Bone]) -> tuple[np.ndarray, 
         except ValueError as error:
             raise ValueError(
                 f"{name}: expected the numbers {' '.join(bone.channels)} for {bone.name} in each of {len(frames)} "
-                f"frames ({error}). The file is cut off or damaged, or belongs to another skeleton."
+                f"frames. The file is cut off or damaged, or belongs to another skeleton."
             ) from error
         if ":radians" in written:
             values[:, 3:] = np.degrees(values[:, 3:])

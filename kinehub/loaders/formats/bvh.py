@@ -44,7 +44,8 @@ def parse(content: bytes, name: str) -> Recording:
     points, notes = _positions(joints, values, name)
     bones = [(joints[joint.parent].name, joint.name) for joint in joints if joint.parent >= 0]
     rate = 1 / step if step else 0
-    return Recording(points[:, None], [joint.name for joint in joints], rate, bones=bones, notes=notes)
+    names = [joint.name for joint in joints]
+    return Recording(points[:, None], names, rate, bones=bones, notes=notes, zero_is_gap=False)
 
 
 def _channels(body: bytes, first_line: int, width: int, declared: float, name: str) -> np.ndarray:
@@ -105,13 +106,26 @@ def _listed(statement: str) -> tuple[str, ...]:
     return channels
 
 
+def _traveller(joints: list[_Joint], values: np.ndarray) -> int:
+    """The joint that carries the whole body: the root, or one below a root that only marks the origin."""
+    for index, joint in enumerate(joints):
+        shifts = [joint.column + at for at, key in enumerate(joint.channels) if key.endswith("position")]
+        if values[:, shifts].any():
+            return index
+        if sum(other.parent == index for other in joints) != 1 or (index and any(joint.offset)):
+            break
+    return 0
+
+
 def _positions(joints: list[_Joint], values: np.ndarray, name: str) -> tuple[np.ndarray, list[str]]:
-    """Rotations compose in the order listed. Position channels replace the offset, unless they are far shorter."""
+    """Rotations compose in the order listed. Position channels replace the offset, unless they would shrink a bone."""
     rest, parents = np.array([joint.offset for joint in joints], np.float32), [joint.parent for joint in joints]
     alike: dict[tuple[str, ...], list[tuple[int, int]]] = defaultdict(list)
     for index, joint in enumerate(joints):
         alike[joint.channels].append((index, joint.column))
     shifts, orders, any_added = [], defaultdict(list), False
+    is_bone = np.array(parents) >= 0
+    is_bone[_traveller(joints, values)] = False
     for channels, members in alike.items():
         indices, firsts = np.array(members).T
         moving, turning = ([at for at, key in enumerate(channels) if key[1] == kind] for kind in "pr")
@@ -119,7 +133,7 @@ def _positions(joints: list[_Joint], values: np.ndarray, name: str) -> tuple[np.
             orders["".join(channels[at][0] for at in turning)].append((indices, firsts[:, None] + turning))
         if moving:
             axes, columns = ["xyz".index(channels[at][0]) for at in moving], firsts[:, None] + moving
-            base = rest[indices][:, axes] * (np.take(parents, indices) >= 0)[:, None]
+            base = rest[indices][:, axes] * is_bone[indices, None]
             if base.any():
                 usual = abs(values[:: 1 + len(values) // 100, columns]).mean(axis=0)
                 base *= (usual.sum(axis=1) < 0.5 * abs(base).sum(axis=1))[:, None]

@@ -29,6 +29,7 @@ def parse(content: bytes, name: str) -> Recording:
         "z" if parameters.text("KINEHUB:UP") == "z" else None,
         "body" if parameters.text("KINEHUB:ANCHOR") == "body" else "world",
         extra=stored_results(parameters),
+        zero_is_gap=False,  # `_points` sees to them
     )
     first, has_segments = parameters.words[3], parameters.number("ROTATION:USED") >= 1
     if parameters.words[1] or parameters.words[2] or not has_segments:

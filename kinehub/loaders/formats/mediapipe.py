@@ -1,18 +1,16 @@
 """The 33 pose landmarks of MediaPipe, as arrays or as people's scripts tabulate them."""
 
-import re
-
 import numpy as np
 
+from kinehub.core.body.point_orders import MEDIAPIPE
 from kinehub.core.clip import Clip
 from kinehub.loaders.parsing.dialect import column_name
-from kinehub.loaders.parsing.keypoints import MEDIAPIPE
 from kinehub.loaders.parsing.recording import Recording, warn, zeros_as_missing
 from kinehub.loaders.tidying.body import sampled
 from kinehub.loaders.tidying.convert import to_clip
+from kinehub.loaders.tidying.unnamed import ranks
 
 _HIPS = [MEDIAPIPE.index("left_hip"), MEDIAPIPE.index("right_hip")]
-_NUMBERED = re.compile(r"(?:l|lm|p|pose|kp|keypoint|landmark|pose_landmark)?_?(\d{1,2})")
 
 
 def mediapipe_clip(landmarks: np.ndarray, name: str, times: np.ndarray, size: tuple[int, int] | None = None) -> Clip:
@@ -32,11 +30,11 @@ def mediapipe_clip(landmarks: np.ndarray, name: str, times: np.ndarray, size: tu
 def interpret(recording: Recording, name: str) -> None:
     """If a table's joints are MediaPipe's, by name or by number, give it their names, axes and unit."""
     names = [column_name(joint).removeprefix("poselandmark_") for joint in recording.joints]
-    numbers = [int(match[1]) for joint in names if (match := _NUMBERED.fullmatch(joint))]
     if len(names) != len(MEDIAPIPE):
         return
-    if sorted(numbers) in (list(range(len(names))), list(range(1, len(names) + 1))):
-        names = [MEDIAPIPE[number - min(numbers)] for number in numbers]
+    places = ranks(names)
+    if places:
+        names, recording.is_named = [MEDIAPIPE[place] for place in places], places != sorted(places)
         recording.notes.append("33 numbered points named as MediaPipe's landmarks")
     elif set(names) != set(MEDIAPIPE):
         return

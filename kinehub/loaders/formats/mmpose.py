@@ -6,14 +6,19 @@ from typing import Any
 
 import numpy as np
 
+from kinehub.core.body.point_orders import COCO, HALPE, WHOLE_BODY
+from kinehub.core.body.vocabulary import sided
 from kinehub.core.clip import Clip
-from kinehub.loaders.formats import openpose
-from kinehub.loaders.parsing.keypoints import COCO, H36M, HALPE, MISSHAPEN, WHOLE_BODY, load_json, numbered
+from kinehub.loaders.parsing.keypoints import MISSHAPEN, misfit, numbered
 from kinehub.loaders.parsing.recording import Recording
 from kinehub.loaders.tidying.body import is_mirrored
 from kinehub.loaders.tidying.convert import to_clip
 from kinehub.loaders.tidying.tracking import follow
 
+H36M = (
+    "root", "right_hip", "right_knee", "right_foot", "left_hip", "left_knee", "left_foot", "spine", "thorax",
+    "neck_base", "head", *sided("shoulder", "elbow", "wrist"),
+)  # fmt: skip
 _LAYOUTS = {(17, 2): COCO, (26, 2): HALPE, (133, 2): WHOLE_BODY, (17, 3): H36M, (133, 3): WHOLE_BODY}
 _LEAST_SCORE = 0.3  # of the stand-in that the inferencer emits when its detector finds nobody
 
@@ -23,11 +28,8 @@ def mmpose_clip(people: np.ndarray, name: str, times: np.ndarray) -> Clip:
     return to_clip(replace(_recording(people), times=times), name)
 
 
-def parse(content: bytes, name: str) -> Recording:
-    """A list of frames or of people, bare or beside `meta_info`. One frame of OpenPose is also JSON."""
-    results = load_json(content, name)
-    if isinstance(results, dict) and "people" in results:
-        return openpose.from_frames({0: (name, results)}, name)
+def from_results(results: Any, name: str) -> Recording:
+    """From a list of frames or of people, bare or beside `meta_info`."""
     place, numbers, frames, ids = "at its top", [], [], []
     try:
         whole = results if isinstance(results, dict) else {"instance_info": results}
@@ -44,8 +46,7 @@ def parse(content: bytes, name: str) -> Recording:
             ids.append([person.get("track_id", -1) for person in people])
     except MISSHAPEN as error:
         raise ValueError(
-            f"{name}, {place}: expected MMPose's frames, whose 'instances' have 'keypoints', or OpenPose's 'people' "
-            f"({type(error).__name__}: {error})."
+            f"{name}, {place}: expected MMPose's frames, whose 'instances' have 'keypoints', but {misfit(error)}."
         ) from error
     has_ids = all(-1 not in frame and len(set(map(str, frame))) == len(frame) for frame in ids)
     poses, notes = follow(frames, name, ids if has_ids else None)
@@ -65,7 +66,7 @@ def _poses(people: list[dict[str, Any]], names: list[str]) -> np.ndarray:
     points = np.array([person["keypoints"] for person in people], np.float32)
     points = points.reshape(len(people), *points.shape[-2:])  # some versions nest them once more
     if points.shape[-1] not in (2, 3) or len(names) not in (0, points.shape[1]) or np.isinf(points).any():
-        raise ValueError(f"keypoints of shape {points.shape[1:]} for {len(names)} names, or infinite")
+        raise ValueError(f"its {points.shape[1]} keypoints are not finite points for its {len(names)} names")
     scores = np.array([person.get("keypoint_scores", np.ones(points.shape[1])) for person in people], np.float32)
     return np.concatenate([points, scores.reshape(len(people), -1, 1)], axis=-1)
 
@@ -74,8 +75,8 @@ def _recording(people: np.ndarray, names: Sequence[str] = ()) -> Recording:
     points, scores = people[..., :-1], people[..., -1]
     joints = list(names or _LAYOUTS.get(points.shape[2:]) or numbered(points.shape[2]))
     if points.shape[-1] == 2:
-        return Recording(points, joints, unit="px", up="-y", confidence=scores)
-    recording = Recording(points, joints, up="z", anchor="body", confidence=scores)
+        return Recording(points, joints, unit="px", up="-y", confidence=scores, is_named=bool(names))
+    recording = Recording(points, joints, up="z", anchor="body", confidence=scores, is_named=bool(names))
     # The lifters write the camera's axes as (-x, z, -y). For other models, the body tells.
     return unmirrored(recording) if len(joints) == len(H36M) or is_mirrored(points, tuple(joints)) else recording
 

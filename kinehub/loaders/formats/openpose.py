@@ -7,20 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from kinehub.core.body.point_orders import HAND
 from kinehub.core.errors import listed
 from kinehub.core.progress import progress
-from kinehub.loaders.parsing.keypoints import HAND, MISSHAPEN, load_json, numbered
+from kinehub.loaders.parsing.keypoints import MISSHAPEN, load_json, misfit, names_by_count
 from kinehub.loaders.parsing.recording import Recording
 from kinehub.loaders.tidying.tracking import follow
 
 _FILE = re.compile(r"([^.].*?)??_?(\d{1,15})_keypoints\.json")
-_ARMS = "Neck RShoulder RElbow RWrist LShoulder LElbow LWrist"
-_LEGS = "RHip RKnee RAnkle LHip LKnee LAnkle"
-_BODIES = {
-    25: f"Nose {_ARMS} MidHip {_LEGS} REye LEye REar LEar LBigToe LSmallToe LHeel RBigToe RSmallToe RHeel",
-    18: f"Nose {_ARMS} {_LEGS} REye LEye REar LEar",
-    15: f"Head {_ARMS} {_LEGS} Chest",
-}
 _PARTS = ("pose", "hand_left", "hand_right", "face")
 
 
@@ -60,7 +54,7 @@ def from_frames(files: Mapping[int, tuple[str, Any]], name: str) -> Recording:
             frames.append(_poses(content["people"], parts, dims))
     except MISSHAPEN as error:
         raise ValueError(
-            f"{file}: expected OpenPose's 'people', each with the same keypoints ({type(error).__name__}: {error})."
+            f"{file}: expected OpenPose's 'people', each with the same keypoints, but {misfit(error)}."
         ) from error
     people, notes = follow(frames, name)
     joints = [joint for part, count in parts.items() for joint in _names(part, count)]
@@ -87,14 +81,14 @@ def _poses(people: list[dict[str, Any]], parts: dict[str, int], dims: int) -> np
                 pose[at : at + count] = np.array(values, np.float32).reshape(count, dims + 1)
             at += count
     if np.isinf(poses).any():
-        raise ValueError("an infinite number")
+        raise ValueError("a number is infinite")
     poses[poses[..., -1] == 0, :-1] = np.nan
     return poses[poses[..., -1].any(axis=1)]
 
 
 def _names(part: str, count: int) -> list[str]:
     if part == "pose":
-        return _BODIES[count].split() if count in _BODIES else numbered(count)
+        return names_by_count(count, "openpose", "openpose-coco", "openpose-mpi")
     if part != "face" and count == len(HAND):
         return [f"{part.removeprefix('hand_')}_{joint}" for joint in HAND]
     return [f"{part}-{index}" for index in range(count)]

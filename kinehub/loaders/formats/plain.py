@@ -1,6 +1,7 @@
 """Plain tables of positions: wide, with columns for each joint, or long, with a row for each."""
 
 import csv
+import re
 from io import StringIO
 from itertools import compress
 from typing import BinaryIO
@@ -12,21 +13,51 @@ from kinehub.core.clip import Clip
 from kinehub.core.errors import listed
 from kinehub.loaders.formats import mediapipe, mmpose
 from kinehub.loaders.formats.plain_header import METADATA, NO_POSITION, Header, find_header
+from kinehub.loaders.parsing.bare_array import BareArray
 from kinehub.loaders.parsing.columns import Block, read_block, write_block
-from kinehub.loaders.parsing.dialect import Table, column_name, number
-from kinehub.loaders.parsing.recording import Recording, blank_sentinels, gaps, unit_of, warn
-from kinehub.loaders.tidying.body import is_mirrored
+from kinehub.loaders.parsing.dialect import MISSING, Table, column_name, guarded, number
+from kinehub.loaders.parsing.recording import NoPositions, Recording, blank_sentinels, gaps, seconds_of, unit_of, warn
+from kinehub.loaders.tidying.body import warn_if_mirrored
+
+_NUMBERS = re.compile(rb'[-+\d.,;|"\seE]*')
 
 
-def parse(table: Table) -> Recording:
-    header = find_header(table)
+def parse(table: Table) -> Recording | BareArray:
+    try:
+        header = find_header(table)
+    except NoPositions:
+        first = table.cells(next(table.filled(), 0))
+        if len(first) < 2 or not _NUMBERS.fullmatch(" ".join(cell for cell in first if cell not in MISSING).encode()):
+            raise
+        return _without_header(table)
+    return _with_header(table, header)
+
+
+def _without_header(table: Table) -> BareArray:
+    lines = list(table.filled())
+    width = max(len(np.trim_zeros([*map(len, table.cells(line))], "b")) for line in lines[:: 1 + len(lines) // 50])
+    rows = read_block(table, lines, np.arange(width)[:, None], width=width).points[..., 0].astype(float)
+    # Clocks need double precision.
+    clocks = read_block(table, lines[: len(rows)], np.zeros((1, 1), int), width=width, numbers=range(min(2, width)))
+    rows[:, :2] = np.transpose(list(clocks.numbers.values()))
+    return BareArray(rows)
+
+
+def _with_header(table: Table, header: Header) -> Recording:
     roles, lines = header.roles, list(table.filled(header.line + 1))
+    if "stamp" in roles:
+        stamp = roles.pop("stamp")
+        roles["time"] = min(stamp, roles.get("time", stamp))
+    if len(lines) > 2 and _is_simi_clock(table, lines[:2], header):
+        lines = lines[2:]
     unit = _unit_row(table.cells(lines[0]), header) if lines else None
     if unit:
         if "time" in roles and column_name(table.cell(lines[0], roles["time"])) in ("ms", "msec"):
             roles["milliseconds"] = roles.pop("time")
         header.unit, lines = unit, lines[1:]
     first = table.cells(lines[0]) + [""] * len(header.headings) if lines else [""] * len(header.headings)
+    if "person" in roles and not any(table.cell(line, roles["person"]) for line in lines):
+        del roles["person"]  # SLEAP's track, where nobody was tracked
     for role in ("time", "index"):
         if role in roles and (":" in first[roles[role]] or (role == "index" and not first[0].isdigit())):
             del roles[role]  # a date or a clock's reading
@@ -55,7 +86,17 @@ def parse(table: Table) -> Recording:
         recording.notes.append(f"columns left out: {listed(heading[:40] for heading in unused)}")
     if "anchor" not in metadata:
         _interpret(recording, table.name)
+    else:  # `write` wrote it
+        recording.zero_is_gap = False
     return recording
+
+
+def _is_simi_clock(table: Table, lines: list[int], header: Header) -> bool:
+    """Simi Motion puts the start time in every column of the first row, and the time step in those of the second."""
+    rows = [{*table.cells(line)} - {""} for line in lines]
+    return (
+        "time" in header.roles and len(header.joints) > 1 and len(rows[0]) == len(rows[1]) == 1 and rows[0] != rows[1]
+    )
 
 
 def _drop_no_positions(recording: Recording) -> None:
@@ -80,12 +121,8 @@ def _interpret(recording: Recording, name: str) -> None:
     mediapipe.interpret(recording, name)
     if mmpose.looks_lifted(recording):
         mmpose.unmirrored(recording)
-    elif is_mirrored(recording.points, tuple(recording.joints)):
-        warn(f"{name}: the body looks mirrored. If the axes are left-handed, negate x in the file.")
-    at_origin = ~recording.points.any(axis=-1)
-    count = int((at_origin & ~at_origin.all(axis=0)).sum())
-    if count:
-        warn(f"{name}: moving points are exactly at the origin {count} times. If those are gaps, empty the cells.")
+    else:
+        warn_if_mirrored(recording, name)
 
 
 def _with_empty_frames(table: Table, lines: list[int]) -> list[int]:
@@ -112,6 +149,8 @@ def _arranged(block: Block, header: Header) -> Recording:
         block.refuse(np.isnan(times), "expected a time")
         frames = None if "index" in roles else frames
     key = next(key for key in (frames, times, np.arange(len(block.lines))) if key is not None)
+    if key is times and len(key) > 2 and key[-3] < key[-2] == key[-1] and not roles.keys() & {"person", "joint"}:
+        key = np.append(key[:-1], np.inf)  # a last row that repeats the time is one more frame
     _, firsts, rows = np.unique(key, return_index=True, return_inverse=True)
     (people, persons), (joints, places) = (_codes(block, roles.get(role), role) for role in ("person", "joint"))
     shape = (len(firsts), len(people), len(joints))
@@ -131,11 +170,23 @@ def _arranged(block: Block, header: Header) -> Recording:
     recording.confidence = values[..., -1] if values.shape[-1] > header.dims else None
     recording.frames = None if frames is None else frames[firsts]
     if times is not None:
-        recording.times, recording.start_time = times[firsts], float(times[firsts[0]])
-        if len(firsts) > 1 and "milliseconds" not in roles and np.median(np.diff(recording.times)) >= 1:
-            warn(f"{name}: times are a second or more apart, so they are not used. Call the column time_ms if it is.")
-            recording.times = recording.start_time = None
+        _set_times(recording, times[firsts], header, name)
     return recording
+
+
+def _set_times(recording: Recording, times: np.ndarray, header: Header, name: str) -> None:
+    heading = "" if "milliseconds" in header.roles else column_name(header.headings[header.roles["time"]])
+    stated = re.search(r"_([un])s(ec)?$", heading)
+    if stated:
+        times = times / (1e6 if stated[1] == "u" else 1e9)
+    elif heading and len(times) > 1 and np.median(np.diff(times)) >= 1:
+        guess = seconds_of(times) if heading.endswith(("stamp", "stamps")) else None
+        if not guess:
+            warn(f"{name}: times are a second or more apart, so they are not used. Call the column time_ms if it is.")
+            return
+        times = guess[0]
+        recording.notes.append(guess[1])
+    recording.times, recording.start_time = times, float(times[0])
 
 
 def _codes(block: Block, column: int | None, role: str) -> tuple[list[str], np.ndarray]:
@@ -164,8 +215,7 @@ def write(clip: Clip, file: BinaryIO) -> None:
     before = {"frame": counted, "time": ((clip.start_time or 0) + counted / clip.fps).round(8)}
     before |= {"person": np.tile(np.arange(persons), frames)} if persons > 1 else {}
     after = {name: np.full(len(counted), getattr(clip, name) or None) for name in METADATA}
-    # The apostrophe keeps a spreadsheet from running a name as a formula.
-    names = ["'" * joint.startswith(tuple("=+-@")) + f"{joint}_{axis}" for joint in clip.joints for axis in axes]
+    names = [f"{guarded(joint)}_{axis}" for joint in clip.joints for axis in axes]
     heading = StringIO()
     csv.writer(heading, lineterminator="\n").writerow([*before, *names, *after])
     file.write(heading.getvalue().encode())

@@ -11,19 +11,20 @@ import numpy as np
 from kinehub.core.body.axes import METRES_PER
 from kinehub.core.errors import listed
 from kinehub.loaders.parsing.dialect import HEAD_ROWS, Table, column_name, unguarded
-from kinehub.loaders.parsing.recording import unit_of
+from kinehub.loaders.parsing.recording import NoPositions, unit_of
 
 METADATA = ("fps", "unit", "up", "anchor")
 _ROLES = {
-    "frame": r"frame(_?(id|idx|index|no|nr|num|number))?|frames",
-    "time": r"t|time(_?stamp)?|(t|time|time_?stamp)_(s|sec|secs|seconds)|seconds",
+    "frame": r"frame(_?(id|idx|index|no|nr|num|number))?|frames|sync_index",
+    "stamp": r"time_?stamps?|(t|time|time_?stamp)_(us|usec|ns|nsec)",
+    "time": r"t|time|(t|time|time_?stamp)_(s|sec|secs|seconds)|seconds",
     "milliseconds": r"(t|time|time_?stamp)_(ms|msec|millis|milliseconds)",
     "person": r"(person|individual|track|body)(_?(id|idx|index))?",
     "joint": r"(joint|landmark|keypoint|marker|body_?part|point|node)s?(_?(name|id|idx|index))?",
     **{name: name for name in METADATA},
 }
 _ROLE = re.compile("|".join(f"(?P<{role}>{pattern})" for role, pattern in _ROLES.items()))
-_SCORE = "confidence|visibility|likelihood|score|conf|vis"
+_SCORE = "confidence|visibility|likelihood|probability|score|conf|prob|vis"
 _UNIT = re.compile(r"(.*?)(?:\s*[(\[（]([^()\[\]]*)[)\]）]|[ _](mm|cm|m|px|deg|rad))", re.IGNORECASE | re.DOTALL)
 _AXIS_LAST = re.compile(rf"(?P<joint>.*?)[ _.:-]?(?P<axis>[xyz]|{_SCORE})(?:_[23]d)?", re.IGNORECASE | re.DOTALL)
 _AXIS_FIRST = re.compile(rf"(?P<axis>[xyz]|{_SCORE})(?:[ _.:-]|(?=\d)|$)(?P<joint>.*)", re.IGNORECASE | re.DOTALL)
@@ -57,7 +58,7 @@ def find_header(table: Table) -> Header:
             return header
         above = headings
     first = next(table.filled(), 0)
-    raise ValueError(
+    raise NoPositions(
         f"{table.where(first)}: expected a header with columns such as knee_x, knee_y, knee_z, or with frame, joint, "
         f"x, y, z, but the file begins {listed(repr(cell[:20]) for cell in table.cells(first)) or 'with nothing'}."
     )

@@ -16,7 +16,8 @@ def parse(table: Table) -> Recording:
     named = table.captions.get("marker_names")
     if named is None:
         raise ValueError(f"{table.where(0)}: expected MARKER_NAMES in the header. Export the 3D data from QTM.")
-    rate, declared = (_stated(table, key) for key in ("frequency", "no_of_frames"))
+    is_external = table.cell(table.captions.get("frequency", named), 1).upper().startswith("EXT")  # an outside clock
+    rate, declared = None if is_external else _stated(table, "frequency"), _stated(table, "no_of_frames")
     joints, lines = [cell for cell in table.cells(named)[1:] if cell], list(table.filled(named + 1))
     start = next((row for row, line in enumerate(lines) if _is_data(table.cells(line))), len(lines))
     headings = [cell.lower() for cell in table.cells(lines[start - 1])] if start else []
@@ -38,6 +39,8 @@ def parse(table: Table) -> Recording:
     recording = Recording(zeros_as_missing(block.points)[:, None], joints, rate, "mm")
     if is_timed:
         recording.frames = block.frames(0)
+        if rate is None and (np.diff(block.numbers[1]) > 0).all():
+            recording.times = block.numbers[1]
         recording.start_time = float(np.nan_to_num(block.numbers[1][0]))
     for line in table.filled(0, block.lines[0]):
         cells = table.cells(line)

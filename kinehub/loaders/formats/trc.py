@@ -9,7 +9,10 @@ from kinehub.core.clip import Clip
 from kinehub.loaders.parsing.columns import read_block, write_block
 from kinehub.loaders.parsing.dialect import Table, column_name, number
 from kinehub.loaders.parsing.recording import Recording, check_count, unit_of, warn
+from kinehub.loaders.tidying.body import sampled, warn_if_mirrored
 from kinehub.loaders.tidying.naming import as_markers
+
+_LARGEST_BODY = 20  # metres
 
 
 def recognises(table: Table) -> bool:
@@ -29,9 +32,13 @@ def parse(table: Table) -> Recording:
     if lines and not table.cells(lines[0])[0][:1].strip("xX"):
         del lines[0]  # X1, Y1, Z1…
     columns = 2 + np.arange(3 * len(joints)).reshape(-1, 3)
+    notes = []
     if count != len(joints) and lines:  # the count may be stale, so the rows decide
         found = max(len(table.lines[row].rstrip().split(table.separator.encode())) for row in lines[:1000]) - 2
-        if found != columns.size:
+        if found == 3 * count < columns.size:  # Cortex names its virtual markers, exported or not
+            joints, columns = joints[: found // 3], columns[: found // 3]
+            notes.append("names without columns left out")
+        elif found != columns.size:
             raise ValueError(
                 f"{table.where(named)}: expected three values for each of the {len(joints)} markers named here, but "
                 f"rows have {found} and the header counts {count:g} markers. Mend the names."
@@ -46,7 +53,7 @@ def parse(table: Table) -> Recording:
         else:
             warn(f"{table.name}: the time column disagrees with the header's {rate:g} frames per second. Check fps.")
     has_more = any(any(table.cells(row)[2 + columns.size :]) for row in block.lines[:: 1 + len(block.lines) // 20])
-    return Recording(
+    recording = Recording(
         block.points[:, None],
         joints,
         rate,
@@ -55,8 +62,22 @@ def parse(table: Table) -> Recording:
         anchor="body" if b"(body-anchored)" in table.lines[0] else "world",
         frames=frames,
         start_time=None if np.isnan(times[0]) else float(times[0]),
-        notes=["unnamed columns left out"] * has_more,
+        notes=notes + ["unnamed columns left out"] * has_more,
+        zero_is_gap=b"(y up)" not in table.lines[0],
     )
+    if _is_image(recording):
+        recording.points, recording.unit, recording.up = recording.points[..., :2], "px", "-y"
+        recording.notes.append("taken as 2D in pixels, as z is 0 throughout and the body is too large for metres")
+    warn_if_mirrored(recording, table.name)
+    return recording
+
+
+def _is_image(recording: Recording) -> bool:
+    """Sports2D writes pixels with z = 0, under a header that says metres."""
+    if recording.unit not in ("m", "px") or (abs(recording.points[..., 2]) > 0).any():
+        return False
+    poses = sampled(recording.points)
+    return recording.unit == "px" or bool((np.fmax.reduce(poses, 1) - np.fmin.reduce(poses, 1) > _LARGEST_BODY).any())
 
 
 def _names(cells: list[str]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +35,10 @@ def import_recordings(
     unit: str | None = None,
     up: str | None = None,
     rename: Mapping[str, str] | None = None,
+    joints: str | Sequence[str] | None = None,
+    min_confidence: float | None = None,
+    default_unit: str | None = None,
+    default_up: str | None = None,
     segment: Segment | str | None = None,
     expect: int | None = None,
     profile: str | None = None,
@@ -60,7 +64,7 @@ def import_recordings(
         A CSV file with a row for each clip: `file`, and any of `label`, `subject`, `split`, `start`, `end` and more.
     fps
         The frames per second of the files that hold no rate.
-    unit, up, rename
+    unit, up, rename, joints, min_confidence, default_unit, default_up
         As for `read`.
     segment
         Cuts each recording: a `Segment`, or the name of its method.
@@ -96,10 +100,13 @@ def import_recordings(
     if any(is_video(plan.folder / path) for path in plan.entries):
         pose.build()  # once, so that a failure is not taken for the fault of each file
 
-    reading = {"unit": unit, "up": up, "rename": rename, "engine": engine}
+    reading: dict[str, Any] = {"unit": unit, "up": up, "default_unit": default_unit, "default_up": default_up}
+    reading |= {"rename": rename, "joints": joints, "min_confidence": min_confidence, "engine": engine}
     work = FileImport(plan.folder, reading, fps, segment, profile, identifier(license), bool(latest.clips))
     jobs = [(path, own_id, plan.entries[path]) for path, own_id in plan.ids().items()]
     outcomes = dict(zip(distinct([*map(readable, plan.entries)]), run_all(work, jobs, "Reading", n_jobs), strict=True))
+    if manifest is None:
+        _leave_out_others(plan, outcomes)
     bad = _sort_out(plan, outcomes)
     if bad and not (skip_bad and outcomes):
         advice = "Mend them, or give --skip-bad to import the rest" if outcomes else "None is left"
@@ -149,6 +156,15 @@ def _latest(name: str, add: bool, replace: bool) -> Latest:
         return Latest(name, is_damaged=True)  # the same files repair it, and saving refuses any others
 
 
+def _leave_out_others(plan: Plan, outcomes: dict[str, Outcome]) -> None:
+    """Notes in a workbook, a calibration or a table of forces do not spoil the import of the positions beside them."""
+    others = [path for path, outcome in outcomes.items() if not outcome.has_positions]
+    if others and any(outcome.has_positions and outcome.cause is None for outcome in outcomes.values()):
+        plan.left_out["without positions that could be read"] = others
+        for path in others:
+            del outcomes[path]
+
+
 def _sort_out(plan: Plan, outcomes: dict[str, Outcome]) -> dict[str, str]:
     """Take the bad files out of `outcomes`, among them those that cannot share a dataset with the others."""
     kinds = Counter(outcome.kind for outcome in outcomes.values() if outcome.cause is None)
@@ -158,7 +174,7 @@ def _sort_out(plan: Plan, outcomes: dict[str, Outcome]) -> dict[str, str]:
     )
     for path, outcome in list(outcomes.items()):
         if outcome.cause is not None or outcome.kind != usual:
-            advice = "Give its unit or up in a manifest, or import it apart"
+            advice = "Give what it lacks with --default-unit, --default-up or a manifest, or import it apart"
             bad[path] = outcome.cause or f"It is {outcome.kind}, but the others are {usual}. {advice}."
             del outcomes[path]
     return bad

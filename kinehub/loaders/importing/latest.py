@@ -147,6 +147,8 @@ def _require_alike(name: str, kept: list[Clip], new: list[Clip]) -> None:
 def _kind(clip: Clip) -> str:
     if clip.is_profile:
         return f"profiles of {listed(clip.joints)} (unit {clip.unit or 'unknown'})"
+    if clip.only_channels:
+        return "channels alone"
     views = f" with the videos {listed(sorted(videos_of(clip)))}" if videos_of(clip) else ""
     return f"{clip.values.shape[3]}D points (unit {clip.unit or 'unknown'}, vertical {clip.up or 'unknown'}){views}"
 

@@ -12,14 +12,18 @@ from kinehub.core.clip import Clip
 from kinehub.core.errors import collected_warnings, listed
 from kinehub.loaders.importing.latest import Trace
 from kinehub.loaders.importing.manifest import Entry
+from kinehub.loaders.importing.plan import is_general
 from kinehub.loaders.metadata import readable
+from kinehub.loaders.parsing.recording import NoPositions
 from kinehub.loaders.pose.estimate import read_at_own_rate
+from kinehub.loaders.tidying.body import upright
 from kinehub.transforms.fill_gaps import FillGaps
 from kinehub.transforms.pieces import cut_clip
 from kinehub.transforms.profile import Profile
 from kinehub.transforms.segment import Segment
 
 _KEPT_RATE = "kept the rate that the file holds. To replace it, give fps in a manifest."
+_HEIGHTS = (0.02, 10)  # metres: beyond these, a unit for the whole folder cannot be that of this file
 _LONGEST_BRIDGE = 0.25  # seconds: a longer gap would leave a made-up speed in a profile
 
 
@@ -34,6 +38,7 @@ class Outcome:
     joints: tuple[str, ...] = ()
     history: tuple[str, ...] = ()
     traces: list[Trace] = field(default_factory=list)
+    has_positions: bool = True  # unless the file is whole and plainly holds something else
 
 
 @dataclass(frozen=True)
@@ -59,19 +64,30 @@ class FileImport:
                 clips = clips if self.segment is None else _found_pieces(clips, self.segment)
                 clips = clips if self.point is None else _profiles(clips, self.point)
         except (ValueError, OSError) as error:
-            return Outcome(cause=readable(str(error).replace(str(self.folder / path), path)))
+            cause = readable(str(error).replace(str(self.folder / path), path))
+            return Outcome(cause=cause, has_positions=not (isinstance(error, NoPositions) and is_general(path)))
         kind = f"{whole.values.shape[3]}D " + (f"in {whole.unit}" if whole.unit else "without a unit")
         kind += " with no known vertical" * (whole.up is None and self.point is None)
+        kind = "channels alone" if whole.only_channels else kind
         notes = [readable(note.replace(str(self.folder / path), path)) for note in notes]
         traced = [whole] if self.point is None else [whole, *clips]
         traces = [Trace.of(clip) for clip in traced if self.is_traced and clips]
-        return Outcome(clips, None, notes, kind, whole.joints, whole.history, traces)
+        return Outcome(
+            clips, None, notes, kind, whole.joints, whole.history, traces, has_positions=whole.values.shape[3] > 1
+        )
 
     def _read(self, path: str, own: dict[str, Any]) -> Clip:
         """A rate for the whole folder serves the files that hold none. One for this file replaces its own."""
         clip = read_at_own_rate(self.folder / path, self.fps, **self.reading | own)
         if self.fps and "fps" not in own and not np.isclose(clip.fps, self.fps, rtol=2e-3):
             warnings.warn(_KEPT_RATE, stacklevel=1)
+        unit = self.reading["unit"] or self.reading["default_unit"]
+        height = upright(clip.values, clip.joints)[1] if unit and "unit" not in own and clip.unit == "m" else None
+        if height and not _HEIGHTS[0] < height < _HEIGHTS[1]:
+            raise ValueError(
+                f"With the unit {unit!r} its body is about {height:.2g} m tall. --unit replaces the unit of every "
+                "file, and --default-unit serves only those that state none. A manifest can give each its own."
+            )
         return clip
 
 

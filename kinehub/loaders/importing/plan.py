@@ -15,6 +15,13 @@ from kinehub.loaders.pose.estimate import is_video
 from kinehub.loaders.recordings import is_recording
 from kinehub.loaders.tidying.naming import distinct
 
+_GENERAL_SUFFIXES = (".xlsx", ".npy", ".npz", ".mat", ".h5")
+
+
+def is_general(path: str) -> bool:
+    """Whether a file is of a format that holds other things as often as recordings."""
+    return path.lower().endswith(_GENERAL_SUFFIXES)
+
 
 @dataclass
 class Plan:
@@ -53,6 +60,8 @@ def plan_import(source: Path, pattern: str | None = None, manifest: Path | None 
         _add_manifest(plan, found, manifest)
     if pattern is not None:
         _add_pattern(plan, Pattern(pattern))
+    if manifest is None:
+        _leave_out_copies(plan)
     plan.left_out = {reason: [*map(readable, paths)] for reason, paths in plan.left_out.items() if paths}
     if not (plan.entries or plan.bad):
         reasons = (f" {len(paths)} files are {reason}: {listed(paths, 5)}." for reason, paths in plan.left_out.items())
@@ -104,6 +113,16 @@ def _add_pattern(plan: Plan, pattern: Pattern) -> None:
             del plan.entries[path]
         else:
             plan.entries[path] = [replace(entry, metadata=fields | entry.metadata) for entry in entries]
+
+
+def _leave_out_copies(plan: Plan) -> None:
+    """DeepLabCut, for one, saves the same results as HDF5 and as CSV."""
+    stems = {path: path.rpartition(".")[0] for path in plan.entries}
+    taken = {stem for path, stem in stems.items() if not (is_general(path) or is_video(plan.folder / path))}
+    copies = [path for path, stem in stems.items() if is_general(path) and stem in taken]
+    plan.left_out["beside a recording of the same name"] = copies
+    for path in copies:
+        del plan.entries[path]
 
 
 def _settle_metadata(plan: Plan) -> None:

@@ -27,6 +27,8 @@ def _template(clips: list[Clip], notes: list[str]) -> Clip:
     extra = {name: value for clip in clips for name, value in clip.extra.items() if value is not None}
     bones, events = max((clip.bones for clip in clips), key=len), max((clip.events for clip in clips), key=len)
     template = replace(clips[0], values=clips[0].values[:1], start_time=0.0, extra=extra, bones=bones, events=events)
+    channels, plates = max((clip.channels for clip in clips), key=len), max((clip.plates for clip in clips), key=len)
+    template = replace(template, channels=channels, plates=plates)
     if template.is_profile:
         return template
     counts = Counter(joint for clip in clips for joint in clip.joints)

@@ -42,6 +42,11 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
 
 
+def guarded(text: str) -> str:
+    """Text that a spreadsheet will not run as a formula."""
+    return f"'{text}" if text.startswith(tuple("=+-@")) else text
+
+
 def unguarded(text: str) -> str:
     """Text without the apostrophe that keeps a spreadsheet from running it."""
     return text[1:] if text[:2] in ("'=", "'+", "'-", "'@") else text

@@ -1,32 +1,24 @@
-"""The keypoints of pose estimators, in their order, and their JSON files."""
+"""What the files of pose estimators share: points without names, and JSON."""
 
 import json
 from typing import Any
 
-from kinehub.core.body.vocabulary import SIDES, SKELETONS, paired, sided
+from kinehub.core.body.point_orders import POINT_ORDERS
 from kinehub.loaders.parsing.dialect import utf8
 
-_FINGERS = ("thumb", "forefinger", "middle_finger", "ring_finger", "pinky_finger")
-HAND = ("hand_root", *(f"{finger}{joint}" for finger in _FINGERS for joint in range(1, 5)))
-COCO = SKELETONS["coco"]
-WHOLE_BODY = (*COCO, *sided("big_toe", "small_toe", "heel"), *(f"face-{n}" for n in range(68)), *sided(*HAND))
-HALPE = (*COCO, "head", "neck", "hip", *paired("big_toe", "small_toe", "heel"))
-H36M = (
-    "root", "right_hip", "right_knee", "right_foot", "left_hip", "left_knee", "left_foot", "spine", "thorax",
-    "neck_base", "head", *sided("shoulder", "elbow", "wrist"),
-)  # fmt: skip
-MEDIAPIPE = (
-    "nose", *(f"{side}_eye{part}" for side in SIDES for part in ("_inner", "", "_outer")), *paired("ear"),
-    "mouth_left", "mouth_right",
-    *paired("shoulder", "elbow", "wrist", "pinky", "index", "thumb", "hip", "knee", "ankle", "heel", "foot_index"),
-)  # fmt: skip
 # What indexing and converting raise when JSON is valid but not shaped as expected.
 MISSHAPEN = (KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError, FloatingPointError)
 
 
 def numbered(count: int) -> list[str]:
-    """Names for a layout that is not known, for the user to rename."""
+    """Names for a layout that is not known, for the user to replace."""
     return [f"keypoint_{index}" for index in range(count)]
+
+
+def names_by_count(count: int, *layouts: str) -> list[str]:
+    """The points of whichever of the layouts has so many, or else numbers."""
+    fitting = [POINT_ORDERS[layout] for layout in layouts if len(POINT_ORDERS[layout]) == count]
+    return list(fitting[0]) if fitting else numbered(count)
 
 
 def load_json(content: bytes, name: str) -> Any:
@@ -34,3 +26,12 @@ def load_json(content: bytes, name: str) -> Any:
         return json.loads(utf8(content, name))
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{name} is cut off or no JSON: {error}. Copy it again.") from error
+
+
+def misfit(error: Exception) -> str:
+    """One of the `MISSHAPEN` errors in a user's words."""
+    if isinstance(error, KeyError):
+        return f"it has no {error}"
+    if isinstance(error, ValueError) and not any(word in str(error) for word in ("shape", "convert", "literal")):
+        return str(error)
+    return "it holds another kind or number of values there"

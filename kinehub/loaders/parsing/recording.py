@@ -19,6 +19,13 @@ _UNIT_WORDS = {
     "millimet": "mm", "centimet": "cm", "decimet": "dm", "met": "m", "inch": "in", "feet": "ft", "foot": "ft",
     "pixel": "px",
 }  # fmt: skip
+# The units of a clock by its usual step. Only a step that one unit alone makes plausible tells the unit.
+_CLOCKS = (
+    (2, 500, 1e3, "milliseconds"),
+    (2e3, 2e5, 1e6, "microseconds"),
+    (3e5, 7e5, 1e7, "ticks of 100 ns"),
+    (2e6, 5e8, 1e9, "nanoseconds"),
+)
 
 
 class RecordingWarning(UserWarning):
@@ -27,6 +34,10 @@ class RecordingWarning(UserWarning):
 
 class MissingRate(ValueError):
     """The file holds no frame rate, and none was given."""
+
+
+class NoPositions(ValueError):
+    """The file is whole, but nothing shows it to be a recording."""
 
 
 @dataclass
@@ -50,6 +61,8 @@ class Recording:
     bones: list[tuple[str, str]] = field(default_factory=list)
     events: list[tuple[str, float, float]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    is_named: bool = True  # false where `joints` are guessed from their number
+    zero_is_gap: bool = True  # false where positions are computed, or gaps are known to be marked otherwise
     channels: dict[str, Channel] = field(default_factory=dict)
     channel_units: list[str] = field(default_factory=list)
     plates: list[ForcePlate] = field(default_factory=list)
@@ -72,6 +85,15 @@ def unit_of(word: str) -> str | None:
     return next((short for long, short in _UNIT_WORDS.items() if word.startswith(long)), word or None)
 
 
+def seconds_of(stamps: np.ndarray) -> tuple[np.ndarray, str] | None:
+    """Time stamps in a unit below the second as seconds, with a note; None if their step does not tell the unit."""
+    step = np.median(np.diff(stamps)) if len(stamps) > 1 else 0
+    for least, most, per_second, unit in _CLOCKS:
+        if least <= step <= most:
+            return stamps / per_second, f"times taken as {unit}"
+    return None
+
+
 def event_label(context: str, name: str) -> str:
     """Vicon's name of an event after its context, such as a side."""
     return name if context.lower() in ("", "general") else f"{context} {name}"
@@ -88,14 +110,20 @@ def gaps(shape: tuple[int, ...], read: int, where: str) -> np.ndarray:
 
 
 def blank_sentinels(recording: Recording, unit: str | None = None) -> None:
-    """Make gaps of the points that hold -9999 or the like in every coordinate, or -1 in pixels."""
+    """Make gaps of the points that hold -9999 or the like in every coordinate, or 0, or -1 in pixels."""
     x, y, last = (recording.points[..., axis] for axis in (0, 1, -1))
     blank = x == y
+    if not blank.any():
+        return
+    is_image = (unit or recording.unit) == "px"
+    blank &= x == last
+    at_origin = blank & (x == 0) & recording.zero_is_gap
+    if not is_image and at_origin.any():  # a point that never leaves the origin is the origin
+        at_origin &= ~(at_origin | np.isnan(x)).all(axis=(0, 1))
+    blank[blank] = np.isin(x[blank], np.append(_SENTINELS, -1) if is_image else _SENTINELS)
+    blank |= at_origin
     if blank.any():
-        sentinels = np.append(_SENTINELS, -1) if (unit or recording.unit) == "px" else _SENTINELS
-        blank[blank] = (x[blank] == last[blank]) & np.isin(x[blank], sentinels)
-    if blank.any():
-        values = (np.format_float_positional(value, trim="-") for value in np.unique(x[blank]))
+        values = (np.format_float_positional(value + 0, trim="-") for value in np.unique(x[blank]))
         recording.notes.append(f"points at {listed(values)} taken as gaps")
         recording.points[blank] = np.nan
         if recording.confidence is not None:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from kinehub.core.errors import listed
 from kinehub.loaders.parsing.dialect import HEAD_ROWS, SEPARATORS, Table, column_name, number, tidy, unguarded
+from kinehub.loaders.parsing.workbook import tables_in
 
 
 class Row(dict[str, str]):
@@ -23,7 +24,7 @@ class Row(dict[str, str]):
 
 
 def read_rows(path: str | Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
-    """The rows of a small CSV file, such as a manifest. See `parse_rows`."""
+    """The rows of a small CSV file or workbook, such as a manifest. See `parse_rows`."""
     return parse_rows(Path(path).read_bytes(), str(path), required, optional)
 
 
@@ -33,7 +34,20 @@ def parse_rows(content: bytes, name: str, required: Sequence[str], optional: Seq
     `"file|path"` accepts either heading and calls the column `file`. An absent `optional` column is empty in every
     row. Columns that were not asked for are kept. Text is `tidy`, but for the paths in a column `file`.
     """
-    table = Table(content, name)
+    found, errors = {}, []
+    for title, table in tables_in(content, name).items():
+        try:
+            found[title] = _below_header(table, required, optional)
+        except ValueError as error:
+            errors.append(error)
+    if len(found) > 1:
+        raise ValueError(f"{name} has such a table in each of the sheets {listed(found)}. Join them, or save one.")
+    if not found:
+        raise errors[0]
+    return list(*found.values())
+
+
+def _below_header(table: Table, required: Sequence[str], optional: Sequence[str]) -> Iterator[Row]:
     known = {column_name(alias): names.split("|")[0] for names in (*required, *optional) for alias in names.split("|")}
     needed = {names.split("|")[0] for names in required}
     nearest: list[str] = []
@@ -44,11 +58,11 @@ def parse_rows(content: bytes, name: str, required: Sequence[str], optional: Seq
             aliases = {alias: key for alias, key in known.items() if key not in written}
             header = [aliases.get(cell, cell) for cell in written]
             if needed <= set(header):
-                return list(_rows(table, line, header, dict.fromkeys(known.values(), "")))
+                return _rows(table, line, header, dict.fromkeys(known.values(), ""))
             nearest = max(nearest, header, key=lambda cells: (len(needed & set(cells)), len(cells)))
     raise ValueError(
-        f"Expected {name} to have a header with the columns {listed(sorted(needed), 20)}, but the nearest line has "
-        f"{listed([cell[:40] for cell in nearest if cell], 20) or 'none'}. Add or rename columns."
+        f"Expected {table.name} to have a header with the columns {listed(sorted(needed), 20)}, but the nearest line "
+        f"has {listed([cell[:40] for cell in nearest if cell], 20) or 'none'}. Add or rename columns."
     )
 
 

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from kinehub.core.body.point_orders import MEDIAPIPE
 from kinehub.core.body.vocabulary import SIDES, SKELETONS
 from kinehub.core.clip import Clip
 from kinehub.core.errors import listed
 from kinehub.core.files import PathLike
 from kinehub.loaders.formats.mediapipe import mediapipe_clip
 from kinehub.loaders.formats.mmpose import mmpose_clip
-from kinehub.loaders.parsing.keypoints import MEDIAPIPE
 from kinehub.loaders.parsing.recording import MissingRate
 from kinehub.loaders.pose.detections import Detections, detect
 from kinehub.loaders.recordings import read
@@ -99,12 +99,16 @@ def read_any(
     rename: Mapping[str, str] | None = None,
     engine: str = "mediapipe",
     dims: int = 3,
+    **options: Any,
 ) -> Clip:
     """As `read`, and of a video its keypoints in `dims` dimensions, whose unit and vertical are always known."""
     if not is_video(Path(path)):
-        return read(Path(path), fps=fps, unit=unit, up=up, rename=rename)
+        return read(Path(path), fps=fps, unit=unit, up=up, rename=rename, **options)
     keypoints = estimate_pose(path, engine, fps=fps)
     clip = keypoints.image if dims == 2 else keypoints.lifted
+    if options.get("min_confidence") is not None and clip.confidence is not None:
+        doubtful = clip.confidence[..., None] < options["min_confidence"]
+        clip = replace(clip, values=np.where(doubtful, np.nan, clip.values))
     return renamed(clip, rename) if rename else clip
 
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from kinehub.core.body.joints import identify, standard_names
+from kinehub.loaders.parsing.recording import Recording, warn
 
 _SAMPLED_FRAMES = 48
 _UPRIGHT = 0.8  # the least cosine between the body and an axis that is taken as the vertical
@@ -63,6 +64,11 @@ def _lies(poses: np.ndarray, feet: np.ndarray, axis: int, height: float) -> bool
         return False
     lowest, highest = np.nanmin(poses, axis=(0, 1)) / height, np.nanmax(poses, axis=(0, 1)) / height
     return any(-0.02 < lowest[floor] < 0.05 and highest[floor] < 0.5 for floor in {1, 2} - {axis})
+
+
+def warn_if_mirrored(recording: Recording, name: str) -> None:
+    if is_mirrored(recording.points, tuple(recording.joints)):
+        warn(f"{name}: the body looks mirrored. If the axes are left-handed, negate x in the file.")
 
 
 def is_mirrored(points: np.ndarray, joints: tuple[str, ...]) -> bool:

@@ -1,6 +1,6 @@
 """From what a file holds to a `Clip`: even frames, people, metres and z up."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
@@ -14,6 +14,7 @@ from kinehub.loaders.tidying.body import upright
 from kinehub.loaders.tidying.channels import clip_of_channels, with_channels
 from kinehub.loaders.tidying.naming import distinct, renamed, with_people
 from kinehub.loaders.tidying.timing import evenly_spaced
+from kinehub.loaders.tidying.unnamed import name_points
 
 _HEIGHTS = (0.4, 3.0)  # metres
 
@@ -26,18 +27,26 @@ def to_clip(
     unit: str | None = None,
     up: str | None = None,
     rename: Mapping[str, str] | None = None,
+    joints: str | Sequence[str] | None = None,
+    min_confidence: float | None = None,
+    default_unit: str | None = None,
+    default_up: str | None = None,
 ) -> Clip:
-    """The clip of a recording, whose array it takes over. What is given here replaces what the file states."""
-    unit = unit and unit_of(unit)
+    """The clip of a recording, whose array it takes over. The options are those of `read`."""
+    unit = unit or (None if recording.unit else default_unit)
+    unit, up = unit and unit_of(unit), up or (None if recording.up else default_up)
     stated_fps = recording.fps
     if recording.channel_units:
         recording = evenly_spaced(recording, name, fps)
         clip = clip_of_channels(recording, name, unit, up, rename or {})
         return replace(clip, events=_events(recording, clip.fps))
     blank_sentinels(recording, unit)
-    joints = distinct(recording.joints)
-    notes = recording.notes + ["repeated or empty names numbered"] * (joints != recording.joints)
-    recording = evenly_spaced(with_people(replace(recording, joints=joints, notes=notes)), name, fps)
+    name_points(recording, name, joints, rename or ())
+    if min_confidence is not None:
+        _drop_doubtful(recording, name, min_confidence)
+    names = distinct(recording.joints)
+    notes = recording.notes + ["repeated or empty names numbered"] * (names != recording.joints)
+    recording = evenly_spaced(with_people(replace(recording, joints=names, notes=notes)), name, fps)
     points, rate, notes = recording.points, recording.fps or 1.0, recording.notes
     _drop_partial(recording, name)
     stem = readable(PurePath(name).stem)
@@ -60,6 +69,8 @@ def to_clip(
     if up is None:
         up = None if points.shape[-1] == 2 and inferred in ("x", "-x") else inferred
         notes = [*notes, f"vertical {up}, inferred from the body" if up else "vertical unknown"]
+    if up is None and unit == "px" and points.shape[-1] == 2:
+        up, notes[-1] = "-y", "vertical -y, as in images"
     notes = notes + [f"converted from {unit}"] * (unit in METRES_PER and unit != "m")
     turned = Clip.from_array(clip.values, joints=clip.joints, fps=rate, unit=unit, up=up)
     clip = replace(clip, values=turned.values, fps=turned.fps, unit=turned.unit, up=turned.up, anchor=recording.anchor)
@@ -68,6 +79,19 @@ def to_clip(
     clip = with_channels(clip, recording, stated_fps, unit, up)
     events = _events(recording, rate)
     return replace(clip, recording=stem, history=tuple(notes), events=events, start_time=recording.start_time)
+
+
+def _drop_doubtful(recording: Recording, name: str, least: float) -> None:
+    if not least >= 0:
+        raise ValueError(f"Expected min_confidence to be 0 or more, but got {least}.")
+    if recording.confidence is None:
+        warn(f"{name} holds no confidence for its points, so min_confidence removed none.")
+        return
+    doubtful = np.float32(recording.confidence) < np.float32(least)
+    if (doubtful | np.isnan(recording.confidence)).all():
+        warn(f"{name}: no point has a confidence of {least:g}, so all became gaps.")
+    recording.points[doubtful] = np.nan
+    recording.notes.append(f"points with a confidence under {least:g} taken as gaps")
 
 
 def _drop_partial(recording: Recording, name: str) -> None:

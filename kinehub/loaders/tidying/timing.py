@@ -57,6 +57,9 @@ def _with_skipped(recording: Recording, frames: np.ndarray, name: str) -> Record
 
 
 def _from_times(recording: Recording, times: np.ndarray, name: str, fps: float | None) -> Recording:
+    if len(times) > 2 and times[-1] == times[-2]:  # as when a script asks a video for the time after its end
+        times = np.append(times[:-1], times[-1] + np.median(np.diff(times[:-1])))
+        recording.notes.append("the last row, which repeats a time, taken as the next frame")
     steps = np.diff(times)
     if not (steps > 0).all():
         row = int((steps > 0).argmin())

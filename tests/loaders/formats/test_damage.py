@@ -103,7 +103,12 @@ def test_a_claim_beyond_the_file_allocates_nothing(name, content):
 def test_what_is_no_recording_is_refused_unread(tmp_path):
     with (tmp_path / "huge.c3d").open("wb") as file:
         file.truncate(3 << 30)
-    (tmp_path / "a.h5").touch()
-    for name, message in {"huge.c3d": "at most 2 GiB", "a.h5": "as CSV", "b.trc": "no such", "": "OpenPose"}.items():
+    (tmp_path / "a.slp").touch()
+    for name, message in {
+        "huge.c3d": "at most 2 GiB",
+        "a.slp": "analysis file",
+        "b.trc": "no such",
+        "": "OpenPose",
+    }.items():
         with pytest.raises((ValueError, OSError), match=message):
             read(tmp_path / name)

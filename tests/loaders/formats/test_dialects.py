@@ -94,7 +94,7 @@ def test_an_unclear_manifest_is_refused_by_name(content, message):
         ("frame,a_x,a_y\n1,1,2\n1,3,4\n", "line 3: expected one row for each frame"),
         ("joint,x,y\na,1,2\n", "expected a column 'frame' or 'time'"),
         ("id,frame,x,y\n1,0,1,2\n2,1,3,4\n", "column 'id' to name joints"),
-        ("1,2,3\n4,5,6\n", "line 1: expected a header"),
+        ("1,2,3\n4,5,6\n", "2 rows of 3 numbers with no header"),
     ],
 )
 def test_an_unclear_table_is_refused_by_name(text, message):

@@ -11,11 +11,11 @@ from small_files import FILES, MARKERS, METRES, NAMES, POINTS, bvh, c3d, people,
 
 from kinehub import Clips, load_dataset, read, save_dataset, write
 from kinehub.core.body.joints import locate
+from kinehub.core.body.point_orders import MEDIAPIPE
 from kinehub.core.body.vocabulary import SKELETONS
 from kinehub.core.clip import Event
 from kinehub.loaders.formats.mediapipe import mediapipe_clip
-from kinehub.loaders.formats.mmpose import mmpose_clip
-from kinehub.loaders.parsing.keypoints import H36M, MEDIAPIPE
+from kinehub.loaders.formats.mmpose import H36M, mmpose_clip
 from kinehub.loaders.parsing.recording import MissingRate, RecordingWarning
 from kinehub.loaders.recordings import is_recording
 from kinehub.transforms import ToSkeleton
@@ -59,14 +59,12 @@ def test_a_count_may_be_a_float(load):
     assert len(load("a.c3d", c3d(extra=[("FRAMES", 4, [], struct.pack("<f", 14))], last=0)).values) == 14
 
 
-def test_zeros_are_gaps_only_where_the_format_means_so(load):
-    zeroed = {
-        name: FILES[name].replace(b"110.250\t213.500\t80.750", b"0\t0\t0") for name in ("qualisys.tsv", "small.trc")
-    }
-    assert np.isnan(load("a.tsv", zeroed["qualisys.tsv"]).values[3, 0, 1]).all()
-    assert not load("a.trc", zeroed["small.trc"]).values[3, 0, 1].any()
-    with pytest.warns(RecordingWarning, match="exactly at the origin"):
-        load("a.csv", FILES["wide.csv"].replace(b"110.250,213.500,80.750", b"0,0,0"))
+@pytest.mark.parametrize("name", ["qualisys.tsv", "small.trc", "wide.csv", "long.csv", "motive.csv", "vicon.csv"])
+def test_a_moving_point_at_the_origin_is_a_gap(load, name):
+    content = re.sub(rb"110.250(.)213.500.80.750", rb"0\g<1>0\g<1>0", FILES[name])
+    expected = load(name, FILES[name], fps=50).values.copy()
+    expected[3, 0, 1] = np.nan
+    np.testing.assert_array_equal(load(name, content, fps=50).values, expected)
 
 
 @pytest.mark.parametrize("sentinel", ["-9999", "-999.0", "9999.99", "9999999", "-99999.9"])

@@ -10,7 +10,7 @@ import pytest
 
 from kinehub import Clips, read, write
 from kinehub.core.body.joints import identify, locate
-from kinehub.loaders.parsing.keypoints import MEDIAPIPE
+from kinehub.core.body.point_orders import MEDIAPIPE
 from kinehub.loaders.parsing.recording import MissingRate
 from kinehub.loaders.recordings import parse
 from kinehub.loaders.sources import Files
