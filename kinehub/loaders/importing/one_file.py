@@ -73,7 +73,7 @@ class FileImport:
         traced = [whole] if self.point is None else [whole, *clips]
         traces = [Trace.of(clip) for clip in traced if self.is_traced and clips]
         return Outcome(
-            clips, None, notes, kind, whole.joints, whole.history, traces, has_positions=whole.values.shape[3] > 1
+            clips, None, notes, kind, whole.joints, whole.history, traces, has_positions=not whole.only_channels
         )
 
     def _read(self, path: str, own: dict[str, Any]) -> Clip:
