@@ -1,8 +1,11 @@
 """What a recording holds beside its points: signals at their own rates, and the force plates that some come from."""
 
 import math
+from collections import UserDict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -69,6 +72,31 @@ class Channel:
         return f"Channel({len(self.values)} samples, {self.rate:g} Hz, unit={self.unit!r})"
 
 
+class DeferredChannels(UserDict[str, Channel]):
+    """Channels that are decoded when they are first used, so that whoever needs only the points does not wait."""
+
+    def __init__(self, decode: Callable[[], dict[str, Channel]]) -> None:
+        self._decode = decode
+
+    @cached_property
+    def data(self) -> dict[str, Channel]:  # type: ignore[override]
+        return vars(self).pop("_decode")()  # which lets go of the file's bytes
+
+    def __or__(self, other: Any) -> Any:
+        return self.data | dict(other)
+
+    def __ror__(self, other: Any) -> Any:
+        return dict(other) | self.data
+
+    def copy(self) -> Any:
+        return dict(self.data)
+
+    __copy__ = copy
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (self.data,)
+
+
 class ForcePlate(NamedTuple):
     """Where a plate lies and how to read its channels, as the C3D format describes one.
 
@@ -85,7 +113,7 @@ class ForcePlate(NamedTuple):
     length_scale: float = 1.0
 
 
-def following(channels: dict[str, Channel], frames: np.ndarray, fps: float, new_fps: float) -> dict[str, Channel]:
+def following(channels: Mapping[str, Channel], frames: np.ndarray, fps: float, new_fps: float) -> dict[str, Channel]:
     """The channels of a clip whose new frames lie at its old fractional `frames`.
 
     A channel with a value per frame still has one. Any other keeps its own samples, unless time is warped.

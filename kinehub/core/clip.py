@@ -93,7 +93,7 @@ class Clip:
     start_time: float | None = None
     extra: dict[str, Any] = field(default_factory=dict)
     not_per_frame: tuple[str, ...] = ()
-    channels: dict[str, Channel] = field(default_factory=dict)
+    channels: Mapping[str, Channel] = field(default_factory=dict)
     plates: tuple[ForcePlate, ...] = ()
 
     @classmethod

@@ -18,6 +18,8 @@ _SHORTEST_CONTACT = 0.05  # seconds
 class GroundReaction:
     """What one plate measured, in the axes and unit of the clip's points. Nothing is filtered or zeroed.
 
+    Lengths are in metres for a clip of channels alone.
+
     Attributes
     ----------
     force
@@ -99,6 +101,8 @@ def _reaction(clip: Clip, plate: ForcePlate) -> GroundReaction:
     force, moment = _about_centre(plate, signals)
 
     corners = np.reshape(plate.corners, (4, 3))
+    if not np.cross(corners[0] - corners[1], corners[0] - corners[3]).any():
+        raise ValueError(f"The corners of a plate of clip {clip.id!r} lie on one line. Mend them, and export it again.")
     axes = _axes(corners)
     down = np.sign(-axes[2, 2]) if clip.up and abs(axes[2, 2]) > 0.5 else 1  # whether the plate's z points down
     load = -down * force[:, 2]

@@ -50,6 +50,8 @@ class Push:
         The commit on the Hub and its address, or None after a dry run.
     columns, withheld
         A dataset's columns that go, and those that stay.
+    channels
+        The names of the channels that go, such as forces and EMG.
     numbered
         For each numbered column, what went in place of each name.
     seconds_sent, seconds_filmed
@@ -70,6 +72,7 @@ class Push:
     numbered: dict[str, dict[str, str]] = field(default_factory=dict, repr=False)
     seconds_sent: float = 0.0
     seconds_filmed: float = 0.0
+    channels: list[str] = field(default_factory=list)
 
 
 def is_repo_id(name: object) -> bool:

@@ -26,6 +26,8 @@ def revision_of(splits: Mapping[str, Clips]) -> str:
             for name, array in {"\0values": batch.values, "\0confidence": batch.confidence}.items():
                 if array is not None:
                     columns[name].update(np.where(np.isfinite(array), array, np.float32("nan")).astype("<f4").ravel())
+            for digest in part.channel_digests():
+                columns["\0channels"].update(digest.encode())
         digests = {name: digest.hexdigest() for name, digest in columns.items()}
         whole.update(json.dumps([split, clips.frame_shape, digests], sort_keys=True).encode())
     return whole.hexdigest()[:DIGITS]

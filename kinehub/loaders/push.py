@@ -68,7 +68,7 @@ def push_dataset(
     Returns
     -------
     Push
-        What went and what stayed: `files`, `columns`, `withheld`, `numbered`, `replaced` and `card`.
+        What went and what stayed: `files`, `columns`, `withheld`, `channels`, `numbered`, `replaced` and `card`.
 
     Examples
     --------
@@ -108,6 +108,7 @@ def push_dataset(
         done,
         columns=selection.sent,
         withheld=selection.withheld,
+        channels=list({name: None for clips in splits.values() for name in clips.channel_units}),
         numbered=selection.numbered,
         seconds_sent=seconds_sent,
         seconds_filmed=seconds_filmed,

@@ -4,6 +4,7 @@ from .biomechanics import bland_altman as bland_altman
 from .biomechanics import cycle_curves as cycle_curves
 from .biomechanics import cyclogram as cyclogram
 from .biomechanics import flight_phases as flight_phases
+from .channels import channels as channels
 from .comparison import gains as gains
 from .feature_space import explained_variance as explained_variance
 from .feature_space import feature_map as feature_map

@@ -70,6 +70,8 @@ def _print_plan(plan: "Push") -> None:
     if plan.columns:
         typer.echo("\n" + printable(f"Columns that go: {', '.join(plan.columns)}"))
         typer.echo(printable(f"Columns that stay here: {', '.join(plan.withheld) or 'none'}"))
+    if plan.channels:
+        typer.echo(printable(f"Channels that go: {', '.join(plan.channels)}"))
     if plan.withheld or plan.numbered:
         typer.echo("To send a column as it is, name it in --columns.")
     if plan.seconds_filmed:

@@ -171,8 +171,9 @@ class Rows:
 
     def _shared_joints(self, selected: np.ndarray) -> tuple[str, ...]:
         joints = self.metadata["joints"]
-        is_uniform = joints[1:].equals(joints[:-1])  # as is usual, and far quicker to tell
-        layouts = pc.binary_join(joints[:1] if is_uniform else joints.take(selected), "\0").unique().to_pylist()
+        if joints[1:].equals(joints[:-1]):  # as is usual, and far quicker to tell
+            return tuple(dict.fromkeys(joints[0].as_py() or ()))
+        layouts = pc.binary_join(joints.take(selected), "\0").unique().to_pylist()
         if len(layouts) > 1 and not self.is_profile:
             raise ValueError(
                 f"Expected all clips to have the same joints in the same order, but got {len(layouts)} layouts. "

@@ -1,6 +1,6 @@
 """The Arrow schema of a dataset, and how clips become its rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
@@ -129,7 +129,7 @@ def kind_name(coordinates: tuple[int, ...]) -> str:
     return {(): "profiles", (1,): "channels alone"}.get(coordinates) or f"{coordinates[0]}D skeletons"
 
 
-def _stored_channels(clip: Clip) -> dict[str, Channel]:
+def _stored_channels(clip: Clip) -> Mapping[str, Channel]:
     """Channels alone are stored once, as the clip's frames, so their entries give only the unit."""
     if not clip.only_channels:
         return clip.channels

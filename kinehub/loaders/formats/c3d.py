@@ -4,12 +4,19 @@ import math
 
 import numpy as np
 
-from kinehub.loaders.formats.c3d_channels import analog_channels, force_plates, output_units, stored_results
+from kinehub.core.channels import Channel, DeferredChannels
+from kinehub.loaders.formats.c3d_channels import (
+    analog_channels,
+    analog_units,
+    force_plates,
+    output_units,
+    stored_results,
+)
 from kinehub.loaders.formats.c3d_parameters import BLOCK, Parameters
 from kinehub.loaders.formats.c3d_rotations import segment_poses
 from kinehub.loaders.parsing.columns import LARGEST
 from kinehub.loaders.parsing.dialect import number
-from kinehub.loaders.parsing.outputs import add_channels, vector_channels, without_points
+from kinehub.loaders.parsing.outputs import joined_channels, vector_channels, without_points
 from kinehub.loaders.parsing.recording import Recording, check_count, event_label, unit_of, warn
 
 FULL = 0xFFFF  # the header's frame numbers stop here
@@ -47,7 +54,7 @@ def _read_frames(recording: Recording, parameters: Parameters, content: bytes, n
     words = parameters.words
     count, analog, (scale,) = words[1], words[2], parameters.header_floats(6)
     start = ((words[8] or int(parameters.number("POINT:DATA_START"))) - 1) * BLOCK
-    used = parameters.number("POINT:USED", -1)
+    used = parameters.number("POINT:USED", -1 if count else 0)
     if not count and not analog and used <= 0:
         raise ValueError(f"{name}, byte 2: expected some points, but the file holds none. Export it with its markers.")
     if used != count or start < 2 * BLOCK or not (math.isfinite(scale) and scale):
@@ -73,12 +80,16 @@ def _read_frames(recording: Recording, parameters: Parameters, content: bytes, n
     recording.points = _points(parameters, rows, count, kept, scale, name, are_outputs=False)[:, None]
     recording.joints = [labels[index] for index in kept]
     fps = recording.fps or 0.0
-    recording.channels = analog_channels(parameters, rows[:, 4 * count * width :], scale < 0, fps, name)
-    recording.plates = force_plates(parameters, recording.channels, recording.notes)
-    if outputs:
+    units = analog_units(parameters, name) if analog else {}
+
+    def channels() -> dict[str, Channel]:
         values = _points(parameters, rows, count, list(outputs), scale, name, are_outputs=True)
         stored = vector_channels(values, [labels[index] for index in outputs], list(outputs.values()), fps)
-        add_channels(recording, stored)
+        return joined_channels(analog_channels(parameters, rows[:, 4 * count * width :], scale < 0, units, fps), stored)
+
+    if (units or outputs) and 0 < fps < math.inf:
+        recording.channels = DeferredChannels(channels)
+        recording.plates = force_plates(parameters, units, recording.channels, recording.notes)
     return first
 
 
@@ -91,7 +102,9 @@ def _read_segments(recording: Recording, parameters: Parameters, content: bytes,
     recording.points = np.concatenate([markers, origins[:, None]], axis=2)
     recording.joints += labels
     names = [f"{label}.rotation" for label in labels]
-    add_channels(recording, vector_channels(turns, names, ["deg"] * len(names), recording.fps or 0.0))
+    if 0 < (recording.fps or 0) < math.inf:
+        rotations = vector_channels(turns, names, ["deg"] * len(names), recording.fps or 0.0)
+        recording.channels = joined_channels(recording.channels, rotations)
 
 
 def _frames(parameters: Parameters, data: memoryview, size: int, name: str) -> tuple[int, int]:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -28,13 +29,22 @@ def output_units(parameters: Parameters, labels: list[str]) -> dict[int, str]:
     return {index: ours.get(labels[index], units[kind]) for index, kind in found.items()}
 
 
-def analog_channels(parameters: Parameters, raw: np.ndarray, is_float: bool, fps: float, name: str) -> dict:
-    """The channels in `raw`, which is frames × the bytes that follow each frame's points."""
+def analog_units(parameters: Parameters, name: str) -> dict[str, str]:
+    """The name and unit of each analog channel."""
     count, per_frame = int(parameters.number("ANALOG:USED")), parameters.words[2]
-    if not per_frame or not fps > 0:
-        return {}
     if count <= 0 or per_frame % count:
         warn(f"{name}: {count} analog channels do not fit {per_frame} samples to a frame, so they are left out.")
+        return {}
+    names = channel_names(_padded(parameters.texts("ANALOG:LABELS"), count, ""))
+    return dict(zip(names, _padded(parameters.texts("ANALOG:UNITS"), count, ""), strict=True))
+
+
+def analog_channels(
+    parameters: Parameters, raw: np.ndarray, is_float: bool, units: dict[str, str], fps: float
+) -> dict[str, Channel]:
+    """The channels in `raw`, which is frames × the bytes that follow each frame's points."""
+    count = len(units)
+    if not count:
         return {}
     is_unsigned = parameters.text("ANALOG:FORMAT").upper() == "UNSIGNED"
     if is_float:
@@ -49,52 +59,53 @@ def analog_channels(parameters: Parameters, raw: np.ndarray, is_float: bool, fps
         values -= offsets.astype(np.float32)[:, None]
         values *= (scales * parameters.number("ANALOG:GEN_SCALE", 1)).astype(np.float32)[:, None]
     values[np.isinf(values)] = np.nan
-    names = channel_names(_padded(parameters.texts("ANALOG:LABELS"), count, ""))
-    units = dict(zip(names, _padded(parameters.texts("ANALOG:UNITS"), count, ""), strict=True))
-    return channels_of_columns(values.T, units, fps * (per_frame // count))
+    return channels_of_columns(values.T, units, fps * (values.shape[1] // len(raw)))
 
 
-def force_plates(parameters: Parameters, analog: dict[str, Channel], notes: list[str]) -> list[ForcePlate]:
+def force_plates(
+    parameters: Parameters, units: dict[str, str], analog: Mapping[str, Channel], notes: list[str]
+) -> list[ForcePlate]:
     """The plates that are fully described, in the file's unit and axes."""
     count = int(parameters.number("FORCE_PLATFORM:USED"))
-    if not analog or count <= 0:
+    if not units or count <= 0:
         return []
-    names, plates = list(analog), []
+    names, plates = list(units), []
     types, numbers, corners, origins, matrices = (
         parameters.array(f"FORCE_PLATFORM:{key}", rank)
         for key, rank in {"TYPE": 1, "CHANNEL": 2, "CORNERS": 3, "ORIGIN": 2, "CAL_MATRIX": 3}.items()
     )
     for index in range(min(count, len(types), len(numbers), len(corners), len(origins))):
         kind, needed = int(types[index]), CHANNEL_COUNTS.get(int(types[index]), 1)
-        used, outline, matrix = numbers[index, :needed], corners[index], matrices[index : index + 1, :6, :6]
+        used, outline, matrix = numbers[index, :needed].tolist(), corners[index], matrices[index : index + 1, :6, :6]
         is_wired = len(used) == needed and all(1 <= number <= len(names) for number in used)
-        is_placed = outline.shape == (4, 3) and np.cross(outline[0] - outline[1], outline[0] - outline[3]).any()
+        is_placed = outline.shape == (4, 3) and len(set(map(tuple, outline.tolist()))) == 4
         if is_wired and is_placed and origins[index].size == 3 and (kind != 4 or matrix.size == 36):
             channels = tuple(names[int(number) - 1] for number in used)
             calibration = tuple(matrix[0].T.ravel().tolist()) if kind == 4 else ()
-            scale = (
-                _length_scale(kind, [analog[name] for name in channels], outline, parameters) if kind in (1, 2) else 1.0
+            plate = ForcePlate(
+                kind, channels, tuple(outline.ravel().tolist()), tuple(origins[index].tolist()), calibration
             )
-            place = tuple(outline.ravel().tolist()), tuple(origins[index].tolist())
-            plates.append(ForcePlate(kind, channels, *place, calibration, scale))
+            scale = _stated_scale(units[channels[3]], parameters) if kind in (1, 2) else 1.0
+            plates.append(plate._replace(length_scale=scale) if scale > 1 and _fits(plate, scale, analog) else plate)
     if len(plates) < count:
         notes.append(f"{count - len(plates)} of {count} force plates left out, as the file does not describe them")
     return plates
 
 
-def _length_scale(kind: int, signals: list[Channel], corners: np.ndarray, parameters: Parameters) -> float:
-    """The points' units in the length of a plate's channels.
-
-    They are the same, unless the channels state another, as in `Nm`, with which the foot is still on the plate.
-    """
-    own = METRES_PER.get(re.sub(r"^nt?\W?", "", signals[3].unit.lower()))
+def _stated_scale(unit: str, parameters: Parameters) -> float:
+    """How many of the points' units make the length in a channel's unit: 1000 for `Nm` beside millimetres."""
+    own = METRES_PER.get(re.sub(r"^nt?\W?", "", unit.lower()))
     points = METRES_PER.get(unit_of(parameters.text("POINT:UNITS")) or "")
-    if not own or not points or own <= points:
-        return 1.0
-    peak = np.nan_to_num(abs(signals[2].values)).argmax()
-    load, x, y = (float(signal.values[peak]) for signal in signals[2:5])
-    reach = math.dist(corners[0], corners[2]) * (abs(load) if kind == 2 else 1)
-    return own / points if math.hypot(x, y) * own / points < reach else 1.0
+    return own / points if own and points else 1.0
+
+
+def _fits(plate: ForcePlate, scale: float, analog: Mapping[str, Channel]) -> bool:
+    """Whether the foot is on the plate at this scale. Some files say `Nm` over moments in N·mm."""
+    signals = [analog[name].values for name in plate.channels[2:5]]
+    peak = np.nan_to_num(abs(signals[0])).argmax()
+    load, x, y = (float(signal[peak]) for signal in signals)
+    diagonal = math.dist(plate.corners[:3], plate.corners[6:9])
+    return math.hypot(x, y) * scale < diagonal * (abs(load) if plate.type == 2 else 1)
 
 
 def stored_results(parameters: Parameters) -> dict[str, Any]:

@@ -75,10 +75,8 @@ class Parameters:
             if kind != -1:
                 break
             length = sizes[0] if sizes and sizes[0] else 1
-            found += [
-                raw[at : at + length].decode(errors="backslashreplace").strip(" \0")
-                for at in range(0, len(raw), length)
-            ]
+            starts = range(0, len(raw), length)
+            found += [raw[at : at + length].strip(b" \0").decode("utf-8", "backslashreplace") for at in starts]
         return found
 
     def text(self, key: str) -> str:
@@ -93,9 +91,10 @@ class Parameters:
         """A parameter and those that continue it past 255 entries (`LABELS2`, `LABELS3`…)."""
         for page in count(1):
             found = self._raw(f"{key}{page}" if page > 1 else key)
-            if not found[0]:
+            if found[0]:
+                yield found
+            if not found[0] or not found[1]:  # a single number has no further pages
                 return
-            yield found
 
     def _raw(self, key: str) -> tuple[int, bytes, bytes]:
         """A parameter's type, sizes and bytes. One that is absent or does not fit in the file has type 0."""

@@ -1,6 +1,7 @@
 """OpenSim's .mot and .sto files: joint angles, moments and forces over time."""
 
 import re
+from dataclasses import replace
 from itertools import islice
 from typing import BinaryIO
 
@@ -10,8 +11,9 @@ from kinehub.core.clip import Clip
 from kinehub.core.errors import listed
 from kinehub.loaders.parsing.columns import read_block, write_block
 from kinehub.loaders.parsing.dialect import HEAD_ROWS, Table, number, utf8
-from kinehub.loaders.parsing.recording import Recording, check_count
+from kinehub.loaders.parsing.recording import Recording, check_count, gaps
 from kinehub.loaders.tidying.naming import distinct
+from kinehub.loaders.tidying.timing import interpolated
 
 # The files state no units. These are OpenSim's, by the names that its tools give to columns.
 _UNITS = {
@@ -19,10 +21,10 @@ _UNITS = {
     r"_p[xyz]$": "m",
     r"force$|_[vf][xyz]$": "N",
 }
-_TRANSLATION = re.compile(r"_t[xyz](/value|/speed|_u)?$|translation|_[XYZ]$")
+_TRANSLATION = re.compile(r"_t[xyz](/value|/speed|_u)?$|[tT]rans(lation|_?[xyzXYZ])|_[XYZ]$")
 _ANGLE = re.compile(
     r"angle|flexion|adduction|rotation|tilt|list|bending|extension|/value$|/speed$|_O[xyz]$"
-    r"|^(arm|elbow|wrist)_(flex|add|rot|dev)|^pro_sup"
+    r"|(arm|shoulder|elbow|wrist)_(flex|add|rot|dev|elev)|^pro_sup"
 )
 _PER_TIME = {"speeds": "/s", "velocities": "/s", "accelerations": "/s^2"}
 
@@ -52,7 +54,24 @@ def parse(content: bytes, name: str) -> Recording:
     is_new = np.append(np.diff(times) != 0, True)  # a simulation writes the time of an event twice
     names = distinct([heading or f"channel {index}" for index, heading in enumerate(headings[1:], 1)])
     units = _units(names, header, settings)
-    return Recording(block.points[is_new, None], names, times=times[is_new], channel_units=units)
+    recording = Recording(block.points[is_new, None], names, times=times[is_new], channel_units=units)
+    return _without_long_steps(recording, times[is_new], name)
+
+
+def _without_long_steps(recording: Recording, times: np.ndarray, name: str) -> Recording:
+    """A simulation chooses its own steps, so a long one is no gap. Rows missing from an even table are."""
+    steps = np.diff(times)
+    if len(steps) < 2 or steps.min() <= 0:
+        return recording
+    usual = float(np.median(steps))
+    if steps.max() < 2 * usual or abs(steps / usual - np.round(steps / usual)).max() < 0.1:
+        return recording
+    rate = float(f"{1 / usual:.4g}")
+    count = int(min((times[-1] - times[0]) * rate, 2**52)) + 1
+    points = gaps((count, *recording.points.shape[1:]), recording.points.size, name)
+    even = times[0] + np.arange(count) / rate
+    points[:] = interpolated(even, times, recording.points)
+    return replace(recording, points=points, times=even, notes=["resampled to even times"])
 
 
 def _table(content: bytes, name: str) -> tuple[Table, int]:
@@ -75,20 +94,21 @@ def _units(names: list[str], header: list[str], settings: dict[str, str]) -> lis
     stated = settings.get("units", "").split("&")
     if len(stated) == len(names) + 1 and stated[0] == "s":  # as `write` states them
         return [unit.strip() for unit in stated[1:]]
-    in_degrees = settings.get("indegrees", "").lower()
-    if not in_degrees:
-        in_degrees = "no" if "angles are in radians." in map(str.lower, header) else "yes"
-    title = header[0].lower() if header else ""
+    remarks = [line.lower() for line in header]
+    in_degrees = settings.get("indegrees", "no" if "angles are in radians." in remarks else "yes").lower() == "yes"
+    title = remarks[0] if remarks else ""
+    if title in ("positions", "velocities", "accelerations"):  # BodyKinematics writes degrees under inDegrees=no
+        in_degrees |= "angles are in degrees." in remarks
 
     def unit(name: str) -> str:
         known = next((unit for pattern, unit in _UNITS.items() if re.search(pattern, name, re.IGNORECASE)), None)
         per_time = "/s" if name.endswith(("/speed", "_u")) else _PER_TIME.get(title, "")
-        if known or "force" in title or "power" in title:
+        if known or re.search("force|power|actuat|control|activation", title):  # whose columns are named after joints
             return known or ""
         if _TRANSLATION.search(name):
             return "m" + per_time
         if _ANGLE.search(name) or title == "coordinates":
-            return ("deg" if in_degrees == "yes" else "rad") + per_time
+            return ("deg" if in_degrees else "rad") + per_time
         return ""
 
     return [unit(name) for name in names]
@@ -98,9 +118,9 @@ def write(clip: Clip, file: BinaryIO) -> None:
     """The channels at the highest of their rates. Angles are in degrees, unless all of them are in radians."""
     if not clip.channels:
         raise ValueError(f"OpenSim's tables hold channels, but clip {clip.id!r} has none. Write a .trc file.")
-    unfit = [name for name, channel in clip.channels.items() if re.search(r'[\t\r\n"&]', name + channel.unit)]
+    unfit = [name for name, channel in clip.channels.items() if re.search(r"[\r\n&]", channel.unit)]
     if unfit:
-        raise ValueError(f"OpenSim cannot hold {listed(map(repr, unfit))}, for a tab, line break, quote or &. Rename.")
+        raise ValueError(f"Expected units without a line break or &, but {listed(map(repr, unfit))} have one.")
     table = Clip.from_channels(clip.channels)
     columns, units = [], []
     in_degrees = any(channel.unit.startswith("deg") for channel in table.channels.values())
@@ -116,7 +136,9 @@ def write(clip: Clip, file: BinaryIO) -> None:
         f"inDegrees={'yes' if in_degrees else 'no'}",
         f"units={'&'.join(['s', *units])}",
         "endheader",
-        "\t".join(["time", *table.joints]),
+        "\t".join(
+            ["time", *distinct([re.sub(r'[\s"]', "_", name) for name in table.joints])]
+        ),  # OpenSim splits at spaces
     ]
     file.write("\n".join([*header, ""]).encode())
     times = ((clip.start_time or 0) + np.arange(len(table.values)) / table.fps).round(8)

@@ -11,7 +11,7 @@ from kinehub.core.channels import Channel
 from kinehub.loaders.formats.c3d_channels import OUTPUT_UNITS
 from kinehub.loaders.parsing.columns import Block, read_block
 from kinehub.loaders.parsing.dialect import Table, column_name, number
-from kinehub.loaders.parsing.outputs import add_channels, channel_names, output_kind, without_points
+from kinehub.loaders.parsing.outputs import channel_names, joined_channels, output_kind, without_points
 from kinehub.loaders.parsing.recording import Recording, event_label, gaps, unit_of, warn
 
 _HEADINGS = re.compile(rb'[ "]*(frame\W+sub ?frame|(field|sample) ?#)', re.IGNORECASE)
@@ -64,7 +64,8 @@ def parse(table: Table) -> Recording:
             warn(f"{table.name}: the {title} are left out, as their frames or unit are not the other positions'.")
     for section in sections:
         if section.channels and section.rate and fps and min(section.rate, fps) > 0:
-            add_channels(recording, _channels(section, section.rate, fps, int(main.frames[0])))
+            channels = _channels(section, section.rate, fps, int(main.frames[0]))
+            recording.channels = joined_channels(recording.channels, channels)
     for start in [line for line, title in titles.items() if title == "events"][:1]:
         recording.events = _events(table, start)
     if not placed:
@@ -109,8 +110,9 @@ def _section(table: Table, title: str, top: int, axes: int, stop: int | None) ->
 
     parts = [heading.lower() for heading in headings]
     firsts = [column for column in range(len(parts)) if parts[column : column + 3] in _POSITIONS]
-    firsts = [column for column in firsts if title in _WITH_POSITIONS and unit_of(units[column]) in METRES_PER]
-    if len({unit_of(units[column]) for column in firsts}) > 1:
+    lengths = {unit for unit in set(units) if unit_of(unit) in METRES_PER and title in _WITH_POSITIONS}
+    firsts = [column for column in firsts if units[column] in lengths]
+    if len(set(map(unit_of, {units[column] for column in firsts}))) > 1:
         raise ValueError(f"{table.where(axes + 1)}: expected one unit for all positions. Export the trial again.")
     if not all(names[column] if parts[column] == "x" else owners[column] for column in firsts):
         raise ValueError(f"{table.where(above[-1])}: expected a marker's name above each X. Export the trial again.")
@@ -130,7 +132,7 @@ def _section(table: Table, title: str, top: int, axes: int, stop: int | None) ->
     block.refuse(np.append(False, is_back) | (sub_frames < 0), "expected a later sample than in the row before")
     has_rate = len(above) > (1 if title == "analog" else 2)
     rate = number(table.cells(above[1])[0], table.where(above[1])) if has_rate else None
-    suffixes = [part if part in "xyz" else heading for part, heading in zip(parts, headings, strict=True)]
+    suffixes = {at: parts[at] if parts[at] in _POSITIONS[0] else headings[at] for at in others}
     channels = {at: (f"{owners[at]}.{suffixes[at]}".removeprefix("."), units[at]) for at in others}
     unit = unit_of(units[firsts[0]]) if firsts else None
     return _Section(title, rate, block, frames, sub_frames, [owners[at] for at in firsts], unit, channels)

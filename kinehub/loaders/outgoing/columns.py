@@ -87,7 +87,7 @@ class Selection:
 def _refuse_points_named_after(subjects: list[str], splits: list[Clips]) -> None:
     """Some systems put the person's name before each marker's, where numbering the subjects would not hide it."""
     people = [_words(person) - _PLAIN_WORDS for subject in subjects for person in people_in(subject)]
-    joints = dict.fromkeys(joint for clips in splits for joint in clips.joints)
+    joints = dict.fromkeys(joint for clips in splits for joint in (*clips.joints, *clips.channel_units))
     telling = [joint for joint in joints if any(name and name <= _words(joint) for name in people)]
     if telling:
         raise ValueError(

@@ -1,7 +1,7 @@
 """Angles, forces and moments that files keep among their points, and the names of channels."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -30,7 +30,8 @@ def channel_names(labels: Sequence[str]) -> list[str]:
     """Distinct names, without the subject's `Name:` prefix unless it tells them apart."""
     bare = [label.partition(":")[2].strip() or label for label in labels]
     names = bare if len(set(bare)) == len(set(labels)) else labels
-    return distinct([name or f"channel {index + 1}" for index, name in enumerate(names)])
+    names = [name or f"channel {index + 1}" for index, name in enumerate(names)]
+    return names if len(set(names)) == len(names) else distinct(names)
 
 
 def vector_channels(values: np.ndarray, labels: Sequence[str], units: Sequence[str], rate: float) -> dict[str, Channel]:
@@ -39,12 +40,9 @@ def vector_channels(values: np.ndarray, labels: Sequence[str], units: Sequence[s
     return channels_of_columns(values.reshape(len(values), -1), named, rate)
 
 
-def add_channels(recording: Recording, channels: dict[str, Channel]) -> None:
-    """Add channels, numbering those whose names are taken."""
-    if recording.channels.keys() & channels.keys():
-        names = distinct([*recording.channels, *channels])[len(recording.channels) :]
-        channels = dict(zip(names, channels.values(), strict=True))
-    recording.channels |= channels
+def joined_channels(first: Mapping[str, Channel], second: Mapping[str, Channel]) -> dict[str, Channel]:
+    """The channels of both. Those whose names are taken are numbered."""
+    return dict(zip(distinct([*first, *second]), [*first.values(), *second.values()], strict=True))
 
 
 def without_points(recording: Recording, name: str) -> Recording:

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -63,7 +64,7 @@ class Recording:
     notes: list[str] = field(default_factory=list)
     is_named: bool = True  # false where `joints` are guessed from their number
     zero_is_gap: bool = True  # false where positions are computed, or gaps are known to be marked otherwise
-    channels: dict[str, Channel] = field(default_factory=dict)
+    channels: Mapping[str, Channel] = field(default_factory=dict)
     channel_units: list[str] = field(default_factory=list)
     plates: list[ForcePlate] = field(default_factory=list)
     extra: dict[str, Any] = field(default_factory=dict)

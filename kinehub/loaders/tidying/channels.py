@@ -29,13 +29,14 @@ def clip_of_channels(
     recording: Recording, name: str, unit: str | None, up: str | None, rename: Mapping[str, str]
 ) -> Clip:
     """The clip of an evenly spaced recording whose "points" are channels, each with one coordinate."""
-    values, stem, fps = as_stored(recording.points), readable(PurePath(name).stem), recording.fps or 1.0
+    values, stem = as_stored(recording.points), readable(PurePath(name).stem)
+    fps = float(f"{recording.fps:.10g}")  # a rate from times may be 99.99999999999991
     units = dict(
         zip(distinct([rename.get(name, name) for name in recording.joints]), recording.channel_units, strict=True)
     )
     clip = Clip(values, tuple(units), fps, id=stem, recording=stem, history=tuple(recording.notes))
     channels = channels_of_columns(values[:, 0, :, 0], units, fps)
-    clip = with_channels(clip, replace(recording, channels=channels), fps, unit or recording.unit, up)
+    clip = with_channels(clip, replace(recording, channels=channels), fps, recording.unit or unit or "mm", up)
     return replace(clip, start_time=recording.start_time)
 
 
