@@ -68,6 +68,8 @@ _OWN_READERS: dict[str, Reader] = {
     ".csv": _parse_table,
     ".tsv": _parse_table,
     ".xlsx": _parse_table,
+    ".txt": _parse_table,
+    ".dat": _parse_table,
     ".json": pose_json.parse,
     ".h5": pose_hdf5.parse,
     ".npy": arrays.parse_npy,
@@ -236,5 +238,5 @@ def _reader(name: str) -> Reader:
     suffix = PurePath(name).suffix.lower()
     if suffix not in READERS:
         hint = _EXPORTS.get(suffix, "Export it as one of them.")
-        raise ValueError(f"Expected a recording that ends in one of {listed(READERS)}, but got {name}. {hint}")
+        raise ValueError(f"Expected a recording that ends in one of {listed(READERS, 40)}, but got {name}. {hint}")
     return READERS[suffix]

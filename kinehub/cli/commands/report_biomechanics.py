@@ -7,7 +7,7 @@ import typer
 from kinehub.cli.app import report
 from kinehub.cli.options import AsJson, Overwrite
 from kinehub.cli.printing import print_json, print_table
-from kinehub.cli.reading import Fps, Rename, Unit, Up, parse_rename
+from kinehub.cli.reading import Fps, Joints, MinConfidence, Rename, Unit, Up, parse_joints, parse_rename
 
 
 @report.command()
@@ -28,12 +28,14 @@ def biomechanics(
     unit: Unit = None,
     up: Up = None,
     rename: Rename = None,
+    joints: Joints = None,
+    min_confidence: MinConfidence = None,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Angles, cyclograms, flights and agreement with a reference, after Cesar, Mochida and Ghnatios.
 
-    --fps, --unit, --up and --rename apply to both files.
+    The options for reading apply to both files.
     """
     from kinehub.loaders.recordings import read
     from kinehub.reports.biomechanics import biomechanics_report
@@ -41,6 +43,7 @@ def biomechanics(
     if out.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"Expected --out to end in .html, but got {out}.")
     reading: dict[str, Any] = {"fps": fps, "unit": unit, "up": up, "rename": parse_rename(rename)}
+    reading |= {"joints": parse_joints(joints), "min_confidence": min_confidence}
     clip, other = read(file, **reading), read(reference, **reading) if reference else None
     if shift:  # a file without a clock starts with the other
         start = (other.start_time if other and clip.start_time is None else clip.start_time) or 0.0

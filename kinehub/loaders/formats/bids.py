@@ -65,7 +65,8 @@ def parse(table: Table) -> Recording:
     block = read_block(table, lines, np.array(list(points.values())), width=len(channels), numbers=clock)
     about = _description(path)
     rate = _stated(about, "SamplingFrequencyEffective", path) or _stated(about, "SamplingFrequency", path)
-    recording = Recording(block.points[:, None], list(points), rate, unit, _vertical(about))
+    recording = Recording(block.points[:, None], list(points), rate, unit)
+    recording.up = _vertical(about) if block.points.shape[-1] == 3 else None
     if "Anchor" in about:  # which `side_files` wrote
         recording.anchor, recording.zero_is_gap = "body" if about["Anchor"] == "body" else "world", False
     if clock and (np.diff(block.numbers[clock[0]]) > 0).all():

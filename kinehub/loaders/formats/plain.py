@@ -19,15 +19,15 @@ from kinehub.loaders.parsing.dialect import MISSING, Table, column_name, guarded
 from kinehub.loaders.parsing.recording import NoPositions, Recording, blank_sentinels, gaps, seconds_of, unit_of, warn
 from kinehub.loaders.tidying.body import warn_if_mirrored
 
-_NUMBERS = re.compile(rb'[-+\d.,;|"\seE]*')
+_NUMBERS = re.compile(r"([-+\d.,\seE]|nan|NaN)*")
 
 
 def parse(table: Table) -> Recording | BareArray:
     try:
         header = find_header(table)
     except NoPositions:
-        first = table.cells(next(table.filled(), 0))
-        if len(first) < 2 or not _NUMBERS.fullmatch(" ".join(cell for cell in first if cell not in MISSING).encode()):
+        first = " ".join(cell for cell in table.cells(next(table.filled(), 0)) if cell not in MISSING)
+        if " " not in first or not _NUMBERS.fullmatch(first):
             raise
         return _without_header(table)
     return _with_header(table, header)
@@ -35,6 +35,8 @@ def parse(table: Table) -> Recording | BareArray:
 
 def _without_header(table: Table) -> BareArray:
     lines = list(table.filled())
+    if re.search(r"\d +[-+.\d]", table.cell(lines[0], 0)):  # spaces between the cells
+        table = Table(re.sub(rb"(?m)^\t", b"", re.sub(rb" +", b"\t", table.content)), table.name, "\t")
     width = max(len(np.trim_zeros([*map(len, table.cells(line))], "b")) for line in lines[:: 1 + len(lines) // 50])
     rows = read_block(table, lines, np.arange(width)[:, None], width=width).points[..., 0].astype(float)
     # Clocks need double precision.
@@ -56,8 +58,9 @@ def _with_header(table: Table, header: Header) -> Recording:
             roles["milliseconds"] = roles.pop("time")
         header.unit, lines = unit, lines[1:]
     first = table.cells(lines[0]) + [""] * len(header.headings) if lines else [""] * len(header.headings)
-    if "person" in roles and not any(table.cell(line, roles["person"]) for line in lines):
-        del roles["person"]  # SLEAP's track, where nobody was tracked
+    for role in ("person", "time"):  # SLEAP's track where nobody was tracked, and FreeMoCap's time for ready videos
+        if role in roles and lines and not any(table.cell(line, roles[role]) for line in lines):
+            del roles[role]
     for role in ("time", "index"):
         if role in roles and (":" in first[roles[role]] or (role == "index" and not first[0].isdigit())):
             del roles[role]  # a date or a clock's reading

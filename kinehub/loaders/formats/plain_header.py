@@ -53,7 +53,7 @@ def find_header(table: Table) -> Header:
         headings = [unguarded(cell) for cell in table.cells(line)]
         if sum(heading[:1].lower() == "x" and not heading[1:2].isalnum() for heading in headings) > 1 and above:
             headings = _under_names(above, headings)
-        header = _header(table, line, headings)
+        header = _header(table, line, _lettered(headings))
         if header:
             return header
         above = headings
@@ -62,6 +62,17 @@ def find_header(table: Table) -> Header:
         f"{table.where(first)}: expected a header with columns such as knee_x, knee_y, knee_z, or with frame, joint, "
         f"x, y, z, but the file begins {listed(repr(cell[:20]) for cell in table.cells(first)) or 'with nothing'}."
     )
+
+
+def _lettered(headings: list[str]) -> list[str]:
+    """Kinetics Toolkit heads a point's columns `knee[0]` to `knee[3]`, of which the last is 1."""
+    written = set(headings)
+    return [
+        f"{text[:-3]}_{'xyz'[int(text[-2])]}"
+        if text.endswith(("[0]", "[1]", "[2]")) and f"{text[:-3]}[3]" in written and f"{text[:-3]}[4]" not in written
+        else text
+        for text in headings
+    ]
 
 
 def _under_names(names: list[str], axes: list[str]) -> list[str]:

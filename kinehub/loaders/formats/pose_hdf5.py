@@ -9,7 +9,7 @@ import numpy as np
 from kinehub.core.errors import listed
 from kinehub.loaders.formats import deeplabcut
 from kinehub.loaders.parsing.columns import LARGEST
-from kinehub.loaders.parsing.packed import hdf5_arrays, opening
+from kinehub.loaders.parsing.packed import Unreadable, hdf5_arrays, opening
 from kinehub.loaders.parsing.recording import NoPositions, Recording, warn
 from kinehub.loaders.tidying.tracking import MAX_PERSONS
 
@@ -49,7 +49,7 @@ def _sleap(arrays: Arrays, name: str) -> Recording:
     if tracks.shape[1:3] != (2, len(joints)):
         tracks, scores = tracks.T, None if scores is None else scores.T
     if tracks.shape[1:3] != (2, len(joints)) or tracks.ndim != 4 or not tracks.size:
-        raise ValueError(f"its tracks, of shape {arrays['tracks'].shape}, do not fit its {len(joints)} nodes")
+        raise Unreadable(f"its tracks, of shape {arrays['tracks'].shape}, do not fit its {len(joints)} nodes")
     kept = np.arange(len(tracks))
     if len(tracks) > MAX_PERSONS:
         warn(f"{name}: kept the {MAX_PERSONS} longest of {len(tracks)} tracks.")
@@ -65,9 +65,9 @@ def _sleap(arrays: Arrays, name: str) -> Recording:
 def _deeplabcut(headings: list[tuple[str, ...]], values: np.ndarray, frames: np.ndarray, name: str) -> Recording:
     """Headings are the scorer, perhaps an individual, the body part and the coordinate."""
     if frames.dtype.kind != "i" or not len(frames) or (np.diff(frames) <= 0).any():
-        raise ValueError("its rows are not the numbered frames of a video; it may hold labelled images")
+        raise Unreadable("its rows are not the numbered frames of a video; it may hold labelled images")
     if {len(heading) for heading in headings} not in ({3}, {4}) or values.shape != (len(frames), len(headings)):
-        raise ValueError("its columns are not headed by a scorer, a body part and a coordinate")
+        raise Unreadable("its columns are not headed by a scorer, a body part and a coordinate")
     columns = deeplabcut.Columns([("", *heading[1:])[-3:] for heading in headings], "its header")
     return columns.recording(values[:, columns.places], frames, name)
 
@@ -83,7 +83,7 @@ def _pandas_table(table: "h5py.Dataset") -> tuple[list[tuple[str, ...]], np.ndar
 def _pandas_frame(arrays: Arrays, group: str) -> tuple[list[tuple[str, ...]], np.ndarray, np.ndarray]:
     """The same of its format `fixed`."""
     if f"{group}/block1_values" in arrays:
-        raise ValueError("its columns hold several types of number")
+        raise Unreadable("its columns hold several types of number")
     levels = []
     for level in takewhile(lambda level: f"{group}/block0_items_level{level}" in arrays, count()):
         texts, codes = (arrays[f"{group}/block0_items_{kind}{level}"][()] for kind in ("level", "label"))
@@ -106,5 +106,5 @@ def _tuples_in(pickled: bytes) -> list[tuple[str, ...]]:
             tuples.append(tuple(texts))
             texts = []
         elif instruction.name not in ("MARK", "LIST", "PUT", "APPEND", "STOP"):
-            raise ValueError("its headings are more than plain text")
+            raise Unreadable("its headings are more than plain text")
     return tuples

@@ -46,7 +46,7 @@ def parse(table: Table) -> Recording:
     block = read_block(table, lines, columns, width=None, numbers=(0, 1), declared=declared)
     check_count(table.name, declared, len(block.lines))
     frames, times = block.frames(0), block.numbers[1]
-    if len(frames) > 1 and abs((times[-1] - times[0]) * rate / (frames[-1] - frames[0]) - 1) > 0.1:
+    if rate > 0 and len(frames) > 1 and abs((times[-1] - times[0]) * rate / (frames[-1] - frames[0]) - 1) > 0.1:
         thinned = (frames - frames[0]) // np.gcd.reduce(np.diff(frames))  # as when every other frame was exported
         if abs((times[-1] - times[0]) * rate - thinned[-1]) < 1:
             frames = thinned
@@ -61,6 +61,7 @@ def parse(table: Table) -> Recording:
         up="y" if b"(y up)" in table.lines[0] else None,
         anchor="body" if b"(body-anchored)" in table.lines[0] else "world",
         frames=frames,
+        times=times if not rate > 0 and (np.diff(times) > 0).all() else None,
         start_time=None if np.isnan(times[0]) else float(times[0]),
         notes=notes + ["unnamed columns left out"] * has_more,
         zero_is_gap=b"(y up)" not in table.lines[0],

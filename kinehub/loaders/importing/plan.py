@@ -15,6 +15,7 @@ from kinehub.loaders.pose.estimate import is_video
 from kinehub.loaders.recordings import is_recording
 from kinehub.loaders.tidying.naming import distinct
 
+_ONLY_IF_NAMED = (".txt", ".dat")  # most such files are notes
 _GENERAL_SUFFIXES = (".xlsx", ".npy", ".npz", ".mat", ".h5")
 
 
@@ -50,7 +51,10 @@ def plan_import(source: Path, pattern: str | None = None, manifest: Path | None 
     found, others = list[str](), list[str]()
     for path in [source] if is_single else _walk(source, set()):
         if not (manifest and path.exists() and manifest.exists() and path.samefile(manifest)):
-            is_known = is_recording(path) or is_video(path)
+            is_named = is_single or manifest is not None or (pattern or "").lower().endswith(path.suffix.lower())
+            is_known = (is_recording(path) or is_video(path)) and (
+                is_named or path.suffix.lower() not in _ONLY_IF_NAMED
+            )
             (found if is_known else others).append(path.relative_to(plan.folder).as_posix())
     plan.left_out["of no known format"] = others
 

@@ -81,8 +81,8 @@ def _grouped(rows: np.ndarray, name: str, count: int | None) -> tuple[np.ndarray
     if count and len(rows) in [count * size for size in _PER_POINT] and _is_smoother(rows, 1, 0):
         rows = rows.T
     rises = (np.diff(rows[:, :2], axis=0) > 0).all(axis=0)
-    for lead in range(1 + int(rises.cumprod().sum())):
-        clock = rows[:, lead - 1] if lead and len(rows) > 1 else None
+    for lead in range(3 if rises[:1].any() else 1):  # a counter may be followed by a time, or by Vicon's sub-frame
+        clock = rows[:, int(lead == 2 and rises[-1])] if lead and len(rows) > 1 else None
         for size in _PER_POINT:
             found, rest = divmod(rows.shape[1] - lead, size)
             if found and not rest:
@@ -123,12 +123,12 @@ def _ends_in_confidence(values: np.ndarray) -> bool:
 
 def _with_confidence(values: np.ndarray, name: str) -> Recording:
     recording = Recording(values[..., :3].astype(np.float32), numbered(values.shape[2]), is_named=False)
+    if values.shape[-1] == 4 and np.mean(abs(np.linalg.norm(values, axis=-1) - 1) < 1e-3) > 0.5:
+        raise NoPositions(f"{name} seems to hold rotations as quaternions, not positions.")
     if _is_marked(values):
         recording.points, recording.confidence = recording.points[..., : values.shape[-1] - 1], values[..., -1]
         recording.notes.append("the last value of each point taken as its confidence")
     elif values.shape[-1] == 4:
-        if np.mean(abs(np.linalg.norm(values, axis=-1) - 1) < 1e-3) > 0.5:
-            raise NoPositions(f"{name} seems to hold rotations as quaternions, not positions.")
         recording.notes.append("the fourth value of each point left out")
     return recording
 

@@ -15,9 +15,13 @@ _FREE_BYTES = 1 << 28
 _MAX_GROWTH = 100  # beyond _FREE_BYTES
 
 
+class Unreadable(ValueError):
+    """The reason for refusing a file, to which `opening` adds its name."""
+
+
 def check_unpacked(size: int, content: bytes) -> None:
     if size > min(max(_FREE_BYTES, _MAX_GROWTH * len(content)), MAX_FILE_BYTES):
-        raise ValueError(
+        raise Unreadable(
             f"its {len(content):,} bytes would unpack to {size:,} or more, past the limit of {_MAX_GROWTH} times as "
             "many or 2 GiB in all"
         )
@@ -31,7 +35,8 @@ def opening(name: str, kind: str) -> Iterator[None]:
     except ImportError:
         raise
     except Exception as error:
-        raise ValueError(f"{name} cannot be read as {kind}: {error}. Copy or export it again.") from error
+        reason = error if isinstance(error, Unreadable) else "it is cut off, damaged or of another format"
+        raise ValueError(f"{name} cannot be read as {kind}: {reason}. Copy or export it again.") from error
 
 
 def zip_archive(content: bytes) -> ZipFile:

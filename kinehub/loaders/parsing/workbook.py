@@ -4,7 +4,7 @@ import re
 from zipfile import ZipFile
 
 from kinehub.loaders.parsing.dialect import Table
-from kinehub.loaders.parsing.packed import opening, zip_archive
+from kinehub.loaders.parsing.packed import Unreadable, opening, zip_archive
 
 _MAX_CELLS = 1 << 26  # from A1 to the last row and column, all of which the library allocates
 _DAY_ZERO = r"^1899-12-3[01] "  # the date of a cell that holds only a time
@@ -39,4 +39,4 @@ def _check_extent(archive: ZipFile) -> None:
             columns = sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
             rows = max(map(int, set(re.findall(rb' r="[A-Z]*(\d+)', xml))), default=0)
             if rows * columns > _MAX_CELLS:
-                raise ValueError(f"a sheet spans {rows:,} rows × {columns:,} columns, past {_MAX_CELLS:,} cells")
+                raise Unreadable(f"a sheet spans {rows:,} rows × {columns:,} columns, past {_MAX_CELLS:,} cells")

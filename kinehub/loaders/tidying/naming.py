@@ -19,7 +19,7 @@ def distinct(names: Sequence[str]) -> list[str]:
     """The names, with `#2`, `#3`… after repeated ones, and a number for empty ones."""
     taken, counts, result = set(names), Counter[str](), []
     for index, name in enumerate(names):
-        name = new = name or f"point {index + 1}"
+        name = new = name.replace("\0", " ") or f"point {index + 1}"
         counts[name] += 1
         while counts[name] > 1 and (new := f"{name} #{counts[name]}") in taken:
             counts[name] += 1

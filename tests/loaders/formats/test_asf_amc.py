@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from packed_files import damaged
 from scipy.spatial.transform import Rotation
 
+from kinehub import read
 from kinehub.loaders.formats.asf_amc import parse
 
 SKELETON = b"""# a leg, in half inches
@@ -67,6 +69,26 @@ def test_bones_turn_about_their_own_axes(newline):
     thigh = turn(15, 40, -5) * turn(10, -25, 20) * turn(-30, 12, 8) * turn(10, -25, 20).inv()
     chain = np.cumsum([[2, 78, 4], thigh.apply([24, -32, 0]), (thigh * turn(45, 0, 0)).apply([0, -30, 0])], axis=0)
     np.testing.assert_allclose(leg.points[1, 0] / HALF_INCH, chain)
+
+
+def test_a_motion_finds_its_skeleton_by_name(tmp_path):
+    (tmp_path / "1.asf").write_bytes(SKELETON.replace(b"length 40", b"length 10"))
+    (tmp_path / "12.asf").write_bytes(SKELETON)
+    for name in ("12_01.amc", "13_01.amc"):
+        (tmp_path / name).write_bytes(MOTION)
+    knee = read(tmp_path / "12_01.amc", fps=120, up="z").values[0, 0, 1]
+    np.testing.assert_allclose(knee / HALF_INCH, [24, 48, 0], atol=1e-4)
+    with pytest.raises(ValueError, match="needs its skeleton"):
+        read(tmp_path / "13_01.amc", fps=120)
+
+
+def test_damaged_pairs_give_finite_points_or_an_error_that_names_them():
+    for motion, skeleton in zip(damaged(MOTION, seed=0), damaged(SKELETON, seed=0), strict=True):
+        for pair in ((motion, SKELETON), (MOTION, skeleton)):
+            try:
+                assert np.isfinite(parse(pair[0], "leg.amc", pair[1]).points).all()
+            except ValueError as error:
+                assert "leg.amc" in str(error)
 
 
 def test_angles_may_be_radians():
