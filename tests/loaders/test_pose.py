@@ -51,6 +51,7 @@ def test_lifted_people_keep_the_order_that_they_have_in_the_picture():
         assert np.isnan(clip.values[2, :, 0, 0]).tolist() == [True, False]
 
 
+@pytest.mark.slow
 def test_an_environment_says_its_size_first_and_a_failure_leaves_it_unbuilt(store, monkeypatch):
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     version, said = f"{sys.version_info.major}.{sys.version_info.minor}", []

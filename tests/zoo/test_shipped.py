@@ -14,6 +14,7 @@ def megabytes(folder):
     return sum(path.stat().st_size for path in folder.rglob("*")) / 1e6
 
 
+@pytest.mark.slow
 def test_three_lines_load_nothing_heavy(python):
     printed = python(
         "from kinehub import load_dataset, zoo\n"

@@ -110,6 +110,7 @@ def test_taylor_report_checks_all_settings_before_it_trains():
         untrained_cells(width=16)
 
 
+@pytest.mark.slow
 def test_taylor_report(cli, train, tmp_path, store):
     from kinehub import save_dataset
     from kinehub.transforms import SelectJoints

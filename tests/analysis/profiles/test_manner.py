@@ -33,6 +33,7 @@ def test_grad_cam_finds_a_planted_bump(label):
         manner.grad_cam(model, clips, "dent")
 
 
+@pytest.mark.slow
 def test_equal_shapes_are_at_chance_once_duration_and_amplitude_are_gone():
     random = np.random.default_rng(0)
     labels = ["low", "high"] * 60
