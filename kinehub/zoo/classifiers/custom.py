@@ -46,7 +46,7 @@ def classifier_of(module: Any) -> type:
     classifier.__doc__ = module.__doc__ or Custom.__doc__
     classifier.__module__ = module.__module__
     classifier.__qualname__ = f"{module.__qualname__}.zoo_classifier"  # where pickle finds the class
-    module.zoo_classifier = classifier
+    module.zoo_classifier = classifier  # type: ignore[attr-defined]
     return classifier
 
 
