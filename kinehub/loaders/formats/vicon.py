@@ -14,7 +14,7 @@ from kinehub.loaders.parsing.dialect import Table, column_name, number
 from kinehub.loaders.parsing.outputs import channel_names, joined_channels, output_kind, without_points
 from kinehub.loaders.parsing.recording import Recording, event_label, gaps, unit_of, warn
 
-_HEADINGS = re.compile(rb'[ "]*(frame\W+sub ?frame|(field|sample) ?#)', re.IGNORECASE)
+_HEADINGS = re.compile(rb'[ "]*(frame\W+sub\W*frame|(field|sample)\W{0,2}#)', re.IGNORECASE)
 _WITH_POSITIONS = ("trajectories", "model_outputs", "segments", "objects")  # in the order of preference
 _TITLES = (*_WITH_POSITIONS, "devices", "joints", "analog", "events", "force_plates")
 _POSITIONS = (["x", "y", "z"], ["tx", "ty", "tz"])  # of a point, and of a segment's origin
@@ -68,6 +68,8 @@ def parse(table: Table) -> Recording:
             recording.channels = joined_channels(recording.channels, channels)
     for start in [line for line, title in titles.items() if title == "events"][:1]:
         recording.events = _events(table, start)
+    if not placed and "trajectories" in titles.values():
+        warn(f"{table.name}: no positions were found in the section 'Trajectories'. Read only the channels.")
     if not placed:
         return without_points(recording, table.name)
     recording.frames = main.frames
