@@ -130,7 +130,8 @@ def write(clip: Clip, file: BinaryIO) -> None:
         units.append(channel.unit.replace("rad", "deg") if is_converted else channel.unit)
     header = [
         "kinehub",
-        "version=1",
+        "version=3",  # at version 1, OpenSim stops at the first gap
+        "DataType=double",
         f"nRows={len(table.values)}",
         f"nColumns={len(columns) + 1}",
         f"inDegrees={'yes' if in_degrees else 'no'}",
