@@ -35,13 +35,12 @@ class Contents:
             columns = (table[name] if name == "license" else pc.list_flatten(table[name]) for table in tables)
             return list(dict.fromkeys(entry for column in columns for entry in column.unique().to_pylist()))
 
-        persons = "one person" if first.frame_shape[0] == 1 else f"up to {first.frame_shape[0]} people"
         rates = [float(rate) for clips in splits.values() for rate in (clips.fps.min(), clips.fps.max())]
         labels = Counter(label for clips in splits.values() for label in clips.labels if label is not None)
         return cls(
             splits={name: _counts(clips) for name, clips in splits.items()},
             labels=dict(sorted(labels.items())),
-            kind="speed profiles" if first.is_profile else f"{first.frame_shape[2]}D skeletons of {persons}",
+            kind=_kind(first),
             joints=list(first.joints),
             fps=[min(rates), max(rates)],
             unit=first.unit,
@@ -58,6 +57,15 @@ class Contents:
     @property
     def synthetic(self) -> bool:
         return any(step.startswith(SYNTHETIC) for step in self.steps)
+
+
+def _kind(clips: Clips) -> str:
+    if clips.is_profile:
+        return "speed profiles"
+    if clips.only_channels:
+        return "channels alone"
+    persons, _, dims = clips.frame_shape
+    return f"{dims}D skeletons of " + ("one person" if persons == 1 else f"up to {persons} people")
 
 
 def _counts(clips: Clips) -> dict[str, int]:

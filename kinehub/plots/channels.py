@@ -58,8 +58,8 @@ def channels(clip: Clip, names: Sequence[str] = (), joints: Sequence[str] = (), 
     figure.update_layout(xaxis={"title": "seconds", "anchor": f"y{ending}"}, showlegend=True, shapes=_marks(clip))
     is_labelled = 0 < len(clip.events) <= _MOST_LABELLED_EVENTS
     for event in clip.events if is_labelled else ():
-        place = {"x": event.start / clip.fps, "y": 1, "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
-        figure.add_annotation(text=text(event.label), textangle=-60, showarrow=False, font_size=10, **place)
+        top_edge = {"x": event.start / clip.fps, "y": 1, "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
+        figure.add_annotation(text=text(event.label), textangle=-60, showarrow=False, font_size=10, **top_edge)
     figure = styled(figure, title, 140 + 170 * len(panels))
     return figure.update_layout(margin_t=figure.layout.margin.t + 70 * is_labelled)
 

@@ -77,5 +77,5 @@ def digest_of(channels: Mapping[str, Channel]) -> str:
     digest = sha256()
     for name, channel in channels.items():
         digest.update(ascii((name, channel.rate, channel.unit, channel.offset, len(channel.values))).encode())
-        digest.update(np.where(np.isfinite(channel.values), channel.values, np.float32("nan")).astype("<f4"))
+        digest.update(np.where(np.isfinite(channel.values), channel.values, np.float32("nan")).astype("<f4").data)
     return digest.hexdigest()

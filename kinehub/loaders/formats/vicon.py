@@ -104,7 +104,7 @@ def _section(table: Table, title: str, top: int, axes: int, stop: int | None) ->
         return None
     has_sub_frames = column_name(headings[0]) == "frame"
     names = [""] * len(headings) if title == "analog" else table.cells(above[-1]) + [""] * len(headings)
-    owners = list(accumulate(names, lambda before, name: name or before))
+    owners: list[str] = list(accumulate(names, lambda before, name: name or before))
     if has_sub_frames or column_name(table.cell(lines[0], 0)) == "units":
         units = table.cells(lines.pop(0)) + [""] * len(headings)
     else:  # the older layout states none
