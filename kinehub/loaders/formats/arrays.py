@@ -1,22 +1,19 @@
 """Arrays as NumPy and MATLAB save them: `.npy`, `.npz` and `.mat`. Pickled objects are never loaded."""
 
 import re
-import zlib
-from collections.abc import Iterator
 from io import BytesIO
-from typing import Any
 
 import numpy as np
 
 from kinehub.core.errors import listed
 from kinehub.loaders.formats.plain_header import NO_POSITION
 from kinehub.loaders.parsing.bare_array import BareArray
-from kinehub.loaders.parsing.packed import check_unpacked, hdf5_arrays, opening, zip_archive
+from kinehub.loaders.parsing.matlab import matlab_arrays
+from kinehub.loaders.parsing.packed import opening, zip_archive
 from kinehub.loaders.parsing.recording import NoPositions
 
 _RATE = re.compile(r"fps|fs|freq|frequency|rate|(mocap_?)?frame_?rate|sampl(e|ing)_?(rate|frequency)", re.IGNORECASE)
 _POSITIONS = re.compile(r"pos(?!e)|joint|keypoint|skel|marker|xyz|(?<!un)labeled", re.IGNORECASE)
-_COMPRESSED = 15  # the type of a deflated element in a MAT-file
 
 
 def parse_npy(content: bytes, name: str) -> BareArray:
@@ -32,15 +29,8 @@ def parse_npz(content: bytes, name: str) -> BareArray:
 
 
 def parse_mat(content: bytes, name: str) -> BareArray:
-    from scipy.io import loadmat  # slow to import
-
     with opening(name, "a MATLAB file"):
-        if content.startswith(b"MATLAB 7.3"):
-            with hdf5_arrays(content) as stored:
-                arrays = {path.replace("/", "."): np.transpose(array) for path, array in stored.items()}
-        else:
-            _check_deflated(content)
-            arrays = dict(_flattened(loadmat(BytesIO(content), simplify_cells=True), ""))
+        arrays = matlab_arrays(content)
     return _chosen(arrays, name)
 
 
@@ -49,32 +39,6 @@ def _npy(content: bytes) -> np.ndarray:
     if re.search(rb"'[|<>]O\d?'", content[:200].partition(b"\n")[0]):
         return np.empty(0, object)
     return np.lib.format.read_array(BytesIO(content), allow_pickle=False)
-
-
-def _check_deflated(content: bytes) -> None:
-    """A MAT-file does not state its unpacked size, so it is counted, a piece at a time."""
-    tags = np.dtype(">u4" if content[126:128] == b"MI" else "<u4")
-    at, total = 128, 0
-    while content.startswith(b"MATLAB") and at + 8 <= len(content):
-        kind, size = np.frombuffer(content, tags, 2, at).tolist()
-        at, inflater = at + 8, zlib.decompressobj()
-        if kind == _COMPRESSED:
-            for start in range(at, min(at + size, len(content)), 1 << 12):
-                total += len(inflater.decompress(content[start : min(start + (1 << 12), at + size)]))
-                check_unpacked(total, content)
-        at += size
-
-
-def _flattened(value: Any, path: str) -> Iterator[tuple[str, np.ndarray]]:
-    """The arrays in nested structures, by their dotted names."""
-    if isinstance(value, dict):
-        for key, member in value.items():
-            if not key.startswith("__"):
-                yield from _flattened(member, f"{path}.{key}".lstrip("."))
-    elif isinstance(value, np.ndarray | int | float):
-        yield path, np.asarray(value)
-    else:
-        yield path, np.empty(0, object)
 
 
 def _chosen(arrays: dict[str, np.ndarray], name: str) -> BareArray:

@@ -48,15 +48,21 @@ class Header:
 
 
 def find_header(table: Table) -> Header:
-    above: list[str] = []
+    above = None
     for line in islice(table.filled(), HEAD_ROWS):
+        if not re.search(rb"[xyXY]", table.lines[line]):
+            above = line
+            continue
         headings = [unguarded(cell) for cell in table.cells(line)]
-        if sum(heading[:1].lower() == "x" and not heading[1:2].isalnum() for heading in headings) > 1 and above:
-            headings = _under_names(above, headings)
+        if (
+            sum(heading[:1].lower() == "x" and not heading[1:2].isalnum() for heading in headings) > 1
+            and above is not None
+        ):
+            headings = _under_names([unguarded(cell) for cell in table.cells(above)], headings)
         header = _header(table, line, _lettered(headings))
         if header:
             return header
-        above = headings
+        above = line
     first = next(table.filled(), 0)
     raise NoPositions(
         f"{table.where(first)}: expected a header with columns such as knee_x, knee_y, knee_z, or with frame, joint, "

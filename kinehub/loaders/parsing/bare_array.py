@@ -81,7 +81,8 @@ def _grouped(rows: np.ndarray, name: str, count: int | None) -> tuple[np.ndarray
     if count and len(rows) in [count * size for size in _PER_POINT] and _is_smoother(rows, 1, 0):
         rows = rows.T
     rises = (np.diff(rows[:, :2], axis=0) > 0).all(axis=0)
-    for lead in range(3 if rises[:1].any() else 1):  # a counter may be followed by a time, or by Vicon's sub-frame
+    leads = range(3 if rises[:1].any() else 1)  # a counter may be followed by a time, or by Vicon's sub-frame
+    for lead in leads:
         clock = rows[:, int(lead == 2 and rises[-1])] if lead and len(rows) > 1 else None
         for size in _PER_POINT:
             found, rest = divmod(rows.shape[1] - lead, size)
@@ -90,7 +91,8 @@ def _grouped(rows: np.ndarray, name: str, count: int | None) -> tuple[np.ndarray
                 if found == count or (count is None and layouts_of(found) and _is_marked(values)):
                     return values, clock
     width = rows.shape[1]
-    fitting = {layout: None for size in _PER_POINT for lead in range(3) for layout in layouts_of((width - lead) / size)}
+    sizes = {(width - lead) // size for size in _PER_POINT for lead in leads if (width - lead) % size == 0}
+    fitting = [layout for size in sorted(sizes) for layout in layouts_of(size)]
     raise NoPositions(
         f"{name} holds {len(rows)} rows of {width} numbers with no header, "
         + ("which do not tell their points. " if count is None else f"which do not fit {count} points. ")

@@ -45,6 +45,13 @@ def test_damaged_motion_bids(tmp_path, ending):
         require_clip_or_named_error(path.read_bytes(), str(path), "sub-1_task-a")
 
 
+@pytest.mark.parametrize("at", range(128, 208, 4))
+def test_no_tag_of_a_mat_file_can_crash_its_reader(at):
+    for value in (0, 8, 14, 200, 0x806):
+        content = FILES["plain.mat"]
+        require_clip_or_named_error(content[:at] + value.to_bytes(4, "little") + content[at + 4 :], "a.mat", "a.mat")
+
+
 def test_a_cut_mvnx_gives_its_whole_frames():
     content = FILES["a.mvnx"]
     with pytest.warns(RecordingWarning, match="5 whole frames"):
