@@ -122,7 +122,7 @@ SOLID = {
     "a.xlsx": workbook(notes=[["Ann, second visit"]], trial=TABLE),
     "a.mvnx": mvnx(),
     "azure.json": azure_kinect(),
-    "bare.csv": saved(np.savetxt, np.c_[np.arange(14) / 50, POINTS.reshape(-1, 6)], "%.2f", ","),
+    "bare.csv": saved(np.savetxt, np.c_[np.arange(14) / 50, POINTS.reshape(-1, 6)], "%.2f", ",", header="Ann"),
     "bare.txt": saved(np.savetxt, POINTS.reshape(-1, 6), "%9.2f"),
 }
 FLAT = {"dlc.h5": deeplabcut(), "sleap.h5": hdf5(SLEAP), "alphapose.json": json.dumps(DETECTIONS[::-1]).encode()}

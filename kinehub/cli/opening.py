@@ -31,7 +31,7 @@ def open_model(name: str) -> "Model":
 def recording_files(inputs: list[str]) -> dict[str, Path]:
     """The recordings by the names to show; none if the input is a dataset."""
     from kinehub.hub.dataset_files import MANIFEST
-    from kinehub.loaders.importing.plan import plan_import
+    from kinehub.loaders.importing.plan import recordings_in
     from kinehub.loaders.load import list_datasets
     from kinehub.loaders.pose.estimate import is_video
     from kinehub.loaders.recordings import is_recording
@@ -43,6 +43,6 @@ def recording_files(inputs: list[str]) -> dict[str, Path]:
     files: dict[str, Path] = {}
     for path in (Path(name).expanduser() for name in inputs):
         is_folder = path.is_dir() and not is_recording(path)
-        found = [path / name for name in plan_import(path).entries] if is_folder else [path]
+        found = recordings_in(path) if is_folder else [path]
         files |= {file.name if len(inputs) == 1 and not is_folder else file.as_posix(): file for file in found}
     return files

@@ -27,7 +27,9 @@ def import_files(
     name: Annotated[str, typer.Option(help="The dataset's name. Importing again adds a version.")],
     folder: Annotated[Path | None, typer.Argument(help="A folder of recordings or videos, or one of them.")] = None,
     pattern: Annotated[str | None, typer.Option(help="File names, such as {subject}/{label}_{trial}.c3d.")] = None,
-    manifest: Annotated[Path | None, typer.Option(help="A CSV file: file, label, subject, start, end…")] = None,
+    manifest: Annotated[
+        Path | None, typer.Option(help="A CSV or Excel table: file, label, subject, start, end…")
+    ] = None,
     fps: Annotated[float | None, typer.Option(help="Frames per second of files without, or of all --paired.")] = None,
     unit: Unit = None,
     up: Up = None,

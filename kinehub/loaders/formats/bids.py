@@ -36,8 +36,7 @@ def is_side_file(path: Path) -> bool:
 
 
 def recognises(table: Table) -> bool:
-    path = Path(table.name)
-    return path.name.endswith(_MOTION) and bool(_side_files(path, "channels.tsv"))
+    return table.name.endswith(_MOTION) and bool(_side_files(Path(table.name), "channels.tsv"))
 
 
 def _side_files(path: Path, ending: str) -> list[Path]:

@@ -3,7 +3,7 @@
 import csv
 import re
 from io import StringIO
-from itertools import compress
+from itertools import compress, islice
 from typing import BinaryIO
 
 import numpy as np
@@ -15,26 +15,36 @@ from kinehub.loaders.formats import mediapipe, mmpose
 from kinehub.loaders.formats.plain_header import METADATA, NO_POSITION, Header, find_header
 from kinehub.loaders.parsing.bare_array import BareArray
 from kinehub.loaders.parsing.columns import Block, read_block, write_block
-from kinehub.loaders.parsing.dialect import MISSING, Table, column_name, guarded, number
+from kinehub.loaders.parsing.dialect import HEAD_ROWS, MISSING, Table, column_name, guarded, number
 from kinehub.loaders.parsing.recording import NoPositions, Recording, blank_sentinels, gaps, seconds_of, unit_of, warn
 from kinehub.loaders.tidying.body import warn_if_mirrored
 
-_NUMBERS = re.compile(r"([-+\d.,\seE]|nan|NaN)*")
+_NUMBER = re.compile(r"[-+−]?[\d.,]+([eE][-+]?\d+)?")
 
 
 def parse(table: Table) -> Recording | BareArray:
     try:
         header = find_header(table)
     except NoPositions:
-        first = " ".join(cell for cell in table.cells(next(table.filled(), 0)) if cell not in MISSING)
-        if " " not in first or not _NUMBERS.fullmatch(first):
+        start = _first_bare_row(table)
+        if start is None:
             raise
-        return _without_header(table)
+        return _without_header(table, list(table.filled(start)))
     return _with_header(table, header)
 
 
-def _without_header(table: Table) -> BareArray:
-    lines = list(table.filled())
+def _first_bare_row(table: Table) -> int | None:
+    """The first row of numbers, unless a line above it is wide enough to be its header rather than a title."""
+    widest = 0
+    for line in islice(table.filled(), HEAD_ROWS):
+        words = [word for cell in table.cells(line) for word in cell.split() if word not in MISSING]
+        if len(words) > 1 and sum(bool(_NUMBER.fullmatch(word)) for word in words) >= 0.8 * len(words):
+            return line if 2 * widest < len(words) else None
+        widest = max(widest, len(words))
+    return None
+
+
+def _without_header(table: Table, lines: list[int]) -> BareArray:
     if re.search(r"\d +[-+.\d]", table.cell(lines[0], 0)):  # spaces between the cells
         table = Table(re.sub(rb"(?m)^\t", b"", re.sub(rb" +", b"\t", table.content)), table.name, "\t")
     width = max(len(np.trim_zeros([*map(len, table.cells(line))], "b")) for line in lines[:: 1 + len(lines) // 50])
@@ -42,7 +52,7 @@ def _without_header(table: Table) -> BareArray:
     # Clocks need double precision.
     clocks = read_block(table, lines[: len(rows)], np.zeros((1, 1), int), width=width, numbers=range(min(2, width)))
     rows[:, :2] = np.transpose(list(clocks.numbers.values()))
-    return BareArray(rows)
+    return BareArray(rows[:, np.isnan(rows).all(axis=0).argmin() :])  # without an empty margin
 
 
 def _with_header(table: Table, header: Header) -> Recording:

@@ -50,7 +50,7 @@ class Header:
 def find_header(table: Table) -> Header:
     above = None
     for line in islice(table.filled(), HEAD_ROWS):
-        if not re.search(rb"[xyXY]", table.lines[line]):
+        if not re.search(rb"[xyXY[]", table.lines[line]):
             above = line
             continue
         headings = [unguarded(cell) for cell in table.cells(line)]

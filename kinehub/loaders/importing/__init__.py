@@ -61,7 +61,8 @@ def import_recordings(
     pattern
         Takes labels, subjects and other columns from the paths, as in `"{subject}/{label}_{trial}.c3d"`.
     manifest
-        A CSV file with a row for each clip: `file`, and any of `label`, `subject`, `split`, `start`, `end` and more.
+        A CSV file or workbook with a row for each clip: `file`, and any of `label`, `subject`, `split`, `start`, `end`
+        and more.
     fps
         The frames per second of the files that hold no rate.
     unit, up, rename, joints, min_confidence, default_unit, default_up

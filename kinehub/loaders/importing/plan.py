@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
-from kinehub.core.errors import listed
+from kinehub.core.errors import collected_warnings, listed
 from kinehub.loaders.importing.manifest import Entry, Names, read_manifest
 from kinehub.loaders.metadata import OWN_FIELDS, as_columns, readable, unify_spellings
+from kinehub.loaders.parsing.recording import NoPositions
 from kinehub.loaders.pattern import Pattern
 from kinehub.loaders.pose.estimate import is_video
-from kinehub.loaders.recordings import is_recording
+from kinehub.loaders.recordings import is_recording, read
 from kinehub.loaders.tidying.naming import distinct
 
 _ONLY_IF_NAMED = (".txt", ".dat")  # most such files are notes
@@ -117,6 +118,23 @@ def _add_pattern(plan: Plan, pattern: Pattern) -> None:
             del plan.entries[path]
         else:
             plan.entries[path] = [replace(entry, metadata=fields | entry.metadata) for entry in entries]
+
+
+def recordings_in(folder: Path) -> list[Path]:
+    """What an import would take from a folder, for work that stops at the first file it cannot read."""
+    paths = [folder / name for name in plan_import(folder).entries]
+    return [path for path in paths if not _lacks_positions(path)] or paths
+
+
+def _lacks_positions(path: Path) -> bool:
+    if not is_general(path.name):
+        return path.suffix.lower() in (".mot", ".sto")
+    try:
+        with collected_warnings():
+            read(path, fps=1)
+    except ValueError as error:
+        return isinstance(error, NoPositions)
+    return False
 
 
 def _leave_out_copies(plan: Plan) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from itertools import takewhile
 
 import numpy as np
 
@@ -18,7 +19,7 @@ _WIDEST_EYES = 0.3  # in trunk lengths; the same points of Human3.6M are about 0
 
 def ranks(names: Sequence[str]) -> list[int] | None:
     """Each point's place in its layout, if the names are the numbers from 0 or from 1 in any order."""
-    numbers = [int(match[1]) for name in names if (match := _NUMBERED.fullmatch(name))]
+    numbers = [int(match[1]) for match in takewhile(bool, map(_NUMBERED.fullmatch, names)) if match]
     first = min(numbers, default=0)
     if first > 1 or sorted(numbers) != list(range(first, first + len(names))):
         return None

@@ -6,6 +6,7 @@ from packed_files import FLAT, SOLID, TABLE, saved, workbook
 from small_files import FILES, METRES, NAMES, rows, same, trc
 
 from kinehub import Clips, import_recordings, load_dataset
+from kinehub.loaders.importing.plan import recordings_in
 
 pytestmark = pytest.mark.usefixtures("store")
 
@@ -42,6 +43,7 @@ def test_notes_calibrations_and_second_copies_are_left_out_and_named(lab):
     summary = import_recordings(folder, "lab", fps=50)
     assert summary.clips == 1
     assert sorted(path for paths in summary.left_out.values() for path in paths) == sorted([*others, "notes.txt"])
+    assert recordings_in(folder) == [folder / "a.csv"]
 
 
 def test_a_damaged_workbook_is_still_bad(lab):
