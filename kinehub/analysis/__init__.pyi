@@ -7,6 +7,7 @@ from .biomechanics.forces import ground_reaction as ground_reaction
 from .biomechanics.gait import gait_events as gait_events
 from .biomechanics.gait import gait_parameters as gait_parameters
 from .biomechanics.gait import strides as strides
+from .biomechanics.gait_curves import gait_cycles as gait_cycles
 from .biomechanics.jumps import flights as flights
 from .cycles import angle_cycles as angle_cycles
 from .cycles import cyclogram_agreement as cyclogram_agreement

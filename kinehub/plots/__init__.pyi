@@ -8,6 +8,7 @@ from .channels import channels as channels
 from .comparison import gains as gains
 from .feature_space import explained_variance as explained_variance
 from .feature_space import feature_map as feature_map
+from .gait import gait_curves as gait_curves
 from .gallery import postures as postures
 from .primitives import primitive_curves as primitive_curves
 from .primitives import primitive_search as primitive_search

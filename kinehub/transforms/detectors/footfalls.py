@@ -2,17 +2,17 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from kinehub.core.body.landmarks import first_shown
 from kinehub.core.body.vocabulary import SIDES
 from kinehub.core.clip import Clip
 from kinehub.core.errors import require_known
-from kinehub.core.plates import GroundReaction, ground_reaction
+from kinehub.core.plates import ground_reaction
 from kinehub.transforms.detectors.feet import OTHER, Feet
+from kinehub.transforms.detectors.plates import SAME, Plates
 from kinehub.transforms.detectors.swings import swings
 
 SOURCES = ("file", "plates", "markers")
@@ -20,8 +20,6 @@ _NAMES = {
     "strike": "(?:foot|heel)(?:strike|contact|down|on)|initialcontact|touchdown|strike|hs|fs|ic|td|on",
     "off": "(?:foot|toe|take|lift)?off|finalcontact|to|fo",
 }
-SAME = 0.08  # seconds within which two sources mean one event
-_OVERHANG = 0.03  # metres by which a marker may lie beyond the sole
 _LONGEST_STRIDE = 5.0  # seconds
 _PAUSED = 1.7  # times the clip's usual stride: a longer one holds a pause, or a strike that was not seen
 _WALKING = 0.4  # the share of a clip that strides cover if it is a walk
@@ -145,38 +143,12 @@ def _from_markers(feet: Feet) -> list[Footfall]:
 
 
 def _on_plates(events: list[Footfall], feet: Feet) -> list[Footfall]:
-    """The events, with the plate's time for each at which that part of the foot is on a plate that feels it."""
-    plates = usable_plates(feet.clip)
-    contacts = [plate.contacts() * feet.fps for plate in plates]
-    refined = []
+    """The events, with a plate's time for each that a plate felt."""
+    plates, refined = Plates(feet), []
     for each in events:
-        is_strike = each.event == "strike"
-        names = ("heel", "ankle", "foot") if is_strike else ("foot", "ankle", "heel")
-        place = first_shown(
-            *(feet.points[each.side][n][round(each.frame)] for n in names if n in feet.points[each.side])
-        )
-        edges = [
-            found[:, int(not is_strike)] for plate, found in zip(plates, contacts, strict=True) if _holds(plate, place)
-        ]
-        frame = min(chain(*edges), key=lambda edge: abs(edge - each.frame), default=np.inf)
-        is_felt = abs(frame - each.frame) < SAME * feet.fps and 0 < frame < len(feet.pelvis) - 1
-        refined.append(each._replace(frame=float(frame), source="plates") if is_felt else each)
+        felt = plates.nearest(each.frame, each.side, each.event)
+        refined.append(each._replace(frame=felt.frame, source="plates") if felt else each)
     return sorted(refined)
-
-
-def usable_plates(clip: Clip) -> list[GroundReaction]:
-    try:
-        return ground_reaction(clip)
-    except ValueError:  # none, or of a kind that cannot be read
-        return []
-
-
-def _holds(plate: GroundReaction, place: np.ndarray) -> bool:
-    corner, *sides = plate.corners[[0, 1, 3], :2]
-    edges = np.array(sides) - corner
-    lengths = np.linalg.norm(edges, axis=1)
-    along = edges @ (place[:2] - corner) / lengths
-    return bool((abs(along - lengths / 2) < lengths / 2 + _OVERHANG).all())
 
 
 def _is_among(event: Footfall, others: list[Footfall], frames: float) -> bool:

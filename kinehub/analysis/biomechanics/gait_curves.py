@@ -1,0 +1,84 @@
+"""Angles and ground forces over the gait cycle."""
+
+import numpy as np
+import polars as pl
+
+from kinehub.analysis.biomechanics.angles import joint_angles
+from kinehub.analysis.biomechanics.gait import heading
+from kinehub.analysis.cycles import POINTS, time_normalise
+from kinehub.core.body.landmarks import one_clip
+from kinehub.core.body.vocabulary import SIDES
+from kinehub.core.clips import Data
+from kinehub.core.errors import require_positive
+from kinehub.transforms.detectors.feet import Feet
+from kinehub.transforms.detectors.footfalls import Stride, find_strides, spans_of
+from kinehub.transforms.detectors.plates import Plates
+
+FORCES = ("vertical_force", "forward_force", "inward_force")
+_GRAVITY = 9.81
+
+
+def gait_cycles(clip: Data, source: str | None = None, mass: float | None = None) -> pl.DataFrame:
+    """Put the angles and ground forces of each stride on a scale from 0 to 100 %, from strike to strike.
+
+    Parameters
+    ----------
+    clip
+        One clip of walking or running.
+    source
+        Where the events come from, as for `gait_events`.
+    mass
+        The person's mass in kg. By default it is the file's, or else that which the plates carried over a stride.
+
+    Returns
+    -------
+    DataFrame
+        `side`, `stride` (as in `strides`) and `percent`; the angles of that side, without its name, and of the pelvis
+        and trunk; and, where one plate bore the whole stance, `vertical_force`, `forward_force` and `inward_force` in
+        body weights. A clip without strides has no rows.
+    """
+    feet = Feet(one_clip(clip))
+    return cycles_of(feet, find_strides(feet, source), mass)
+
+
+def cycles_of(feet: Feet, strides: list[Stride], mass: float | None = None) -> pl.DataFrame:
+    if mass is not None:
+        require_positive("mass in kg", mass)
+    try:
+        angles = joint_angles(feet.clip)
+    except ValueError:  # feet alone still have forces
+        angles = pl.DataFrame({"time": np.zeros(len(feet.pelvis))})
+    central = [name for name in angles.columns if not name.startswith(SIDES) and angles[name].dtype.is_float()]
+    forces, counts = _forces(feet, strides, mass or feet.clip.extra.get("file_mass_kg")), dict.fromkeys(SIDES, 0)
+    tables = [pl.DataFrame(schema={"side": pl.String, "stride": pl.Int64, "percent": pl.Float64})]
+    for stride, (start, end) in zip(strides, spans_of(strides).tolist(), strict=True):
+        counts[stride.side] += 1
+        own = {name.partition("_")[2]: name for name in angles.columns if name.startswith(stride.side)}
+        rows = angles[start:end].select(*central, **own)
+        curves = time_normalise(rows) if rows.width > 1 else pl.DataFrame({"percent": np.linspace(0, 100, POINTS)})
+        curves = curves.with_columns(side=pl.lit(stride.side), stride=pl.lit(counts[stride.side], pl.Int64))
+        if stride in forces:
+            curves = curves.hstack(pl.DataFrame(forces[stride], FORCES, orient="row", nan_to_null=True))
+        tables.append(curves)
+    return pl.concat(tables, how="diagonal")
+
+
+def _forces(feet: Feet, strides: list[Stride], mass: float | None) -> dict[Stride, np.ndarray]:
+    """For each stride whose strike and off are those of one contact: 101 × 3, in body weights."""
+    plates, found, carried = Plates(feet), {}, []
+    for stride in strides:
+        strike, off = plates.nearest(stride.start, stride.side, "strike"), plates.nearest(stride.off, stride.side, "off")
+        if not (strike and off and strike[1:] == off[1:]):
+            continue
+        plate = plates.reactions[strike.plate]
+        frames = plate.times * feet.fps
+        force = np.where(((frames >= strike.frame) & (frames < off.frame))[:, None], plate.force, 0)
+        carried.append(2 * force[:, 2].sum() / plate.rate * feet.fps / (stride.end - stride.start))  # by both feet
+        at = np.linspace(stride.start, stride.end, POINTS)
+        x, y, z = (np.interp(at, frames, part) for part in force.T)
+        ahead, inward = heading(stride, feet), 1 if stride.side == "right" else -1
+        found[stride] = np.column_stack([z, x * ahead[0] + y * ahead[1], inward * (y * ahead[0] - x * ahead[1])])
+    if not found:
+        return found
+    weight = _GRAVITY * mass if mass else np.mean(carried)
+    return {stride: force / weight for stride, force in found.items()}
