@@ -39,7 +39,9 @@ def gait_curves(
     figure = panels(titles, across, horizontal_spacing=0.06, vertical_spacing=0.25 / rows)
     for side in SIDES:
         by_percent = cycles.filter(side=side).group_by("percent")
-        means, spreads = (by_percent.agg(figures).sort("percent") for figures in (pl.mean(*columns), pl.col(columns).std()))
+        means, spreads = (
+            by_percent.agg(figures).sort("percent") for figures in (pl.mean(*columns), pl.col(columns).std())
+        )
         off = None if strides is None else strides.filter(side=side)["stance"].mean()
         colour = SIDE_COLOURS[side]
         for index, column in enumerate(columns):

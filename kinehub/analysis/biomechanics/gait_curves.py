@@ -67,7 +67,10 @@ def _forces(feet: Feet, strides: list[Stride], mass: float | None) -> dict[Strid
     """For each stride whose strike and off are those of one contact: 101 × 3, in body weights."""
     plates, found, carried = Plates(feet), {}, []
     for stride in strides:
-        strike, off = plates.nearest(stride.start, stride.side, "strike"), plates.nearest(stride.off, stride.side, "off")
+        strike, off = (
+            plates.nearest(stride.start, stride.side, "strike"),
+            plates.nearest(stride.off, stride.side, "off"),
+        )
         if not (strike and off and strike[1:] == off[1:]):
             continue
         plate = plates.reactions[strike.plate]

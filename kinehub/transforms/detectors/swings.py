@@ -13,7 +13,7 @@ from kinehub.transforms.detectors.track import between, valleys
 
 # An event is where a point's speed passes this share of the swing's peak speed; the first point that shows it decides.
 # Chosen on the children of biomechZoo, one run and two adult walks: see benchmarks/gait_accuracy.py.
-_SHARES = {"strike": {"ankle": 0.18, "heel": 0.11, "foot": 0.18}, "off": {"foot": 0.24, "ankle": 0.5, "heel": 0.55}}
+SHARES = {"strike": {"ankle": 0.18, "heel": 0.11, "foot": 0.18}, "off": {"foot": 0.24, "ankle": 0.5, "heel": 0.55}}
 _SMOOTHING = 0.05  # seconds, so that a swing has one peak
 _SLOWEST = 0.5  # leg lengths per second at the peak of a swing
 _PAUSE = 0.6  # between two swings the speed falls by this share
@@ -91,7 +91,7 @@ def _candidates(feet: Feet, side: str) -> Iterator[Swing]:
 
 def _slowing(speeds: dict[str, np.ndarray], event: str, top: float) -> float:
     """After how many frames the foot is slow enough for the event; NaN if it is hidden by then, or never is."""
-    for name, share in _SHARES[event].items():
+    for name, share in SHARES[event].items():
         if name in speeds:
             excess = speeds[name] - share * top
             crossings = np.flatnonzero((excess[:-1] > 0) & (excess[1:] <= 0))
