@@ -110,7 +110,10 @@ for name in ("aged/ExampleFile.c3d", "c3d-org/gait-pig.c3d"):
     for side in ("left", "right"):
         stored = {each["name"]: each for each in EXPECTED[name]["analysis"] if each["side"] == side}
         factors = {"1/s": 120, "mm": 0.001, "mm/s": 0.001}
-        wanted = [stored[n]["value"] * factors.get(stored[n]["unit"], 1) for n in ("Walking Speed", "Cadence", "Stride Length")]
+        wanted = [
+            stored[n]["value"] * factors.get(stored[n]["unit"], 1)
+            for n in ("Walking Speed", "Cadence", "Stride Length")
+        ]
         start = strides(whole[name]).filter(side=side)["start"][0]  # the stored values are of the first marked stride
         for source in ("file", "markers"):
             table = strides(markers[name], source).filter(side=side).sort((pl.col("start") - start).abs())
@@ -134,9 +137,8 @@ for folder, pattern in ("opencap-video", r"squats1\.trc"), ("opencap-markers", r
         print("Events in", {name: len(gait_events(parse(files[name], name))) for name in files})
 
 rows = []
-for split in load_dataset("pathological-gait").values():
-    for clip in Clips(split):
-        sides, table = gait_events(clip).filter(event="strike")["side"], strides(clip)
-        rows.append((len(table) > 0, len(table), max(len(sides) - 1, 0), (sides == sides.shift()).sum()))
+for clip in {clip.id: clip for split in load_dataset("pathological-gait").values() for clip in Clips(split)}.values():
+    sides, table = gait_events(clip).filter(event="strike")["side"], strides(clip)
+    rows.append((len(table) > 0, len(table), max(len(sides) - 1, 0), (sides == sides.shift()).sum()))
 walks, found, steps, repeated = np.sum(rows, axis=0)
 print(f"Kinect: {found} strides in {walks} of {len(rows)} walks; {1 - repeated / steps:.1%} of strikes alternate")

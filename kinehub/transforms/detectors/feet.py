@@ -1,6 +1,7 @@
 """A person's feet as the ground sees them, be it a floor, a treadmill's belt or the picture of a moving camera."""
 
 import math
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -21,8 +22,8 @@ _USUAL_LEG = 0.85  # metres, where there is no pelvis to measure from
 _LONGEST_GAP = 0.1  # seconds that are bridged
 _SMOOTHING = (0.012, 0.07)  # seconds: for clean markers, and for the noisiest points
 _VELOCITY_NOISE = 0.05  # the share of a point's top speed that smoothing may leave as noise
-_STRIDE, _BELT_WINDOW = 1.5, 4.0  # seconds
-_FLAT = 0.15  # the share of the frames, those in which a foot is lowest, that tell the ground's velocity
+_STEADY, _STRIDE, _BELT_WINDOW = 0.02, 1.5, 4.0  # seconds
+_LOW, _FLAT = 0.4, 0.12  # shares of the frames: those in which a foot is lowest, and among them steadiest
 _SLOWEST_BELT = 0.15  # leg lengths per second
 
 
@@ -35,7 +36,7 @@ class Feet:
         if not 0 <= person < clip.positions.shape[1]:
             raise ValueError(f"Expected a person from 0 to {clip.positions.shape[1] - 1}, but got {person}.")
         self.clip, self.fps, self.person = clip, clip.fps, person
-        self.pelvis = first_shown(*map(self._point, ("pelvis", "sacrum", "left_hip", "right_hip")))
+        self.pelvis = _first(map(self._point, ("pelvis", "sacrum", "left_hip", "right_hip")))
         found = {side: {name: self._point(f"{side}_{name}") for name in _POINTS} for side in SIDES}
         self.points = {side: {name: path for name, path in found[side].items() if is_shown(path)} for side in SIDES}
         if not any(self.points.values()):
@@ -70,7 +71,7 @@ class Feet:
     @cached_property
     def across(self) -> np.ndarray:
         """Frames × 3: the pelvis from left to right."""
-        return first_shown(*(self._point(f"right_{name}") - self._point(f"left_{name}") for name in ("asis", "hip")))
+        return _first(self._point(f"right_{name}") - self._point(f"left_{name}") for name in ("asis", "hip"))
 
     @cached_property
     def is_flat(self) -> bool:
@@ -95,9 +96,12 @@ class Feet:
         for side in self.sides:
             height = np.nan_to_num(sum(self.points[side].values())[:, 2], nan=np.inf)  # type: ignore[index]
             velocity = list(self._velocities[side].values())[-1]  # the toe rests longest
-            seen = np.flatnonzero(np.isfinite(height + velocity[:, 0]))
+            change = np.append(norm(np.diff(velocity, axis=0)), np.nan)
+            change = gaussian_filter1d(change, _STEADY * self.fps)
+            seen = np.flatnonzero(np.isfinite(height + change))
             raised = height[seen] - minimum_filter1d(height, round(_STRIDE * self.fps) | 1)[seen]
-            frames.append(seen[np.argsort(raised, kind="stable")[: int(_FLAT * len(seen))]])
+            low = seen[np.argsort(raised, kind="stable")[: int(_LOW * len(seen))]]
+            frames.append(low[np.argsort(change[low], kind="stable")[: int(_FLAT * len(seen))]])
             velocities.append(velocity[frames[-1], :2])
         flat, samples = np.concatenate(frames), np.concatenate(velocities)
         ground = np.zeros((count, 3))
@@ -151,9 +155,19 @@ class Feet:
         return _bridged(path, _LONGEST_GAP * self.fps)
 
 
+def _first(paths: Iterable[np.ndarray]) -> np.ndarray:
+    """`first_shown`, without making the later ones."""
+    for path in paths:
+        if is_shown(path):
+            break
+    return path
+
+
 def _bridged(path: np.ndarray, longest: float) -> np.ndarray:
     """With a curve through each short gap, since a straight line would blur the moment that the foot stops."""
     seen = np.isfinite(path).all(axis=1)
+    if seen.all():
+        return path
     path = np.where(seen[:, None], path, np.nan)
     gaps = [np.arange(start, end) for start, end in runs(~seen) if 0 < start < end < len(path)]
     if short := [gap for gap in gaps if len(gap) <= longest]:

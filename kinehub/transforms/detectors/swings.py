@@ -12,8 +12,8 @@ from kinehub.transforms.detectors.feet import OTHER, Feet
 from kinehub.transforms.detectors.track import between, valleys
 
 # An event is where a point's speed passes this share of the swing's peak speed; the first point that shows it decides.
-# Chosen on the children of biomechZoo, one run and two adult walks: see benchmarks/gait_accuracy.py.
-SHARES = {"strike": {"ankle": 0.18, "heel": 0.11, "foot": 0.18}, "off": {"foot": 0.24, "ankle": 0.5, "heel": 0.55}}
+# benchmarks/gait_accuracy.py chooses the main ones, and scores them on laboratories that were left out.
+SHARES = {"strike": {"ankle": 0.18, "heel": 0.11, "foot": 0.18}, "off": {"foot": 0.3, "ankle": 0.52, "heel": 0.55}}
 _SMOOTHING = 0.05  # seconds, so that a swing has one peak
 _SLOWEST = 0.5  # leg lengths per second at the peak of a swing
 _PAUSE = 0.6  # between two swings the speed falls by this share
@@ -33,6 +33,10 @@ class Swing(NamedTuple):
 
 def swings(feet: Feet) -> list[Swing]:
     """The swings that carry a foot past or up to the other, which a jump, a kick or a shuffle in a squat does not."""
+    left, right = (next(iter(feet.points[side].values()), np.nan * feet.pelvis)[:, :2] for side in OTHER)
+    apart = (left - right)[np.isfinite((left - right)[:, 0])]
+    if 2 * len(apart) > len(left) and norm(np.ptp(apart, axis=0)) < _SHORTEST * feet.leg:
+        return []  # most other movements end here, at little cost
     found = _joined([swing for side in feet.sides for swing in _candidates(feet, side)], feet.fps)
     paths = {side: feet.path(side, "ankle", "heel", "foot")[:, :2] for side in OTHER}
     whole = [swing for swing in found if np.isfinite(swing.strike - swing.off)]
