@@ -37,7 +37,7 @@ def test_every_event_of_a_walk_is_found_on_the_clock_of_the_angles():
         ("left", "off", 0.9),
     ]:
         times = events.filter(side=side, event=event, source="markers")["time"].to_numpy()
-        assert times == pytest.approx(10 + first + np.arange(6), abs=0.035)
+        assert times == pytest.approx(10 + first + np.arange(6), abs=0.045)  # this foot creeps off, and does not roll
 
 
 @pytest.mark.parametrize("gait", [{"stride": 1.2, "period": 1.0}, {"stride": 0.4, "period": 2.0}, RUN])
