@@ -19,7 +19,8 @@ DefaultUnit = Annotated[str | None, typer.Option(help="The unit of only those fi
 DefaultUp = Annotated[str | None, typer.Option(help="The vertical of only those files that state none.")]
 Engine = Annotated[str, typer.Option(help="What finds the keypoints in a video: mediapipe or mmpose.")]
 SegmentMethod = Annotated[
-    str | None, typer.Option(metavar="METHOD", help="Cut by activity, repetitions, reaches, speed-minima or events.")
+    str | None,
+    typer.Option(metavar="METHOD", help="Cut by activity, repetitions, reaches, speed-minima, strides or events."),
 ]
 
 

@@ -11,6 +11,7 @@ from scipy.ndimage import gaussian_filter1d, median_filter, minimum_filter1d
 from kinehub.core.body.joints import combine, recipe
 from kinehub.core.body.kinematics import norm
 from kinehub.core.body.landmarks import first_shown, is_shown
+from kinehub.core.body.names import candidates
 from kinehub.core.body.vocabulary import SIDES
 from kinehub.core.clip import Clip
 from kinehub.core.errors import listed
@@ -147,6 +148,9 @@ class Feet:
 
     def _point(self, name: str) -> np.ndarray:
         made, values = recipe(self.clip.joints, name, further=True), self.clip.positions[:, self.person, None]
+        columns = list(candidates(self.clip.joints).get(name, ()))
+        if len(columns) > 1:  # a computed joint centre often ends before the marker beside it
+            made = {columns[np.isfinite(values[:, 0, columns, 0]).sum(axis=0).argmax()]: 1.0}
         if made is None:
             return np.full((len(values), 3), np.nan)
         path = combine(values, made)[:, 0].astype(float)

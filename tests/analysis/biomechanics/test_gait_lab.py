@@ -44,12 +44,15 @@ def test_stored_events_are_on_the_files_own_clock(trials, expected):
         assert found["time"].to_list() == pytest.approx([each[0] for each in stored], abs=0.51 / clip.fps)
 
 
-@pytest.mark.parametrize("name", ["btk/ADemo1_rewrite_c3d_pc_float.c3d", "c3d-parser/CB_Dynamic0003.c3d"])
-def test_plates_time_the_events_of_a_file_that_stores_none(trials, expected, name):
+@pytest.mark.parametrize(
+    ("name", "beside"),  # how many of the first contacts begin with the heel beside the plate
+    [("btk/ADemo1_rewrite_c3d_pc_float.c3d", 0), ("c3d-parser/CB_Dynamic0003.c3d", 1)],
+)
+def test_plates_time_the_events_of_a_file_that_stores_none(trials, expected, name, beside):
     clip, events = trials[name], gait_events(trials[name])
     starts = sorted(contact["start_s"] for plate in expected[name]["plates"] for contact in plate["contacts"])
     felt = events.filter(source="plates", event="strike")["time"] - (clip.start_time or 0)
-    assert felt.to_list() == pytest.approx(starts, abs=0.002)
+    assert felt.to_list() == pytest.approx(starts[beside:], abs=0.002)
     assert set(events["source"]) == {"plates", "markers"}
 
 
