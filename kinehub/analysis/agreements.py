@@ -175,7 +175,7 @@ def _markers(measured: Data, reference: Data) -> tuple[list[str], np.ndarray, np
     if kinds[0] != kinds[1]:
         raise ValueError(f"Expected positions of one kind, but got {' against '.join(kinds)}. Compare their angles.")
     made = {
-        index: {first.joints.index(name): 1.0} if name in first.joints else recipe(first.joints, point)
+        index: {first.joints.index(name): 1.0} if name in first.joints else recipe(first.joints, point, further=True)
         for index, (name, point) in enumerate(zip(other.joints, standard_names(other.joints), strict=True))
     }
     shared = {index: weights for index, weights in made.items() if weights}

@@ -1,5 +1,6 @@
-"""The figures and tables of Cesar, Mochida and Ghnatios, for any 3D recording and its reference."""
+"""The figures and tables of Cesar, Mochida and Ghnatios, for any recording and its reference."""
 
+import re
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,10 +11,12 @@ import numpy as np
 import polars as pl
 
 from kinehub.analysis.agreements import agreement, aligned, angle_agreement, marker_errors, on_clock_of, paired_angles
-from kinehub.analysis.biomechanics.angles import PLANES, joint_angles, main_angles
+from kinehub.analysis.biomechanics.angles import joint_angles, main_angles
+from kinehub.analysis.biomechanics.body_summary import body_summary
 from kinehub.analysis.biomechanics.jumps import check_flight_settings, flights, paired_flights
 from kinehub.analysis.cycles import angle_cycles, cyclogram_agreement, marker_cycles, repetition_spans
 from kinehub.core.body.joints import recipe
+from kinehub.core.body.vocabulary import SIDES
 from kinehub.core.clip import Clip
 from kinehub.core.errors import collected_warnings
 from kinehub.core.files import PathLike
@@ -26,8 +29,14 @@ from kinehub.transforms.pieces import cut_clip
 _OPTIONAL_TABLES = ("cyclograms", "flights", "angle-agreement", "marker-agreement")
 _CUT = "cut into repetitions"
 _LEAST_LAG = 0.015  # seconds
+_FIGURES = (
+    "(hip|knee|ankle)_flexion",
+    "hip_(abduction|rotation)|pelvis",
+    "shoulder|elbow",
+    "sagittal|frontal|transverse",
+)
 _PLANE_TEXTS = {
-    "body": "The planes turn with the pelvis. Flexion, valgus, and the trunk "
+    "body": "The planes turn with the pelvis. Valgus, and the pelvis or trunk "
     "leaning ahead, leaning right and turning left are positive.",
     "lab": "The planes are the laboratory's and the angles are unsigned, as in the paper.",
 }
@@ -48,12 +57,13 @@ def biomechanics_report(
     marker: str | None = None,
     planes: str = "body",
     forward: str = "x",
+    static: Clip | None = None,
     foot: str | None = None,
     flight_method: str = "contact",
     overwrite: bool = False,
 ) -> Report:
     """Write the page, with its tables beside it as CSV. `segment` finds the repetitions; None takes the whole."""
-    options: dict[str, Any] = {"planes": planes, "forward": forward}
+    options: dict[str, Any] = {"planes": planes, "forward": forward, "static": static}
     check_flight_settings(foot, flight_method)
     angles = joint_angles(clip, **options)
     measured = clip if reference is None else aligned(clip, reference)[0][0]
@@ -80,6 +90,7 @@ def biomechanics_report(
         _caution(page, advice)
     shown = [cut_clip(each, covered, _CUT)[0] for each in (measured, reference) if each]
     page.figures(skeleton(shown, ["recording", "reference"] if reference else ()))
+    body_section(page, clip, static)
     page.section("Repetitions", "Each runs from 0 to 100 % below. Gaps in the markers stay gaps in every curve.")
     if segment and not len(found):
         whole = f"The method {segment} finds no span of two or more frames, so the whole recording is shown as one."
@@ -89,7 +100,9 @@ def biomechanics_report(
     page.table(_summary(spans, joint_angles(measured, **options)), "repetitions")
     page.tables |= {"angles": angles, "cycles": cycles}
 
-    marker = marker or next((name for name in ("right_knee", "left_knee") if recipe(clip.joints, name)), clip.joints[0])
+    marker = marker or next(
+        (name for name in ("right_knee", "left_knee") if recipe(clip.joints, name, further=True)), clip.joints[0]
+    )
     page.section("Marker trajectory", f"The point {marker}, along the axes of the laboratory, with z up.")
     comparable = reference and (reference.unit, reference.anchor) == (clip.unit, clip.anchor)
     track = marker_cycles(references, marker) if references and comparable else None
@@ -97,7 +110,7 @@ def biomechanics_report(
         cycle_curves(marker_cycles(repetitions, marker), "xyz", track, "mm" if clip.unit == "m" else "position")
     )
     _angles(page, cycles, wanted, planes)
-    if any(name.endswith("knee_flexion") for name in cycles.columns):
+    if any({f"{side}_hip_flexion", f"{side}_knee_flexion"} <= set(cycles.columns) for side in SIDES):
         page.section("Hip–knee cyclograms", "How the hip and the knee bend together.")
         page.figures(cyclogram(cycles, wanted))
         if references:
@@ -107,6 +120,16 @@ def biomechanics_report(
     if reference:
         _agreement(page, clip, reference, options)
     return Report(page.write(out, overwrite, _OPTIONAL_TABLES), page.tables)
+
+
+def body_section(page: Page, clip: Clip, static: Clip | None = None) -> None:
+    """Adds the vertical, which point was taken for which, and the angles that cannot be had."""
+    summary = body_summary(clip, static)
+    page.section("The body", " ".join([summary.vertical, *summary.notes]))
+    page.table(pl.DataFrame(summary.points))
+    if summary.missing_angles:
+        page.text("These angles cannot be had.")
+        page.table(pl.DataFrame(summary.missing_angles))
 
 
 def _caution(page: Page, message: str) -> None:
@@ -123,7 +146,7 @@ def _shift(measured: Clip, reference: Clip) -> float:
 
 def _summary(spans: np.ndarray, angles: pl.DataFrame) -> pl.DataFrame:
     times = angles["time"].to_numpy()
-    peaks = angles.select(pl.col("^.*_flexion$", "^trunk_sagittal$").name.prefix("peak_"))
+    peaks = angles.select(pl.col("^.*_(hip|knee|ankle)_flexion$", "^trunk_sagittal$").name.prefix("peak_"))
     table = pl.DataFrame({"start": times[spans[:, 0]], "end": times[spans[:, 1] - 1]}).with_row_index("repetition", 1)
     return table.hstack(pl.concat(peaks[start:end].max() for start, end in spans.tolist()))
 
@@ -131,12 +154,12 @@ def _summary(spans: np.ndarray, angles: pl.DataFrame) -> pl.DataFrame:
 def _angles(page: Page, cycles: pl.DataFrame, wanted: pl.DataFrame | None, planes: str) -> None:
     page.section(
         "Angles",
-        f"Geometric angles between segments, not the rotations of an anatomical model. {_PLANE_TEXTS[planes]} "
-        "A projection says little while a segment points along the line of sight: the frontal one of a level thigh, "
-        "and the transverse one of an upright leg.",
+        "Flexion, dorsiflexion, abduction and inward rotation are positive. A curve has a gap where its angle would "
+        f"mean nothing, as for a segment that points along the line of sight. {_PLANE_TEXTS[planes]}",
     )
-    for endings in (("flexion",), PLANES):
-        if columns := [name for name in cycles.columns if name.endswith(endings)]:
+    shown = [name for name in cycles.columns if cycles[name].count()]
+    for pattern in _FIGURES:
+        if columns := [name for name in shown if re.search(pattern, name)]:
             page.figures(cycle_curves(cycles, columns, wanted))
 
 

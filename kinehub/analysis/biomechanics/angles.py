@@ -1,44 +1,57 @@
-"""Hip, knee and trunk angles of any 3D clip."""
+"""The angles of the limbs, pelvis and trunk in any clip."""
+
+import warnings
+from collections import defaultdict
 
 import numpy as np
 import polars as pl
 
-from kinehub.core.body.kinematics import norm
-from kinehub.core.body.landmarks import OUTWARDS, Landmarks, direction, dot, first_shown, is_shown, one_clip
-from kinehub.core.body.vocabulary import SIDES
-from kinehub.core.clips import Data
+from kinehub.analysis.biomechanics.pose_angles import NEEDS, angles_in_picture, angles_in_space, lacking_points
+from kinehub.analysis.clip_columns import clip_columns
+from kinehub.core.body.centres import Body
+from kinehub.core.body.landmarks import is_shown, one_clip
+from kinehub.core.clip import Clip
+from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed, require_known
 from kinehub.core.videos import times_of
 
 PLANES = ("sagittal", "frontal", "transverse")
-_UP = np.array([0.0, 0.0, 1.0])
 _ACROSS = {"x": np.array([0.0, -1.0, 0.0]), "y": np.array([1.0, 0.0, 0.0])}  # the right of one who faces that way
-_CLEARLY_BENT, _FAR_OUT = (20, 35), (25, 45)  # degrees over which each becomes true
 
 
-def joint_angles(clip: Data, planes: str = "body", forward: str = "x", person: int = 0) -> pl.DataFrame:
-    """The angles of the hips, knees and trunk in each frame.
+def joint_angles(
+    clip: Data, planes: str = "body", forward: str = "x", person: int = 0, static: Data | None = None
+) -> pl.DataFrame:
+    """The angles of the hips, knees, ankles, shoulders, elbows, pelvis and trunk in each frame.
+
+    The points are first checked against anatomy. Swapped sides and mirrored axes are put right with a warning, and an
+    impossible body is refused. Among many clips, a refused one is left out with a warning.
 
     Parameters
     ----------
     clip
-        One 3D clip whose vertical is known.
+        One clip or many: in 3D with a known vertical, or in 2D, which gives the angles in the picture's plane.
     planes
-        With `"body"` the planes turn with the pelvis about the vertical, and angles are signed: flexion, valgus, and
-        the trunk leaning ahead, leaning right and turning left are positive. With `"lab"` they are the laboratory's,
-        and the projected angles are unsigned, as in Cesar et al. Flexion is the same in both.
+        With `"body"` the planes turn with the pelvis about the vertical, and angles are signed. With `"lab"` they are
+        the laboratory's, and the projected angles are unsigned, as in Cesar et al. Joints' angles are the same in both.
     forward
         The axis, `x` or `y`, along which the person faces in the laboratory's planes.
     person
         Which person of the clip, counted from 0.
+    static
+        A standing trial of the same person and markers. It supplies the knee, ankle and elbow markers that were taken
+        off afterwards, and the slope of the flat foot.
 
     Returns
     -------
     DataFrame
-        A row per frame: `time` in seconds, and angles in degrees, which are null where a point is missing. For each
-        side, `{side}_hip_flexion`, `{side}_knee_flexion` and the thigh–shank angle `{side}_knee_{plane}`; and
-        `trunk_{plane}`, for the sagittal, frontal and transverse plane. Angles whose points the clip lacks have no
-        column.
+        A row per frame: `time` in seconds, and angles in degrees. For each side, `{side}_hip_flexion`,
+        `_hip_abduction`, `_hip_rotation`, `_knee_flexion`, `_ankle_flexion`, `_shoulder_flexion`,
+        `_shoulder_abduction`, `_elbow_flexion` and the thigh–shank angle `_knee_{plane}`; `pelvis_tilt`,
+        `pelvis_obliquity`, `pelvis_rotation`; and `trunk_{plane}`, for the sagittal, frontal and transverse plane.
+        Flexion, dorsiflexion, abduction, inward rotation, valgus, and tilting ahead, leaning right and turning left
+        are positive. An angle is null where a point is missing or it would mean nothing, and has no column if the clip
+        lacks its points. With several clips the table begins with `id`, `subject`, `label` and the user's own columns.
 
     Examples
     --------
@@ -49,61 +62,72 @@ def joint_angles(clip: Data, planes: str = "body", forward: str = "x", person: i
     """
     require_known("planes", ("body", "lab"), planes)
     require_known("forward axis", _ACROSS, forward)
-    points = Landmarks(one_clip(clip), person)
-    hips, (pelvis_right, _, pelvis_up) = points.hips(), points.pelvis_axes()
-    across = direction(first_shown(pelvis_right, hips["right"] - hips["left"]))
-    trunk = points["neck"] - (hips["left"] + hips["right"]) / 2
-    right = direction(across * [1, 1, 0]) if planes == "body" else _ACROSS[forward]
-    ahead = np.cross(_UP, right)
+    lab_right = _ACROSS[forward] if planes == "lab" else None
+    standing = None if static is None else one_clip(static)
+    clips = [clip] if isinstance(clip, Clip) else Clips(clip)
+    tables, refusals, notes = {}, [], defaultdict(list)
+    for row, each in enumerate(clips):
+        try:
+            body = Body(each, person, standing)
+            angles, lacking = angles_of(body, lab_right, standing and Body(standing))
+            _require_some(angles, each)
+        except ValueError as error:
+            refusals.append(error)
+            continue
+        tables[row] = pl.DataFrame({"time": times_of(each)} | angles, nan_to_null=True)
+        for note in body.repairs + _unexpected(body, lacking):
+            notes[note].append(each.id)
+    if not tables:
+        raise refusals[0] if refusals else ValueError("Expected at least one clip, but the selection is empty.")
+    for note, ids in notes.items():
+        warnings.warn(f"{listed(ids, 3)}: {note}", stacklevel=2)
+    if refusals:
+        warnings.warn(f"Left out {len(refusals)} of {len(clips)} clips. {refusals[0]}", stacklevel=2)
+    if len(clips) == 1:
+        return tables[0]
+    angles_table = pl.concat(tables.values(), how="diagonal")
+    rows = np.repeat(list(tables), [len(table) for table in tables.values()])
+    return clip_columns(Clips(clips)).drop(angles_table.columns, strict=False)[rows].hstack(angles_table)
 
-    flexions, projected = {}, {}
-    for side in SIDES:
-        knee = points.centre(side, "knee")
-        thigh, shank = knee - hips[side], points.centre(side, "ankle") - knee
-        flexions[f"{side}_hip_flexion"] = _turn(-first_shown(pelvis_up, trunk, _UP), thigh, across)
-        flexions[f"{side}_knee_flexion"] = _knee_flexion(thigh, shank, across)
-        projected[f"{side}_knee_sagittal"] = _turn(thigh, shank, -right)
-        projected[f"{side}_knee_frontal"] = _turn(thigh, shank, -OUTWARDS[side] * ahead)
-        projected[f"{side}_knee_transverse"] = np.abs(_turn(thigh, shank, _UP))  # near 180° when bent, so unsigned
-    projected["trunk_sagittal"] = _turn(_UP, trunk, -right)
-    projected["trunk_frontal"] = _turn(_UP, trunk, ahead)
-    projected["trunk_transverse"] = _turn(across, points["right_shoulder"] - points["left_shoulder"], _UP)
 
-    angles = flexions | {name: angle if planes == "body" else np.abs(angle) for name, angle in projected.items()}
-    shown = {name: angle for name, angle in angles.items() if is_shown(angle)}
-    if not shown:
+def angles_of(
+    body: Body, lab_right: np.ndarray | None = None, static: Body | None = None
+) -> tuple[dict[str, np.ndarray], dict[str, list[str]]]:
+    """The angles that a body has, and for each other one the points that it lacks."""
+    found = angles_in_picture(body) if body.points.is_flat else angles_in_space(body, lab_right, static)
+    lacking = {name: lacking_points(body, name) for name in NEEDS if name not in found or not is_shown(found[name])}
+    angles = {name: found[name] for name in NEEDS if name in found and not lacking.get(name)}
+    return angles, {name: points for name, points in lacking.items() if name not in angles}
+
+
+def _require_some(angles: dict[str, np.ndarray], clip: Clip) -> None:
+    if not any(map(is_shown, angles.values())):
         raise ValueError(
-            "Expected both hips (or pelvis markers), with knees and ankles or with shoulders, but clip "
-            f"{points.clip.id!r} shows none of these sets among {listed(points.clip.joints, 30)}. "
+            "Expected both hips (or pelvis markers) or the three joints of a limb, but clip "
+            f"{clip.id!r} shows none of these sets among {listed(clip.joints, 30)}. "
             "If they are there under other names, rename them."
         )
-    return pl.DataFrame({"time": times_of(points.clip)} | shown, nan_to_null=True)
+
+
+def _unexpected(body: Body, lacking: dict[str, list[str]]) -> list[str]:
+    """Names the flexions that are lacking although part of their limb is there, and those of hips and knees."""
+    names = [
+        name
+        for name, points in lacking.items()
+        if points
+        and name.endswith("_flexion")
+        and (name.endswith(("hip_flexion", "knee_flexion")) or is_shown(body[name.removesuffix("_flexion")]))
+    ]
+    points = dict.fromkeys(point for name in names for point in lacking[name])
+    return [f"No {listed(names, 10)}, for want of {listed(points, 12)}."] if names else []
 
 
 def main_angles(names: list[str]) -> list[str]:
-    """The flexions among the names of some angles, or all of them if there is none."""
-    return [name for name in names if name.endswith("flexion")] or names
+    """The hips' and knees' flexions among the names of some angles, or all of them if there is none."""
+    return [name for name in names if name.endswith(("hip_flexion", "knee_flexion"))] or names
 
 
 def angle_ranges(angles: pl.DataFrame) -> pl.DataFrame:
     """The `least` and the `most` of each column."""
     by_angle = angles.unpivot(variable_name="angle").group_by("angle", maintain_order=True)
     return by_angle.agg(least=pl.min("value"), most=pl.max("value"))
-
-
-def _turn(start: np.ndarray, end: np.ndarray, normal: np.ndarray) -> np.ndarray:
-    """The degrees from one vector to another, anticlockwise in the plane with this unit normal."""
-    sine, cosine = dot(np.cross(start, end), normal), dot(start, end) - dot(start, normal) * dot(end, normal)
-    return np.degrees(np.arctan2(sine, cosine))
-
-
-def _knee_flexion(thigh: np.ndarray, shank: np.ndarray, across: np.ndarray) -> np.ndarray:
-    """The turn about the pelvis's axis from left to right, which markers on the side of the leg hardly disturb.
-
-    A bent leg that is turned far out, as in a plié, would read too straight, so there the angle in space takes over.
-    """
-    bend = np.cross(shank, thigh)
-    in_space = np.degrees(np.arctan2(norm(bend), dot(thigh, shank)))
-    turned_out = np.degrees(np.arctan2(norm(np.cross(bend, across)), np.abs(dot(bend, across))))
-    share = np.interp(in_space, _CLEARLY_BENT, (0, 1)) * np.interp(turned_out, _FAR_OUT, (0, 1))
-    return (1 - share) * _turn(shank, thigh, across) + share * in_space

@@ -10,6 +10,7 @@ from kinehub.cli.app import app
 from kinehub.cli.opening import open_model
 from kinehub.cli.options import AsJson, Kind
 from kinehub.cli.printing import print_json, print_table
+from kinehub.cli.reading import Fps, Joints, Rename, Unit, Up, parse_joints, parse_rename
 
 
 @app.command("list")
@@ -38,14 +39,32 @@ def list_all(as_json: AsJson = False) -> None:
 
 @app.command()
 def info(
-    name: Annotated[str, typer.Argument(help="A dataset or a model: NAME, NAME@REVISION, a folder or OWNER/NAME.")],
+    name: Annotated[
+        str,
+        typer.Argument(
+            help="A recording's file, or a dataset or a model: NAME, NAME@REVISION, a folder or OWNER/NAME."
+        ),
+    ],
     diff: Annotated[
         str | None, typer.Option(metavar="OLD", help="Show what changed since this revision or NAME@REVISION.")
     ] = None,
     kind: Kind = None,
+    fps: Fps = None,
+    unit: Unit = None,
+    up: Up = None,
+    rename: Rename = None,
+    joints: Joints = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show the card, versions and lineage of a dataset or a model, or the difference between two versions."""
+    """Show the card, versions and lineage of a dataset or a model, or the difference between two versions.
+
+    For a recording's file, show its vertical, which point is taken for which, and the angles that it cannot give.
+    --fps, --unit, --up, --rename and --joints say how to read it.
+    """
+    if kind is None and diff is None and Path(name).expanduser().is_file():
+        names = {"rename": parse_rename(rename), "joints": parse_joints(joints)}
+        return _print_recording(Path(name), as_json, fps=fps, unit=unit, up=up, **names)
+
     from kinehub.analysis.library.differences import difference
     from kinehub.analysis.library.kinds import SHELVES, kind_of
     from kinehub.analysis.library.lineages import lineage
@@ -78,6 +97,33 @@ def info(
     if shown["lineage"]:
         lines += ["\n## Lineage\n", *_tree(shown["lineage"])]
     return typer.echo("\n".join(map(printable, "\n".join(lines).split("\n"))))
+
+
+def _print_recording(path: Path, as_json: bool, **reading: Any) -> None:
+    from kinehub.analysis.biomechanics.body_summary import body_summary
+    from kinehub.cards.text import counted, printable
+    from kinehub.core.errors import listed
+    from kinehub.loaders.recordings import read
+
+    clip = read(path, **reading)
+    summary = None if clip.only_channels else body_summary(clip)
+    if as_json:
+        shown = {"name": str(path), "kind": "recording", "frames": len(clip.values), "fps": clip.fps, "unit": clip.unit}
+        names = {"joints": clip.joints, "channels": list(clip.channels), "history": clip.history}
+        return print_json(shown | names | (asdict(summary) if summary else {}))
+    lines = [f"{path.name}: {counted(len(clip.values), 'frame')} at {clip.fps:g} fps."]
+    lines += [f"Channels: {listed(clip.channels or clip.joints)}."] * bool(clip.channels or clip.only_channels)
+    if summary:
+        lines.append(f"Points in {clip.unit or 'an unknown unit'}: {listed(clip.joints, 40)}.")
+        lines += [f"On reading: {'; '.join(clip.history)}."] * bool(clip.history)
+        lines += [summary.vertical, *summary.notes]
+    typer.echo("\n".join(map(printable, lines)))
+    tables = {"The body": summary.points, "Angles that cannot be had": summary.missing_angles} if summary else {}
+    for title, rows in tables.items():
+        if rows:
+            typer.echo()
+            print_table(rows, title)
+    return None
 
 
 def _is_known(name: str) -> bool:

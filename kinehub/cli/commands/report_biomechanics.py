@@ -12,7 +12,7 @@ from kinehub.cli.reading import Fps, Joints, MinConfidence, Rename, Unit, Up, pa
 
 @report.command()
 def biomechanics(
-    file: Annotated[Path, typer.Argument(help="A 3D recording, such as a TRC or C3D file.")],
+    file: Annotated[Path, typer.Argument(help="A recording, such as a TRC or C3D file.")],
     reference: Annotated[Path | None, typer.Option(help="A recording of the same movement to compare with.")] = None,
     out: Annotated[Path, typer.Option(help="The page to write. Its tables go beside it.")] = Path("biomechanics.html"),
     shift: Annotated[float, typer.Option(help="Seconds to add to FILE's clock, to match the reference's.")] = 0.0,
@@ -22,6 +22,7 @@ def biomechanics(
     marker: Annotated[str | None, typer.Option(help="The point whose path is drawn. By default a knee.")] = None,
     planes: Annotated[str, typer.Option(help="body, or lab for the paper's unsigned angles.")] = "body",
     forward: Annotated[str, typer.Option(help="With lab planes: the axis that the person faces along, x or y.")] = "x",
+    static: Annotated[Path | None, typer.Option(help="A standing trial, with markers that FILE lacks.")] = None,
     foot: Annotated[str | None, typer.Option(help="The foot that hops: left or right. By default both count.")] = None,
     flight_method: Annotated[str, typer.Option(help="contact, or paper: the toe 1 mm above its minimum.")] = "contact",
     fps: Fps = None,
@@ -35,7 +36,7 @@ def biomechanics(
 ) -> None:
     """Angles, cyclograms, flights and agreement with a reference, after Cesar, Mochida and Ghnatios.
 
-    The options for reading apply to both files.
+    The options for reading apply to all the files.
     """
     from kinehub.loaders.recordings import read
     from kinehub.reports.biomechanics import biomechanics_report
@@ -57,6 +58,7 @@ def biomechanics(
         marker=marker,
         planes=planes,
         forward=forward,
+        static=read(static, **reading) if static else None,
         foot=foot,
         flight_method=flight_method,
         overwrite=overwrite,

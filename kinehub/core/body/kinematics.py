@@ -1,4 +1,4 @@
-"""Lengths of vectors, and joint positions from a hierarchy of offsets and rotations.
+"""The geometry of vectors, and joint positions from a hierarchy of offsets and rotations.
 
 Rotations are worked out with the frames on the last axis of memory, which is several times faster than stacks of 3 × 3
 matrices, and returned as views in the usual order.
@@ -21,6 +21,15 @@ def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 def direction(vectors: np.ndarray) -> np.ndarray:
     size = norm(vectors)[..., None]
     return vectors / np.where(size > 0, size, np.nan)
+
+
+def square_to(vectors: np.ndarray, axis: np.ndarray) -> np.ndarray:
+    """What is left of the vectors without their part along a unit axis."""
+    return vectors - dot(vectors, axis)[..., None] * axis
+
+
+def degrees_between(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.degrees(np.arctan2(norm(np.cross(a, b)), dot(a, b)))
 
 
 def rotations(degrees: np.ndarray, axes: str) -> np.ndarray:

@@ -1,15 +1,14 @@
 """One person's anatomical points, whatever the recording calls them."""
 
+from functools import cached_property
+
 import numpy as np
 
-from kinehub.core.body.joints import combine, recipe
-from kinehub.core.body.kinematics import norm
-from kinehub.core.body.vocabulary import SIDES
+from kinehub.core.batch import Batch
+from kinehub.core.body.joints import named, standard_names
+from kinehub.core.body.points import PointFinder
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips, Data
-
-OUTWARDS = {"left": -1.0, "right": 1.0}  # along the body's axis from left to right
-_USUAL_PELVIS_WIDTH = 0.24  # metres, for data in another unit
 
 
 def one_clip(data: Data) -> Clip:
@@ -22,51 +21,54 @@ def one_clip(data: Data) -> Clip:
 
 
 class Landmarks:
-    """`landmarks[point]` is frames × 3 for a vocabulary point, and NaN where the clip does not show it."""
+    """`landmarks[point]` is frames × 3 for a vocabulary point, and NaN where the clip does not show it.
+
+    A picture's points come as x, 0 and height.
+    """
 
     def __init__(self, clip: Clip, person: int = 0) -> None:
-        if clip.positions.shape[3] != 3:
-            raise ValueError(f"Expected 3D positions, but clip {clip.id!r} is 2D. Lift it to 3D, or use markers.")
-        if clip.up != "z":
+        if clip.up is None and clip.positions.shape[3] == 3:
             raise ValueError(f"Clip {clip.id!r} does not state its vertical. Give up= (--up) when reading it.")
         if not 0 <= person < clip.positions.shape[1]:
             raise ValueError(f"Expected a person from 0 to {clip.positions.shape[1] - 1}, but got {person}.")
-        self.clip, self._values = clip, clip.positions[:, person : person + 1]
-        # OpenCap's files hold keypoints too, but its markers are one consistent set, so they come first.
-        self._layouts = tuple(name if name.endswith("_study") else "" for name in clip.joints), clip.joints
+        self.clip, self.person = clip, person
+        values, offsets = clip.positions[:, person : person + 1], np.array([0, len(clip.values)])
+        batch = Batch(values, offsets, np.array([clip.fps]), np.array([clip.id]), clip.joints, clip.unit, clip.up)
+        self.finder = PointFinder(batch.replace(joints=_preferred(clip.joints)))
 
     def __getitem__(self, point: str) -> np.ndarray:
-        made = recipe(self._layouts[0], point) or recipe(self._layouts[1], point)
-        return combine(self._values, made)[:, 0].astype(float) if made else np.full((len(self._values), 3), np.nan)
-
-    def centre(self, side: str, joint: str) -> np.ndarray:
-        """The knee or ankle: midway between a lateral and a medial marker where both are there."""
-        return first_shown((self[f"{side}_{joint}"] + self[f"{side}_medial_{joint}"]) / 2, self[f"{side}_{joint}"])
-
-    def pelvis_axes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Right, ahead and up in the pelvis, from its markers."""
-        right = direction(self["right_asis"] - self["left_asis"])
-        up = direction(np.cross(right, self._front() - self._back()))
-        return right, np.cross(up, right), up
+        return self._in_space(self.finder[point][:, 0])
 
     def hips(self) -> dict[str, np.ndarray]:
-        """The hip centres: the clip's own, else by the regression of Harrington et al. (2007) on the pelvis markers."""
-        own = {side: self[f"{side}_hip"] for side in SIDES}
-        depths = norm(self._front() - self._back())
-        if all(map(is_shown, own.values())) or not is_shown(depths):
-            return own
-        width, depth = np.nanmedian(norm(self["right_asis"] - self["left_asis"])), np.nanmedian(depths)
-        metre = 1.0 if self.clip.unit == "m" else width / _USUAL_PELVIS_WIDTH
-        right, ahead, up = self.pelvis_axes()
-        middle = self._front() - (0.24 * depth + 0.0099 * metre) * ahead - (0.30 * width + 0.0109 * metre) * up
-        outwards = (0.33 * width + 0.0073 * metre) * right
-        return {side: first_shown(own[side], middle + OUTWARDS[side] * outwards) for side in SIDES}
+        return {side: self[f"{side}_hip"] for side in ("left", "right")}
 
-    def _front(self) -> np.ndarray:
-        return (self["left_asis"] + self["right_asis"]) / 2
+    def column(self, index: int) -> np.ndarray:
+        """One of the recording's own points."""
+        return self._in_space(self.finder.batch.positions[:, 0, index])
 
-    def _back(self) -> np.ndarray:
-        return first_shown((self["left_psis"] + self["right_psis"]) / 2, self["sacrum"])
+    @cached_property
+    def is_flat(self) -> bool:
+        """Whether the clip is a picture, or has one depth throughout."""
+        values = self.finder.batch.positions
+        return values.shape[3] == 2 or any(_spread(values[..., axis]) < 1e-6 for axis in (0, 1))
+
+    def _in_space(self, values: np.ndarray) -> np.ndarray:
+        if values.shape[1] == 3:
+            return values.astype(float)
+        return np.column_stack([values[:, 0], 0 * values[:, 0], -values[:, 1]]).astype(float)
+
+
+def _preferred(joints: tuple[str, ...]) -> tuple[str, ...]:
+    """OpenCap's files hold keypoints too, but its markers are one consistent set, so they hide their namesakes."""
+    markers = named(tuple(name for name in joints if name.endswith("_study")))
+    if not markers:
+        return joints
+    keypoints = standard_names(["" if name.endswith("_study") else name for name in joints])
+    return tuple("" if point in markers else name for name, point in zip(joints, keypoints, strict=True))
+
+
+def _spread(values: np.ndarray) -> float:
+    return np.fmax.reduce(values, axis=None) - np.fmin.reduce(values, axis=None)
 
 
 def is_shown(values: np.ndarray) -> bool:
@@ -78,10 +80,7 @@ def first_shown(*choices: np.ndarray) -> np.ndarray:
     return next(filter(is_shown, choices), choices[-1])
 
 
-def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.einsum("...d,...d->...", a, b)
-
-
-def direction(vectors: np.ndarray) -> np.ndarray:
-    size = norm(vectors)[..., None]
-    return vectors / np.where(size > 0, size, np.nan)
+def usual(values: np.ndarray) -> float:
+    """The median of the finite values; NaN if there is none."""
+    finite = values[np.isfinite(values)]
+    return float(np.median(finite)) if len(finite) else np.nan

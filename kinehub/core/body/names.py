@@ -103,3 +103,13 @@ def _without_prefix(joints: Joints) -> Joints:
     unsided = [start for start in shared if not re.search(r"(^|[\W_])(l|r|left|right)[\W_]", start.lower())]
     prefix = max(unsided, key=len, default="")
     return tuple(name.removeprefix(prefix) for name in joints)
+
+
+@lru_cache(1024)
+def centre_columns(joints: Joints, point: str) -> tuple[list[int], list[int]]:
+    """Among a marker set's names for a limb's joint, those of computed centres and those of markers."""
+    side, _, joint = point.partition("_")
+    columns = _columns(joints)
+    names = [form.format(name) for form in _FORMS for name in spelt(vocabulary.CENTRES[joint], side)]
+    centres = [columns[name] for name in names if name in columns]
+    return centres, [index for index in candidates(joints).get(point, ()) if index not in centres]

@@ -99,13 +99,20 @@ class PointFinder:
         for index in candidates(self.batch.joints).get(point, ()):
             yield self.batch.joints[index], self.batch.positions[:, :, index]
         if _is_from_pelvis(self.batch, point):
-            yield self._estimated_from(_PELVIS_MARKERS), self._hip(point.removesuffix("_hip"))
+            hip = self._hip(point.removesuffix("_hip"))
+            yield f"estimated from {self._listed(_PELVIS_MARKERS)} by Harrington's regression", hip
         for rule in _rules(point):
             if all(has_point(self.batch, part) for part in rule):
-                yield self._estimated_from(tuple(rule)), np.sum([self[part] * rule[part] for part in rule], axis=0)
+                values = np.sum([self[part] * weight for part, weight in rule.items()], axis=0)
+                yield f"estimated from {self._listed(tuple(rule))}", values
 
-    def _estimated_from(self, parts: Sequence[str]) -> str:
-        return "estimated from " + ", ".join(parts)
+    def name(self, point: str) -> str:
+        """The recording's own name for a point that was found, and else the vocabulary's."""
+        origin = self.origins.get(point, "")
+        return origin if origin in self.batch.joints else point
+
+    def _listed(self, points: Sequence[str]) -> str:
+        return ", ".join(map(self.name, points))
 
     def _hip(self, side: str) -> np.ndarray:
         """The regression of Harrington et al. (2007) on the pelvis's width and depth."""

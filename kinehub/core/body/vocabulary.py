@@ -84,12 +84,12 @@ FURTHER_SEGMENTS = ("uar", "larm", "lar", "han", "ule", "calf", "shank", "lle", 
 
 # Joint centres that a laboratory's software has added to the markers.
 CENTRES = {
-    "hip": "hjc fep",
-    "knee": "kjc feo fe",
-    "ankle": "ajc tio ti",
-    "shoulder": "sjc hup",
-    "elbow": "ejc huo",
-    "wrist": "wjc rao",
+    "hip": "fep hjc",
+    "knee": "feo kjc fe",
+    "ankle": "tio ajc ti",
+    "shoulder": "hup sjc",
+    "elbow": "huo ejc",
+    "wrist": "rao wjc",
 }
 
 # Only marker sets have these points. There, the name of a segment is that of a marker somewhere on it, and not, as in

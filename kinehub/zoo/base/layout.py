@@ -50,7 +50,9 @@ class Layout:
                 f"The model was trained on data in the unit {self.unit!r}, but got {batch.unit!r}. "
                 "State the unit when loading the data."
             )
-        if not self.is_profile:
+        if batch.only_channels:
+            batch = batch.with_channels(self.joints)
+        elif not self.is_profile:
             if self.up and not batch.up:
                 raise ValueError("The model needs the vertical, but the data does not state it. Give up= when loading.")
             batch = _with_persons(with_joints(batch, self.joints), self.frame_shape[0]).replace(bones=self.bones)
@@ -79,7 +81,9 @@ def _shown(batch: Batch) -> np.ndarray:
 
 
 def _kind(frame_shape: tuple[int, ...]) -> str:
-    return "profiles" if len(frame_shape) == 1 else f"{frame_shape[2]}D skeletons"
+    if len(frame_shape) == 1:
+        return "profiles"
+    return "channels alone" if frame_shape[2] == 1 else f"{frame_shape[2]}D skeletons"
 
 
 def _with_persons(batch: Batch, persons: int) -> Batch:

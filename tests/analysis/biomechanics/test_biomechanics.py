@@ -68,7 +68,6 @@ def test_clips_without_the_needed_metadata_are_refused():
     clip = figure([0, 10])
     for faulty, message in [
         (replace(clip, up=None), "vertical"),
-        (replace(clip, values=clip.values[..., :2]), "2D"),
         (SelectJoints(["left_knee"]).transform(clip), "Expected both hips"),
     ]:
         with pytest.raises(ValueError, match=message):
