@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,6 +38,7 @@ def model_card(
     parent: str = "",
     license: str | None = None,
     views: Sequence[str] = (),
+    pooled: Sequence[Mapping[str, Any]] = (),
 ) -> str:
     """The card in Markdown. `dataset` and `parent` are what it was trained on and started from, as name@revision.
 
@@ -71,6 +72,7 @@ def model_card(
         parent=parent,
         license=license,
         views=views,
+        pooled=pooled,
         arguments="".join(f", {key}={value!r}" for key, value in settings.items()),
     )
 

@@ -28,6 +28,15 @@ def open_model(name: str) -> "Model":
     return zoo.load(name)
 
 
+def is_input(name: str) -> bool:
+    """Whether an argument is a file, or a folder that holds no model."""
+    from kinehub.zoo.storage.files import CONFIG
+    from kinehub.zoo.storage.folders import list_models
+
+    path = Path(name).expanduser()
+    return path.exists() and name not in list_models() and not (path / CONFIG).exists()
+
+
 def recording_files(inputs: list[str]) -> dict[str, Path]:
     """The recordings by the names to show; none if the input is a dataset."""
     from kinehub.hub.dataset_files import MANIFEST

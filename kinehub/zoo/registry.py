@@ -12,6 +12,7 @@ T = TypeVar("T", bound=type)
 # Each architecture's module in this package and its class there, imported on first use.
 OWN_ARCHITECTURES: dict[str, str] = {
     "quick": "classifiers.quick:Quick",
+    "transfer": "classifiers.transfer:Transfer",
     "posture-forest": "classifiers.feature_heads:PostureForest",
     "legendre-forest": "classifiers.feature_heads:LegendreForest",
     "tmp-forest": "classifiers.feature_heads:TMPForest",
@@ -24,6 +25,7 @@ OWN_ARCHITECTURES: dict[str, str] = {
     "gru": "classifiers.profile_networks:GRU",
     "cnn": "classifiers.profile_networks:CNN",
     "pipeline": "classifiers.pipeline:PipelineClassifier",
+    "encoder": "encoders.encoder:Encoder",
     "gaussian": "generators.gaussian:Gaussian",
     "tmp": "generators.tmp:TMPGenerator",
     "cvae": "generators.cvae:CVAE",

@@ -36,6 +36,7 @@ TINY = {
     "primitives": 2,
     "degree": 2,
     "steps": 2,
+    "copies": 20,
     "perceptual": 0,
 }
 

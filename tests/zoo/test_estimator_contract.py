@@ -21,6 +21,7 @@ from kinehub.zoo.video.base import VideoModel
 CHEAP = {
     "epochs": 1,
     "steps": 4,
+    "copies": 20,
     "frames": 8,
     "width": 36,
     "members": 1,

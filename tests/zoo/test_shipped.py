@@ -19,14 +19,14 @@ def test_three_lines_load_nothing_heavy(python):
     printed = python(
         "from kinehub import load_dataset, zoo\n"
         "clips = load_dataset('demo-exercises', split='test')\n"
-        "print(zoo.load('quick.ui-prmd').predict(clips)[0])\n"
+        "print(zoo.load('transfer.everyday').predict(clips)[0], zoo.load('quick.ui-prmd').predict(clips)[0])\n"
         "import sys; print({'torch', 'polars', 'plotly'} & sys.modules.keys())"
     )
-    assert printed == "deep squat\nset()\n"
+    assert printed == "squat deep squat\nset()\n"
 
 
 def test_shipped_files_are_small():
-    assert megabytes(SHIPPED) <= 25
+    assert megabytes(SHIPPED) <= 35
     assert megabytes(EMBEDDED / "demo-exercises") <= 3
 
 

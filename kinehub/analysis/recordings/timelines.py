@@ -1,16 +1,13 @@
 """What a classifier sees in a recording, and when."""
 
 import warnings
-from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import polars as pl
 
-from kinehub.analysis.recordings.labelling import verdicts
-from kinehub.core.body.joints import either_side, identify
-from kinehub.core.body.landmarks import Landmarks
-from kinehub.core.body.vocabulary import sided
+from kinehub.analysis.recordings.labelling import STILL, UNSEEN, shows_a_posture, verdicts
+from kinehub.analysis.recordings.spans import best_spans
+from kinehub.core.body.joints import either_side
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed
 from kinehub.core.progress import progress
@@ -20,23 +17,45 @@ from kinehub.transforms.pieces import cut_clip
 from kinehub.transforms.profile import Profile
 from kinehub.transforms.segment import Segment, as_segment
 from kinehub.transforms.to_skeleton import with_joints
+from kinehub.zoo.base.classifier import Classifier
+from kinehub.zoo.base.model import UNFAMILIAR
+from kinehub.zoo.encoders.cutting import FEWEST_BONES, bones_shown, require_limbs, standard_points
 
-STILL, UNSEEN = "still", "not seen"
 _LONG = 2  # training clips: a longer recording gets a timeline
 _STEPS_PER_WINDOW = 6
+_SEARCH_STEPS, _SEARCH_WIDTHS = 10, (3, 5, 7, 10, 14)  # the steps in a training clip, and in each window
+_COST_OF_A_ROW = 0.08  # in sure training clips: one whole movement beats its two halves
 _LEAST_SEEN = 0.5  # of the frames of a piece
 _CUT_VALUES = 1 << 22  # in the pieces that are held at one time
 
 
 def timeline(
-    model: Any, data: Data, segment: Segment | str | None = None, point: str | None = None, rests: bool = True
+    model: Classifier, data: Data, segment: Segment | str | None = None, point: str | None = None, rests: bool = True
 ) -> pl.DataFrame:
-    """What the first person does when: rows of `id`, `start` and `end` in seconds from the first frame, and a label.
+    """What the first person does when.
 
-    With `segment`, each piece that it finds is a row. Without, a recording up to twice as long as the model's training
-    clips is one row. A longer one is seen through sliding windows of their length, which vote, and each run of one
-    label is a row. Rows are `not seen` where the person is missing, and with `rests`, `still` where nothing moves.
-    A model of profiles needs the `point` to follow.
+    A recording up to twice as long as the model's training clips is one row. A longer one is seen through sliding
+    windows, and each run of one label is a row: `transfer` takes the best windows of several lengths, and the windows
+    of any other model vote.
+
+    Parameters
+    ----------
+    model
+        A trained classifier.
+    data
+        The recordings.
+    segment
+        A way to cut them; each piece that it finds is then a row.
+    point
+        The point to follow, for a model of profiles.
+    rests
+        Call a row `still` where nothing moves, unless it shows a held posture that the model has learned.
+
+    Returns
+    -------
+    DataFrame
+        `id`, `start` and `end` in seconds from the first frame, and the columns of `label`. Rows are `not seen` where
+        the person is missing.
     """
     if model.layout_.is_profile and not point:
         raise ValueError("The model was trained on the profile of one point. Name it, as in --profile wrist.")
@@ -51,46 +70,66 @@ def timeline(
     return pl.concat(tables)
 
 
-def _with_hips(clips: Clips, needed: tuple[str, ...]) -> Clips:
-    """Markers alone show no hip centres. For a model that needs them, they are estimated from those on the pelvis."""
-    has, needs = identify(clips.joints), identify(needed)
-    if "left_hip" in has or "left_hip" not in needs or "left_asis" not in has or clips.frame_shape[2:] != (3,):
-        return clips
-    clip = clips[0]
-    hips = np.array([[*Landmarks(clip, person).hips().values()] for person in range(clip.values.shape[1])], np.float32)
-    values = np.concatenate([clip.values, hips.transpose(2, 0, 1, 3)], axis=2)
-    return Clips(replace(clip, values=values, joints=(*clip.joints, *sided("hip")), confidence=None))
-
-
 class _Recording:
-    def __init__(self, model: Any, clip: Clips, point: str | None, rests: bool) -> None:
-        clip = _with_hips(clip, model.layout_.joints)
+    def __init__(self, model: Classifier, clip: Clips, point: str | None, rests: bool) -> None:
         self.model, self.clip, self.point, self.rests = model, clip, point, rests
         self.frames, self.fps, batch = int(clip.lengths[0]), float(clip.fps[0]), clip.batch()
+        batch = batch.replace(values=batch.positions[:, :1], confidence=None)
         if point:
-            joints = tuple(either_side(batch.joints, point))
-            required: tuple[str, ...] = ()
-        else:
-            model.layout_.conform(batch, model.any_unit, any_rate=True)  # says what the whole recording lacks
-            joints, required = model.layout_.joints, model.layout_.required
-        batch = with_joints(batch.replace(values=batch.positions[:, :1], confidence=None), joints)
+            batch = with_joints(batch, tuple(either_side(batch.joints, point)))
+        elif model.any_skeleton:
+            batch = standard_points(batch)
+            require_limbs(batch)
+        else:  # this says what the whole recording lacks
+            batch = model.layout_.conform(batch, model.any_unit, any_rate=True)
         seen = np.isfinite(batch.positions[:, 0]).all(axis=2)
-        self.present, self.required = seen.any(axis=1), seen[:, [joints.index(joint) for joint in required]]
+        required = () if point else model.layout_.required
+        self.present, self.required = seen.any(axis=1), seen[:, [batch.joints.index(joint) for joint in required]]
+        if model.any_skeleton:
+            self.present = bones_shown(seen) >= FEWEST_BONES
         points = FillGaps().apply(batch).values[:, 0, seen.any(axis=0)]
         self.track = Track(points, self.fps, batch.unit, batch.up, body_size(points))
 
     def timeline(self, segment: Segment | None) -> pl.DataFrame:
-        training = self.model.training_
-        usual = sum(part["frames"] for part in training.splits.values()) / training.clips / np.mean(training.fps)
-        if segment is None and self.frames > _LONG * usual * self.fps:
-            return self._voted(max(1, round(usual * self.fps / _STEPS_PER_WINDOW)))
-        spans = np.array([[0, self.frames]]) if segment is None else segment.spans(self.clip)[0]
-        if not len(spans):
-            raise ValueError(f"{segment!r} found no pieces in {self.clip.ids[0]}. Try another method, or none.")
-        return self._rows(spans, *self._judge(spans))
+        if segment is not None:
+            spans = segment.spans(self.clip)[0]
+            if not len(spans):
+                raise ValueError(f"{segment!r} found no pieces in {self.clip.ids[0]}. Try another method, or none.")
+            return self._rows(spans, *self._judge(spans))
+        usual = self.model.usual_seconds * self.fps
+        first, end = self.present.argmax(), self.frames - self.present[::-1].argmax()
+        if end - first <= _LONG * usual:
+            spans = np.array([[first, end]])
+            return self._rows(spans, *self._judge(spans))
+        rows = self._searched(usual) if self.model.any_skeleton else self._voted(usual)
+        return (
+            rows.group_by(run=pl.col("predicted").rle_id(), maintain_order=True)
+            .agg(pl.first("id", "start"), pl.last("end"), pl.first("predicted"), pl.mean("confidence", "novelty"))
+            .drop("run")
+        )
 
-    def _voted(self, step: int) -> pl.DataFrame:
-        edges = np.append(np.arange(0, self.frames - step // 2, step), self.frames)
+    def _edges(self, step: float) -> np.ndarray:
+        frames = max(1, round(step))
+        return np.append(np.arange(0, self.frames - frames // 2, frames), self.frames)
+
+    def _searched(self, usual: float) -> pl.DataFrame:
+        """The surest windows that do not overlap, and the steps between them."""
+        edges = self._edges(usual / _SEARCH_STEPS)
+        windows = np.vstack([np.column_stack([edges[:-width], edges[width:]]) for width in _SEARCH_WIDTHS])
+        probabilities, novelty, states = self._judge(windows)
+        sureness = np.where(novelty <= 1, probabilities.max(axis=1) * (1 - novelty / 2), 0)
+        best = best_spans(windows, sureness * np.diff(windows)[:, 0] / usual - _COST_OF_A_ROW)
+        found = self._rows(windows[best], probabilities[best], novelty[best], states[best])
+
+        gaps = np.concatenate([[0], windows[best].ravel(), [self.frames]]).reshape(-1, 2)
+        steps = between(edges)
+        steps = steps[steps[:, 0] < gaps[np.searchsorted(gaps[:, 0], steps[:, 0], side="right") - 1, 1]]
+        states = np.array([self._state(start, end) or UNFAMILIAR for start, end in steps], str)
+        unjudged = np.full((len(steps), len(self.model.classes_)), np.nan)
+        return pl.concat([found, self._rows(steps, unjudged, unjudged[:, 0], states)]).sort("start")
+
+    def _voted(self, usual: float) -> pl.DataFrame:
+        edges = self._edges(usual / _STEPS_PER_WINDOW)
         width = min(_STEPS_PER_WINDOW, len(edges) - 1)
         probabilities, novelty, states = self._judge(np.column_stack([edges[:-width], edges[width:]]))
 
@@ -104,25 +143,22 @@ class _Recording:
             novelty = covering(np.nan_to_num(novelty)) / votes
         is_still, is_present = covering(states == STILL) > 0, np.maximum.reduceat(self.present, edges[:-1])
         states = np.select([~is_present, is_still, votes == 0], [UNSEEN, STILL, UNSEEN], "")
-        rows = self._rows(steps, probabilities, novelty, states)
-        return (
-            rows.group_by(run=pl.col("predicted").rle_id(), maintain_order=True)
-            .agg(pl.first("id", "start"), pl.last("end"), pl.first("predicted"), pl.mean("confidence", "novelty"))
-            .drop("run")
-        )
+        return self._rows(steps, probabilities, novelty, states)
 
     def _judge(self, spans: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The probabilities and novelty of each span. They are NaN where its state is `not seen` or `still`."""
         states = np.array([self._state(start, end) for start, end in spans])
         probabilities, novelty = np.full((len(spans), len(self.model.classes_)), np.nan), np.full(len(spans), np.nan)
-        rows = np.flatnonzero(states == "")
+        rows = np.flatnonzero((states == "") | ((states == STILL) & bool(self.model.postures_)))
         size = np.diff(spans[rows]).sum() * np.prod(self.clip.frame_shape)
-        parts = np.array_split(rows, min(len(rows), size // _CUT_VALUES + 1)) if size else []
-        for part in progress(parts, "Labelling"):
-            pieces = cut_clip(self.clip, spans[part], "timeline")
+        runs = np.array_split(rows, min(len(rows), size // _CUT_VALUES + 1)) if size else []
+        for some in progress(runs, "Labelling"):
+            pieces = cut_clip(self.clip, spans[some], "timeline")
             if self.point:
                 pieces = Profile(self.point).transform(FillGaps().transform(pieces))
-            probabilities[part], novelty[part] = self.model.predict_proba(pieces), self.model.novelty(pieces)
+            probabilities[some], novelty[some] = self.model.assess(pieces)
+        states = np.where((states == STILL) & shows_a_posture(self.model, probabilities, novelty), "", states)
+        probabilities[states != ""], novelty[states != ""] = np.nan, np.nan
         return probabilities, novelty, states
 
     def _state(self, start: int, end: int) -> str:

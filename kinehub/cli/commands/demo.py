@@ -16,7 +16,9 @@ def demo(
     """Classify the embedded clips with a shipped model, and write a page."""
     from kinehub.reports import demo
 
-    result, path = demo.demo(out, overwrite)
-    print_table(result.by_class.select("label", "clips", "recall").to_dicts())
-    typer.echo(f"\n{demo.MODEL} labels {result.correct.sum()} of {len(result.ids)} synthetic clips correctly.")
+    called, result, path = demo.demo(out, overwrite)
+    typer.echo(f"What {demo.MODEL} most often calls each synthetic exercise:\n")
+    print_table(called.to_dicts())
+    right = f"{result.correct.sum()} of {len(result.ids)}"
+    typer.echo(f"\nAfter one example of each, transfer labels {right} synthetic clips correctly.")
     typer.echo(f"Open {path} to watch them.")

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 import typer
 
 from kinehub.cli.app import app
-from kinehub.cli.opening import choose_split, open_model, open_splits, recording_files
-from kinehub.cli.options import AsJson, Cluster, ModelName, Overwrite, Source, Split, refuse_given, require_new
+from kinehub.cli.opening import choose_split, is_input, open_splits, recording_files
+from kinehub.cli.options import AsJson, Cluster, Overwrite, Source, Split, refuse_given, require_new
 from kinehub.cli.printing import print_json, print_table
 from kinehub.cli.reading import (
     Engine,
@@ -21,12 +21,17 @@ from kinehub.cli.reading import (
     parse_rename,
 )
 
+GENERAL = "transfer.everyday"
+
 
 @app.command()
 def predict(
-    model: ModelName,
-    inputs: Annotated[
-        list[str], typer.Argument(metavar="INPUT...", help="A dataset; or recordings, videos or folders of them.")
+    words: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="[MODEL] INPUT...",
+            help=f"A model, by default {GENERAL}. Then a dataset; or recordings, videos or folders of them.",
+        ),
     ],
     segment: SegmentMethod = None,
     out: Annotated[
@@ -51,6 +56,7 @@ def predict(
 
     What is unlike all that the model was trained on is called unfamiliar. A model from video to markers writes those.
     """
+    from kinehub import zoo
     from kinehub.analysis.recordings.file_timelines import file_timelines
     from kinehub.analysis.recordings.labelling import label
     from kinehub.analysis.recordings.timelines import timeline
@@ -58,7 +64,8 @@ def predict(
     from kinehub.zoo.base.classifier import require_classifier
     from kinehub.zoo.video.base import VideoModel
 
-    loaded, files = open_model(model), recording_files(inputs)
+    model, inputs = (words[0], words[1:]) if len(words) > 1 and not is_input(words[0]) else (GENERAL, words)
+    loaded, files = zoo.load(model), recording_files(inputs)
     reading: dict[str, Any] = {"fps": fps, "unit": unit, "up": up, "rename": parse_rename(rename)}
     reading |= {"joints": parse_joints(joints), "min_confidence": min_confidence}
     if isinstance(loaded, VideoModel):
@@ -74,12 +81,13 @@ def predict(
     if out and out.suffix.lower() not in (".csv", ".html"):
         raise ValueError(f"Expected --out to end in .csv or .html, but got {out}.")
     require_new([out] if out else [], overwrite)
-    dims = require_classifier(loaded).layout_.frame_shape[-1]
+    loaded = require_classifier(loaded)
+    dims = loaded.layout_.frame_shape[-1]
     judge = partial(timeline, loaded, segment=segment, point=profile, rests=rests)
     if clips is None:
         rows = file_timelines(judge, files, partial(typer.echo, err=True), engine=engine, dims=dims, **reading)
     else:
-        rows = judge(clips) if segment or profile else label(loaded, clips)
+        rows = judge(clips) if segment or profile else label(loaded, clips, rests)
     if out:
         write_labels(rows, out, Path(model).name)
     return print_json(rows.to_dicts()) if as_json else print_table(with_bars(rows) if files else rows.to_dicts())

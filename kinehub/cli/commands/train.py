@@ -6,29 +6,39 @@ import typer
 
 from kinehub.cli.app import app
 from kinehub.cli.opening import choose_split, open_splits
-from kinehub.cli.options import AsJson, Cluster, DatasetName, Settings, Source, Split, parse_settings
+from kinehub.cli.options import AsJson, Cluster, Settings, Source, Split, parse_settings
 from kinehub.cli.printing import print_json
 
 
 @app.command()
 def train(
     architecture: Annotated[str, typer.Argument(help="An architecture from 'kinehub list', such as quick.")],
-    dataset: DatasetName,
+    datasets: Annotated[
+        list[str], typer.Argument(metavar="DATASET...", help="A dataset's name or folder. Several are pooled.")
+    ],
     name: Annotated[str | None, typer.Option(help="Save the model in the store, as a version of this name.")] = None,
     out: Annotated[Path | None, typer.Option(help="Save the model in this folder.")] = None,
     split: Split = None,
     settings: Settings = None,
+    labels: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A table of common labels, with the columns dataset, label, as.")
+    ] = None,
+    most: Annotated[int | None, typer.Option(min=1, help="Take at most so many clips of each label.")] = None,
     source: Source = None,
     cluster: Cluster = None,
     as_json: AsJson = False,
 ) -> None:
-    """Train a model on the split 'train', score it on any other split, and save it."""
+    """Train a model on the split 'train', score it on any other split, and save it.
+
+    Several datasets, or --labels or --most, pool the clips into thirteen points of one person, and nothing is scored.
+    """
     from kinehub import zoo
-    from kinehub.analysis.evaluation.provenance import pinned_dataset, record_provenance
+    from kinehub.analysis.evaluation.provenance import pinned_dataset, record_pool, record_provenance
     from kinehub.analysis.evaluation.training import fit_and_test
     from kinehub.cards.text import counted
     from kinehub.hub.store import MODELS
     from kinehub.zoo.catalogue import check_model_name, save
+    from kinehub.zoo.encoders.pooling import pool, read_mapping
     from kinehub.zoo.storage.files import check_target
 
     if name is None and out is None:
@@ -38,12 +48,21 @@ def train(
     if out is not None:
         check_target(out.expanduser())
     chosen = parse_settings(settings)
-    model, splits = zoo.create(architecture, **chosen), open_splits(dataset, source)
-    pinned = pinned_dataset(dataset)  # now, since a later version may be saved while it trains
-    clips = choose_split(splits, split, "train")
-    is_one_split = any(clips is other for other in splits.values())
-    fit_and_test(model, clips, {key: other for key, other in splits.items() if is_one_split and other is not clips})
-    record_provenance(model, dataset, pinned, chosen, split=split, name=name, out=out.resolve().name if out else None)
+    model = zoo.create(architecture, **chosen)
+    opened = {dataset: open_splits(dataset, source) for dataset in datasets}
+    pinned = {dataset: pinned_dataset(dataset) for dataset in datasets}  # before a later version can be saved
+    training = {dataset: choose_split(splits, split, "train") for dataset, splits in opened.items()}
+    if len(datasets) > 1 or labels or most:
+        mapping = read_mapping(labels) if labels else None
+        clips = pool({pinned[dataset].rpartition("@")[0]: training[dataset] for dataset in datasets}, mapping, most)
+        model.fit(clips)
+        record_pool(model, pinned, training, mapping)
+    else:
+        clips, splits = training[datasets[0]], opened[datasets[0]]
+        is_one_split = any(clips is other for other in splits.values())
+        fit_and_test(model, clips, {key: other for key, other in splits.items() if is_one_split and other is not clips})
+    folder_name = out.resolve().name if out else None
+    record_provenance(model, pinned, chosen, split=split, labels=labels, most=most, name=name, out=folder_name)
 
     folder = model.save(out) if out else None
     saved = save(model, name) if name else None

@@ -1,6 +1,7 @@
 """HumanAct12: 12 everyday actions by 12 people, as the joints of the SMPL body model."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from io import BytesIO
 
 import numpy as np
@@ -52,6 +53,11 @@ def _read(files: Files) -> Iterator[tuple[str, Clip]]:
         yield by_parity(int(subject)), clip
 
 
+def _finely_labelled(files: Files) -> Iterator[tuple[str, Clip]]:
+    for split, clip in _read(files):
+        yield split, replace(clip, label=clip.extra["fine_label"])
+
+
 HUMANACT12 = Builtin(
     About(
         "HumanAct12",
@@ -69,7 +75,10 @@ HUMANACT12 = Builtin(
         ),
     ),
     _FILE,
-    {"cross-subject": Config(EVEN_SUBJECTS, _read)},
+    {
+        "cross-subject": Config(EVEN_SUBJECTS, _read),
+        "fine": Config(f"Labelled by the 34 finer classes. {EVEN_SUBJECTS}", _finely_labelled),
+    },
     "b5f97ae7e60c26207a4bcf9d07bd2d47d291486e26cd56cc0b0123fc0bbd6930",
     (github_commit("hyuneu-n/action2pose", "b8eaea1d09442d0c13bcd875418e5a5522a1d723"),),
 )

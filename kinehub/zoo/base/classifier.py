@@ -1,6 +1,6 @@
 """What every classifier shares."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -8,10 +8,13 @@ from sklearn.base import ClassifierMixin
 
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips, Data
-from kinehub.core.parallel.runner import map_rows
+from kinehub.core.parallel.runner import map_batches, map_rows
 from kinehub.zoo.base.familiarity import Familiarity
 from kinehub.zoo.base.labels import labels_of
 from kinehub.zoo.base.model import Model
+from kinehub.zoo.base.resemblance import Resemblance
+from kinehub.zoo.base.stillness import held_postures
+from kinehub.zoo.encoders.cutting import has_limbs
 
 
 class Classifier(ClassifierMixin, Model):
@@ -21,6 +24,15 @@ class Classifier(ClassifierMixin, Model):
         "It knows only the labels above. unfamiliar() flags clips that are unlike all of its training data.",
         "Expect lower accuracy with other sensors or people than it was trained on. It is not a medical device.",
     )
+
+    postures_: Sequence[int] = ()  # the classes whose training clips were motionless
+    familiarity_: Familiarity | Resemblance
+
+    @property
+    def usual_seconds(self) -> float:
+        """How long a training clip lasts."""
+        frames = sum(counts["frames"] for counts in self.training_.splits.values())
+        return frames / self.training_.clips / float(np.mean(self.training_.fps))
 
     def _fit(self, clips: Clips, codes: np.ndarray) -> None:
         """Learn from clips and their indices into `classes_`."""
@@ -54,8 +66,18 @@ class Classifier(ClassifierMixin, Model):
         codes = self._learn_classes(clips, y)
         if len(self.classes_) < 2:
             raise ValueError(f"A classifier needs two or more labels, but every clip is {self.classes_[0]!r}.")
-        self.familiarity_ = Familiarity.learn(clips, codes)
+        self._learn_familiarity(clips, codes)
         return clips, codes
+
+    def _learn_familiarity(self, clips: Clips, codes: np.ndarray) -> None:
+        self.postures_ = held_postures(clips, codes)
+        has_bodies = all(shown.all() for shown in map_batches(has_limbs, clips, "Checking clips"))
+        self.familiarity_ = Resemblance.learn(clips, codes) if has_bodies else Familiarity.learn(clips, codes)
+
+    def _assess(self, batch: Batch) -> np.ndarray:
+        """The probabilities, and a last column of novelty."""
+        probabilities = self._probabilities(batch)
+        return np.column_stack([probabilities, self.familiarity_.novelty(batch, probabilities.argmax(axis=1))])
 
     def predict_proba(self, data: Data) -> np.ndarray:
         """How likely each label is.
@@ -70,7 +92,25 @@ class Classifier(ClassifierMixin, Model):
         ndarray
             Clips × `classes_`; each row sums to 1.
         """
-        probabilities = self._map(self._probabilities, data, "Classifying")
+        return self._checked(self._map(self._probabilities, data, "Classifying"))
+
+    def assess(self, data: Data) -> tuple[np.ndarray, np.ndarray]:
+        """`predict_proba` and `novelty` in one pass.
+
+        Parameters
+        ----------
+        data
+            Clips, which are converted to the model's joints, unit and rate.
+
+        Returns
+        -------
+        tuple of ndarray
+            The probabilities, and the novelty of each clip.
+        """
+        both = self._map(self._assess, data, "Classifying")
+        return self._checked(both[:, :-1]), both[:, -1]
+
+    def _checked(self, probabilities: np.ndarray) -> np.ndarray:
         if probabilities.shape[1] != len(self.classes_) or np.isnan(probabilities).any():
             raise ValueError(
                 f"Expected {len(self.classes_)} probabilities for each clip, but the model gave NaN or another number "
@@ -95,7 +135,7 @@ class Classifier(ClassifierMixin, Model):
         return self.classes_[best]
 
     def novelty(self, data: Data) -> np.ndarray:
-        """How far each clip lies from the nearest class.
+        """How unlike each clip is to the training clips of its likeliest label.
 
         Parameters
         ----------
@@ -107,7 +147,7 @@ class Classifier(ClassifierMixin, Model):
         ndarray
             A distance for each clip; above 1 is unfamiliar.
         """
-        return self._map(lambda batch: self.familiarity_.novelty(batch), data, "Comparing with training data")
+        return self.assess(data)[1]
 
     def unfamiliar(self, data: Data) -> np.ndarray:
         """Whether each clip is unlike everything that the model was trained on.

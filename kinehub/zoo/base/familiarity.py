@@ -1,10 +1,12 @@
-"""Tells when a clip is unlike all that a model was trained on, whatever the model.
+"""Tells when a clip is unlike all that a model was trained on, where the encoder cannot: for profiles, for points
+that are no limbs, and in models stored by kinehub 0.1.
 
-A clip is described by the mean, spread and speed of its limbs' directions. It and its mirror image are compared with
+A clip is described by the mean, spread and speed of its points or
+limbs. It and its mirror image are compared with
 each class by Mahalanobis distance. The threshold comes from people held out while the classes were described.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +21,7 @@ from kinehub.transforms.fill_gaps import FillGaps
 from kinehub.transforms.legendre import Legendre
 from kinehub.transforms.resample import Resample
 from kinehub.transforms.to_skeleton import with_joints
+from kinehub.zoo.features.channels import channel_summary
 from kinehub.zoo.registry import storable
 
 FAMILIAR_SHARE = 0.95  # of held-out people's clips
@@ -52,8 +55,13 @@ class Familiarity:
             if known.any():
                 distances.append(cls._of(features[~held, 0], codes[~held], 1.0)._distances(features[known]))
         found = np.concatenate([[], *distances])
-        threshold = max(float(np.quantile(found, FAMILIAR_SHARE)), 1e-6) if len(found) else np.inf
-        return cls._of(features[:, 0], codes, threshold)
+        described = cls._of(features[:, 0], codes, 1.0)
+        if len(found):
+            threshold = np.quantile(found, FAMILIAR_SHARE)
+        else:  # nobody can be held out, so the usual distance to the nearest other class sets the scale
+            apart = np.linalg.norm(described.classes[:, None] - described.classes, axis=2)
+            threshold = np.median(np.sort(apart, axis=1)[:, min(1, len(apart) - 1)])
+        return replace(described, threshold=max(float(threshold), 1e-6))
 
     @classmethod
     def _of(cls, features: np.ndarray, codes: np.ndarray, threshold: float) -> "Familiarity":
@@ -67,7 +75,8 @@ class Familiarity:
         whitening = axes / np.sqrt(np.maximum(variances, 0) + _SHRINKAGE * variances.mean() + 1e-8)
         return cls(*(array.astype(np.float32) for array in (centre, whitening, means @ whitening)), threshold)  # type: ignore[call-arg]
 
-    def novelty(self, batch: Batch) -> np.ndarray:
+    def novelty(self, batch: Batch, predicted: np.ndarray) -> np.ndarray:
+        """The distance to the nearest class, whichever was predicted."""
         return self._distances(_describe(batch)) / self.threshold
 
     def _distances(self, features: np.ndarray) -> np.ndarray:
@@ -78,6 +87,8 @@ class Familiarity:
 
 def _describe(batch: Batch) -> np.ndarray:
     """Clips × views × features. Where the limbs are known, the second view is the mirror image."""
+    if batch.only_channels:
+        return channel_summary(batch)[:, None]
     if batch.is_profile:
         batch = FillGaps().apply(batch.replace(values=batch.values[:, :1]))
         level = np.maximum(batch.mean(np.abs(batch.values)), 1e-9)

@@ -7,6 +7,7 @@ import numpy as np
 
 from kinehub.core.clips import Clips
 from kinehub.core.errors import listed
+from kinehub.core.folds import some_rows
 
 _FEW = 10  # different numbers, which may well name conditions
 
@@ -40,3 +41,9 @@ def _are_measurements(distinct: list[Any], clips: int) -> bool:
         return count > _FEW or seldom_repeat or not isinstance(distinct[0], str)
     are_codes = np.ptp(numbers) < 1.25 * count  # numbered one after the other, with few missing
     return count > _FEW and seldom_repeat and not are_codes
+
+
+def some_of_each(labels: np.ndarray, most: int) -> np.ndarray:
+    """The rows of at most so many clips of each label, in order."""
+    members = (np.flatnonzero(labels == label) for label in np.unique(labels))
+    return np.sort(np.concatenate([rows[some_rows(len(rows), most)] for rows in members]))

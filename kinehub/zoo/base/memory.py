@@ -16,6 +16,7 @@ from kinehub.core.parallel.runner import map_rows
 from kinehub.zoo.registry import storable
 
 NO_DIGESTS = np.empty(0, np.uint64)
+ORIGINAL = "original_digest"  # a column by which a pooled clip stands for the one that it was made from
 _ROSTER_COLUMNS = ("id", "subject", "recording", "start_time", "sources", "history")
 
 
@@ -34,6 +35,8 @@ class Lesson:
 
 def digests_of(clips: Clips) -> np.ndarray:
     """Eight bytes per clip, which stay the same when its joints are renamed, reordered or padded with absent ones."""
+    if ORIGINAL in clips[:1].facts().column_names:
+        return clips.column(ORIGINAL).astype(np.int64).view(np.uint64)
     return map_rows(_digests, clips, "Recognising clips")
 
 

@@ -59,12 +59,14 @@ class Model(BaseEstimator):
 
     any_unit: ClassVar[bool] = False  # whether it normalises size itself
     any_rate: ClassVar[bool] = False  # whether it normalises time itself
+    any_skeleton: ClassVar[bool] = False  # whether it takes other joints and dimensions than it was trained on
     limits: ClassVar[tuple[str, ...]] = ()
     structure: ClassVar[tuple[str, ...]] = ()  # the settings that trained weights are tied to
     joints: str | Sequence[str] | None = None
     init: "PathLike | Model | None" = None
     dataset_ = ""  # name@revision of the dataset that it was trained on, if a command loaded that
     parent_ = ""  # name@revision of the weights that it started from
+    pooled_: Sequence[Mapping[str, Any]] = ()  # the name, terms and common labels of each dataset that a command pooled
     seen_ = NO_DIGESTS  # of the clips that it was trained on
     inherited_: Sequence[Lesson] = ()  # what the weights that it started from were trained on
     _inherited_settings: Mapping[str, Any] = {}
@@ -129,6 +131,7 @@ class Model(BaseEstimator):
         self.evaluations_: list[Evaluation] = []
         self.command_ = ""  # the shell command that rebuilds it, if one made it
         self.dataset_, self.parent_ = "", _name_of_weights(self.init)
+        self.__dict__.pop("pooled_", None)
         self.seen_, self._roster = np.unique(digests), roster
         self.inherited_ = [] if parent is None else parent._lessons()
         return clips
@@ -202,6 +205,7 @@ class Model(BaseEstimator):
             dataset=self.dataset_,
             parent=self.parent_,
             license=license,
+            pooled=self.pooled_,
             views=getattr(self, "views_", ()),
         )
 
@@ -280,6 +284,8 @@ class Model(BaseEstimator):
             setattr(shown, name, _scrubbed(getattr(self, name), scrubber))
         sources, steps = map_texts(scrubber.text, (self.training_.sources, self.training_.steps))
         shown.training_ = replace(self.training_, sources=sources, steps=steps)
+        if self.pooled_:
+            shown.pooled_ = [{**each, "dataset": scrubber.text(each["dataset"])} for each in self.pooled_]
         shown.inherited_ = [replace(each, datasets=map_texts(scrubber.text, each.datasets)) for each in self.inherited_]
         files = model_files(shown, lambda description: map_texts(scrubber.paths, description, keys=True))
         files[CARD] = decode_model(files).card(repo_id, license).encode()

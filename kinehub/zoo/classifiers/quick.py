@@ -13,6 +13,7 @@ from kinehub.core.parallel.runner import map_rows
 from kinehub.transforms.signals import AMPLITUDES, amplitudes, shapes
 from kinehub.zoo.base.classifier import Classifier
 from kinehub.zoo.features.channels import channels, normalised, resampled_channels
+from kinehub.zoo.features.copies import FEW, fit_on_copies
 from kinehub.zoo.features.kernels import Kernels
 from kinehub.zoo.features.logistic import fit_logistic
 from kinehub.zoo.features.ridge import fit_ridge
@@ -71,6 +72,9 @@ class Quick(Classifier):
         if clips.is_profile:
             features = map_rows(self._features, clips, "Extracting features")
             self.head_ = fit_logistic(features, clips, codes, _OUTLINE_FEATURES)
+        elif not clips.only_channels and len(clips) <= min(FEW * (codes.max() + 1), _MOST_EXAMPLES):
+            upright = normalised(clips.batch(), _FRAMES)
+            self.head_ = fit_on_copies(lambda batch: self.kernels_.apply(channels(batch)), upright, codes, random)
         else:
             self.head_ = fit_ridge(self._features, clips, codes)
 

@@ -39,7 +39,7 @@ def fit_ridge(features_of: Features, clips: Clips, codes: np.ndarray) -> Affine:
         held_out = targets[rows].copy()
         for held in (fold_of == fold for fold in np.unique(fold_of)):
             held_out[held] -= np.linalg.solve(halves[held] @ halves[held].T, duals[held])
-        trials.append((*_calibrate(held_out, codes[rows]), penalty, duals))
+        trials.append((*calibrate(held_out, codes[rows]), penalty, duals))
     _, sharpness, penalty, duals = min(trials, key=lambda trial: trial[0])
 
     if len(rows) == len(clips):
@@ -51,7 +51,7 @@ def fit_ridge(features_of: Features, clips: Clips, codes: np.ndarray) -> Affine:
     return replace(head, weights=weights.astype(np.float32), bias=sharpness * head.bias - mean @ weights)
 
 
-def _calibrate(scores: np.ndarray, codes: np.ndarray) -> tuple[float, float]:
+def calibrate(scores: np.ndarray, codes: np.ndarray) -> tuple[float, float]:
     """The least log loss over factors on the scores, and that factor."""
     losses = [-log_softmax(factor * scores, axis=1)[np.arange(len(codes)), codes].mean() for factor in _SHARPNESS]
     return min(losses), _SHARPNESS[np.argmin(losses)]

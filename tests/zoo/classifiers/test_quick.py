@@ -76,7 +76,7 @@ def test_a_cartwheel_is_unfamiliar(model, test):
 @pytest.mark.slow
 def test_accuracy_and_calibration_on_real_people(sources, name, target):
     data = load_dataset(name)
-    result = analysis.evaluate(zoo.create("quick").fit(data["train"]), data["test"])
+    result = analysis.evaluate(zoo.create("quick").fit(data["train"]), data["test"], keep_seen=True)  # as published
     assert result.accuracy >= target
     assert result.calibration_error <= 0.08
 
@@ -87,3 +87,12 @@ def test_real_strangers_are_unfamiliar(sources):
     for label in ("tennis serve", "jog in place"):
         assert model.unfamiliar(others[others.labels == label]).mean() > 0.5
     assert model.unfamiliar(load_dataset("ui-prmd", split="test")).mean() <= 0.1
+
+
+@pytest.mark.slow
+def test_varied_copies_help_with_one_example(sources, monkeypatch):
+    train, test = (Clips(split) for split in load_dataset("utd-mhad").values())
+    examples = train[np.unique(train.labels, return_index=True)[1]]
+    with_copies = zoo.create("quick").fit(examples).score(test)
+    monkeypatch.setattr("kinehub.zoo.classifiers.quick.FEW", 0)
+    assert with_copies > zoo.create("quick").fit(examples).score(test) + 0.02

@@ -1,0 +1,1 @@
+"""The pretrained encoder: from any skeleton to one vector for each clip."""
