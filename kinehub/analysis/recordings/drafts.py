@@ -23,6 +23,7 @@ from kinehub.loaders.pattern import Pattern
 from kinehub.loaders.pose.estimate import read_at_own_rate
 from kinehub.transforms.pieces import cut_clip
 from kinehub.transforms.segment import Segment
+from kinehub.zoo.base.classifier import Classifier
 
 _MANIFEST = {"file": str, "start_frame": int, "end_frame": int, "label": str, "subject": str}
 
@@ -171,7 +172,7 @@ class Draft:
         labels = [piece.label or self.metadata(file)["label"] for piece in pieces]
         return cut_clip(self.clip(file), np.array(self.spans(file)), "cut into segments", labels)
 
-    def classify(self, file: str, model: Any) -> pl.DataFrame:
+    def classify(self, file: str, model: Classifier) -> pl.DataFrame:
         """The model's label for each piece, with its `start` and `end` in seconds; or an uncut recording's timeline."""
         if not self.is_cut(file):
             return timeline(model, self.clip(file))

@@ -23,7 +23,7 @@ from kinehub.hub.privacy import Scrubber, map_texts
 from kinehub.hub.remote import Push, Repo, is_repo_id
 from kinehub.hub.store import MODELS
 from kinehub.transforms.to_skeleton import ToSkeleton
-from kinehub.zoo.base.labels import labels_of as labels_of
+from kinehub.zoo.base.labels import labels_of
 from kinehub.zoo.base.layout import Layout
 from kinehub.zoo.base.memory import NO_DIGESTS, Lesson, digests_of, roster_of
 from kinehub.zoo.registry import name_of, storable
