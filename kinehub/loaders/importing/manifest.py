@@ -28,6 +28,7 @@ _OPTIONAL = (
     "license|licence",
 )
 _BOUNDS = ("start", "end", "start_frame", "end_frame")
+_SECOND_CHOICES = (".txt", ".dat", ".xlsx", ".npy", ".npz", ".mat", ".h5", ".mot", ".sto")  # for a name without suffix
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _CLOCK = re.compile(r"(\d{1,4}):([0-5]\d):([0-5]\d(?:[.,]\d+)?)|(\d{1,4}):([0-5]\d(?:[.,]\d+)?)")
 _ROUNDED_UP = 0.5  # seconds by which an end may lie past the last frame
@@ -139,6 +140,7 @@ class Names:
             found = self._whole.get(key.rpartition(f"/{_key(folder.name)}/")[2])
         if not found:
             raise ValueError(f"{entry.where} names it, but {folder} holds no such recording.")
+        found = {path for path in found if not path.lower().endswith(_SECOND_CHOICES)} or found
         if len(found) > 1:
             raise ValueError(f"{entry.where} is ambiguous: it may mean {listed(sorted(found))}. Give the whole path.")
         return next(iter(found))

@@ -23,7 +23,7 @@ from kinehub.transforms.profile import Profile
 from kinehub.transforms.segment import Segment
 
 _KEPT_RATE = "kept the rate that the file holds. To replace it, give fps in a manifest."
-_HEIGHTS = (0.02, 10)  # metres: beyond these, a unit for the whole folder cannot be that of this file
+_HEIGHTS = (0.02, 20)  # metres: beyond these, a unit for the whole folder cannot be that of this file
 _LONGEST_BRIDGE = 0.25  # seconds: a longer gap would leave a made-up speed in a profile
 
 
