@@ -1,6 +1,6 @@
 """Times `read` beside other libraries, on a small and a 100 MB file of C3D and BVH, and alone on the text formats.
 
-    pip install ezc3d c3d pybvh bvhio openpyxl pandas tables
+    pip install ezc3d c3d pybvh bvhio mvnx openpyxl pandas tables
     python benchmarks/reading.py SMALL.c3d SMALL.bvh
     python benchmarks/reading.py --files FILE...
     python benchmarks/reading.py --against OTHER_CHECKOUT FILE...
@@ -24,12 +24,12 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from xml.etree import ElementTree
 
 import bvhio
 import c3d
 import ezc3d
 import h5py
+import mvnx
 import numpy as np
 import pandas as pd
 import pybvh
@@ -100,9 +100,8 @@ def by_scipy(path: Path) -> np.ndarray:
     return [*loadmat(path).values()][-1]
 
 
-def by_etree(path: Path) -> np.ndarray:
-    found = ElementTree.parse(path).iterfind(".//{*}frame[@type='normal']/{*}position")
-    return np.array([position.text.split() for position in found], float)
+def by_mvnx(path: Path) -> np.ndarray:
+    return mvnx.load(str(path)).position
 
 
 def by_json(path: Path) -> np.ndarray:
@@ -117,7 +116,7 @@ PEERS = {
     ".csv": by_pandas,
     ".npy": by_numpy,
     ".mat": by_scipy,
-    ".mvnx": by_etree,
+    ".mvnx": by_mvnx,
     ".json": by_json,
 }
 
