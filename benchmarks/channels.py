@@ -53,7 +53,10 @@ def write_trials(folder):
             "events": [(event.label, (clip.start_time or 0) + event.start / clip.fps) for event in clip.events],
             "centres": [(1000 * plate.centre_of_pressure).tolist() for plate in plates],
             "shape": clip.values.shape,
-            "ms": [milliseconds(read, original), milliseconds(read, f"{original}.mot")],
+            "ms": [
+                milliseconds(lambda path: dict(read(path).channels), original),
+                milliseconds(read, f"{original}.mot"),
+            ],
         }
         Path(f"{original}.json").write_text(json.dumps(wanted))
     print("{} contacts: at most {:.3f} % in peak force, {:.2f} mm in centre".format(len(errors), *np.max(errors, 0)))
