@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from kinehub import Channel, Clip, Clips, import_recordings, load_dataset, plots, push_dataset, save_dataset, write
+from kinehub import Channel, Clip, Clips, import_recordings, load_dataset, plots, push_dataset, save_dataset, write, zoo
 from kinehub.core.clip import Event
 from kinehub.core.parallel.runner import map_clips
 from kinehub.hub.revision import revision_of
@@ -140,3 +140,15 @@ def test_channels_alone_are_cut_and_described():
 def test_channels_alone_in_two_units_are_refused():
     with pytest.raises(ValueError, match="deg, rad"):
         Clips([angles("squat", 0), angles("squat", 1, "rad")])
+
+
+def test_quick_learns_from_channels_alone(tmp_path):
+    train = [angles(label, person) for label in ("squat", "bow") for person in range(4)]
+    zoo.create("quick", mixtures=50).fit(train).save(tmp_path / "model")
+    model = zoo.load(tmp_path / "model")
+    test = [angles("bow", 9, order=-1), angles("squat", 9, order=-1)]
+    assert model.predict(test).tolist() == ["bow", "squat"]
+    with pytest.raises(ValueError, match="knee_angle_l in deg"):
+        model.predict(angles("bow", 9, "rad"))
+    with pytest.raises(ValueError, match="channels alone"):
+        model.predict(timed())
