@@ -1,10 +1,11 @@
-"""Flights against force plates, knee flexion against OpenSim and Vicon, and estimated video offsets.
+"""Flights against force plates, angles against OpenSim's and those stored in files, and estimated video offsets.
 
-Needs KINEHUB_SOURCES, with opencap-markers, plugin-gait, opencap-two-view and opencap-video.
+Needs KINEHUB_SOURCES, with gait-lab, opencap-markers, plugin-gait, opencap-two-view and opencap-video.
 """
 
 import io
 import os
+import sys
 import warnings
 from dataclasses import replace
 from pathlib import Path
@@ -19,6 +20,9 @@ from kinehub.loaders.paired import View, pair
 from kinehub.loaders.recordings import parse
 from kinehub.loaders.sources import Files
 from kinehub.transforms import SelectJoints
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from stored_angles import STORED, angle_errors
 
 SOURCES = Path(os.environ["KINEHUB_SOURCES"])
 PLATES = {"4/DJ1": 0.40, "4/DJ2": 0.37, "4/DJ3": 0.37, "5/DJ1": 0.505, "5/DJ2": 0.5085}  # seconds below 20 N
@@ -52,6 +56,16 @@ with Files([SOURCES / "plugin-gait"], r"[\w-]+\.c3d") as files:
         print(name, knee_errors(clip, joint_angles(clip)["time"].to_numpy(), knees))
 
 warnings.simplefilter("ignore")
+with Files([SOURCES / "gait-lab"], r"\w[\w-]*\.c3d") as files:
+    walks = {name: parse(content, name, up="z") for name, content in files.items()}
+for with_measurements in (True, False):
+    print("Skin markers", "with" if with_measurements else "without", "the stored measurements of the body")
+    by_trial = {name: angle_errors(clip, with_measurements) for name, clip in walks.items()}
+    for angle in STORED:
+        errors = {name: each[angle] for name, each in by_trial.items() if angle in each}
+        worst = ", ".join(f"{name} {errors[name]:.1f}°" for name in sorted(errors, key=errors.get, reverse=True)[:2])
+        print(f"  {angle}: mean {np.mean([*errors.values()]):.1f}° over {len(errors)} trials; worst {worst}")
+
 for dataset in ("opencap-two-view", "opencap-video", "opencap-video.sit-to-stand"):
     clips = Clips(list(load_dataset(dataset).values()))
     for recording in dict.fromkeys(clips.column("recording")):
