@@ -64,12 +64,13 @@ def joint_angles(
     require_known("forward axis", _ACROSS, forward)
     lab_right = _ACROSS[forward] if planes == "lab" else None
     standing = None if static is None else one_clip(static)
+    standing_body = None if standing is None else Body(standing)
     clips = [clip] if isinstance(clip, Clip) else Clips(clip)
     tables, refusals, notes = {}, [], defaultdict(list)
     for row, each in enumerate(clips):
         try:
             body = Body(each, person, standing)
-            angles, lacking = angles_of(body, lab_right, standing and Body(standing))
+            angles, lacking = angles_of(body, lab_right, standing_body)
             _require_some(angles, each)
         except ValueError as error:
             refusals.append(error)

@@ -39,9 +39,6 @@ class Landmarks:
     def __getitem__(self, point: str) -> np.ndarray:
         return self._in_space(self.finder[point][:, 0])
 
-    def hips(self) -> dict[str, np.ndarray]:
-        return {side: self[f"{side}_hip"] for side in ("left", "right")}
-
     def column(self, index: int) -> np.ndarray:
         """One of the recording's own points."""
         return self._in_space(self.finder.batch.positions[:, 0, index])

@@ -37,9 +37,9 @@ def _spellings(without: Joints, further: bool) -> dict[str, list[str]]:
         for (unsided, names), side in product(by_side.items(), SIDES):
             kept = [name for name in names.split() if name == unsided or name not in without]
             aliases[f"{side}_{unsided}"] = spelt(" ".join(kept), side)
-        for point, names in aliases.items():
+        for point, words in aliases.items():
             forms = _FORMS + _FURTHER_FORMS * further
-            spellings.setdefault(point, []).extend(form.format(name) for form in forms for name in names)
+            spellings.setdefault(point, []).extend(form.format(word) for form in forms for word in words)
     return spellings
 
 
