@@ -38,6 +38,16 @@ def ankles_at_30(clip: Clip) -> Clip:
     return Resample(fps=30).transform(ToSkeleton(paired("hip", "ankle")).transform(clip))[0]
 
 
+def side_view(clip: Clip) -> Clip:
+    """A made-up picture without perspective, at 30 frames/s and 200 px to the metre."""
+    clip = Resample(fps=30).transform(ToSkeleton(paired("hip", "ankle", "foot")).transform(clip))[0]
+    along = int(np.nanstd(clip.values[:, 0, 2, :2], axis=0).argmax())
+    pixels = clip.values[..., [along, 2]] * [200, -200] + np.random.default_rng(0).normal(
+        0, 2, (*clip.values.shape[:3], 2)
+    )
+    return replace(clip, values=pixels.astype(np.float32), unit="px", up="-y")
+
+
 def errors(trials: dict[str, Clip], event: str, source: str = "markers") -> pl.DataFrame:
     """For each stored event, the ms to the nearest that is found."""
     rows = []
@@ -102,7 +112,9 @@ for title, trials, rules in [
         print("    of those, not designed on:", summary(table.filter(~pl.col("lab").is_in(DESIGNED_ON))))
         print("    as shipped:", summary(errors(trials, event)))
 
+pictures = {name: side_view(clip) for name, clip in markers.items() if "HC038" not in name}  # which turns
 for event in ("strike", "off"):
+    print(f"Side view with 2 px of noise, {event}:", summary(errors(pictures, event)))
     print(f"Plates, {event}:", summary(errors(whole, event, "plates").filter(pl.col("error").abs() < MISSED)))
 
 print("Against the stored ANALYSIS values, in %: speed, cadence, stride length")
