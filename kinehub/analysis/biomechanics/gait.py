@@ -226,8 +226,8 @@ def _lengths(stride: Stride, feet: Feet) -> dict[str, float]:
     return {
         "stride_length": length,
         "step_length": (end - other) @ ahead,
-        "step_width": np.nan if feet.is_flat else width,
-        "turn": np.nan if feet.is_flat else np.degrees(np.angle(after * np.conj(before))),
+        "step_width": np.nan if feet.landmarks.is_flat else width,
+        "turn": np.nan if feet.landmarks.is_flat else np.degrees(np.angle(after * np.conj(before))),
     }
 
 

@@ -1,5 +1,7 @@
 """Angles and ground forces over the gait cycle."""
 
+import warnings
+
 import numpy as np
 import polars as pl
 
@@ -46,7 +48,8 @@ def cycles_of(feet: Feet, strides: list[Stride], mass: float | None = None) -> p
         require_positive("mass in kg", mass)
     try:
         angles = joint_angles(feet.clip)
-    except ValueError:  # feet alone still have forces
+    except ValueError as error:  # feet alone still have forces
+        warnings.warn(f"No angles are given. {error}", stacklevel=3)
         angles = pl.DataFrame({"time": np.zeros(len(feet.pelvis))})
     central = [name for name in angles.columns if not name.startswith(SIDES) and angles[name].dtype.is_float()]
     forces, counts = _forces(feet, strides, mass or feet.clip.extra.get("file_mass_kg")), dict.fromkeys(SIDES, 0)

@@ -8,9 +8,8 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 from scipy.ndimage import gaussian_filter1d, median_filter, minimum_filter1d
 
-from kinehub.core.body.joints import combine, recipe
 from kinehub.core.body.kinematics import norm
-from kinehub.core.body.landmarks import first_shown, is_shown
+from kinehub.core.body.landmarks import Landmarks, first_shown, is_shown
 from kinehub.core.body.names import candidates
 from kinehub.core.body.vocabulary import SIDES
 from kinehub.core.clip import Clip
@@ -32,10 +31,7 @@ class Feet:
     """The ankles, heels and toes, each frames × 3 with z up, and NaN where hidden. Pictures have no depth (y = 0)."""
 
     def __init__(self, clip: Clip, person: int = 0) -> None:
-        if clip.up is None:
-            raise ValueError(f"Clip {clip.id!r} does not state its vertical. Give up= (--up) when reading it.")
-        if not 0 <= person < clip.positions.shape[1]:
-            raise ValueError(f"Expected a person from 0 to {clip.positions.shape[1] - 1}, but got {person}.")
+        self.landmarks = Landmarks(clip, person)
         self.clip, self.fps, self.person = clip, clip.fps, person
         self.pelvis = _first(map(self._point, ("pelvis", "sacrum", "left_hip", "right_hip")))
         found = {side: {name: self._point(f"{side}_{name}") for name in _POINTS} for side in SIDES}
@@ -73,12 +69,6 @@ class Feet:
     def across(self) -> np.ndarray:
         """Frames × 3: the pelvis from left to right."""
         return _first(self._point(f"right_{name}") - self._point(f"left_{name}") for name in ("asis", "hip"))
-
-    @cached_property
-    def is_flat(self) -> bool:
-        """Whether the feet have no depth, as in a picture."""
-        paths = np.concatenate([path for side in SIDES for path in self.points[side].values()])
-        return bool((np.nanmax(paths, axis=0) == np.nanmin(paths, axis=0)).any())
 
     @cached_property
     def leg(self) -> float:
@@ -147,15 +137,10 @@ class Feet:
         return velocity
 
     def _point(self, name: str) -> np.ndarray:
-        made, values = recipe(self.clip.joints, name, further=True), self.clip.positions[:, self.person, None]
-        columns = list(candidates(self.clip.joints).get(name, ()))
-        if len(columns) > 1:  # a computed joint centre often ends before the marker beside it
-            made = {columns[np.isfinite(values[:, 0, columns, 0]).sum(axis=0).argmax()]: 1.0}
-        if made is None:
-            return np.full((len(values), 3), np.nan)
-        path = combine(values, made)[:, 0].astype(float)
-        if path.shape[1] == 2:
-            path = np.column_stack([path[:, 0], 0 * path[:, 0], path[:, 1] * (-1 if self.clip.up == "-y" else 1)])
+        path = self.landmarks[name]
+        if np.isnan(path).any():  # a computed joint centre often ends before the marker beside it
+            others = candidates(self.landmarks.finder.batch.joints).get(name, ())
+            path = min([path, *map(self.landmarks.column, others)], key=lambda each: np.isnan(each).sum())
         return _bridged(path, _LONGEST_GAP * self.fps)
 
 
