@@ -108,7 +108,11 @@ def _measure(
 
 def _curves(page: Page, cycles: pl.DataFrame, table: pl.DataFrame) -> None:
     angles, forces = ([n for n in names if n in cycles.columns and cycles[n].count()] for names in (_ANGLES, FORCES))
-    page.section("Angles", "Each side's mean and standard deviation, from its own foot strike. Dotted: foot off.")
+    page.section(
+        "Angles",
+        "Each side's mean and standard deviation, from its own foot strike. Dotted lines mark foot off. The pelvis's "
+        "obliquity and rotation are positive with that side up and ahead.",
+    )
     if angles:
         page.figures(gait_curves(cycles, angles, table))
     if missing := [name.replace("_", " ") for name in _ANGLES if name not in angles]:

@@ -17,7 +17,9 @@ from kinehub.transforms.detectors.footfalls import Stride, find_strides, spans_o
 from kinehub.transforms.detectors.plates import Plates
 
 FORCES = ("vertical_force", "forward_force", "inward_force")
+_MIRRORED = {"left": "pelvis_rotation", "right": "pelvis_obliquity"}  # so that the sides' curves compare
 _GRAVITY = 9.81
+_SHARED = 0.05  # of a foot's load, that other plates may carry
 
 
 def gait_cycles(clip: Data, source: str | None = None, mass: float | None = None) -> pl.DataFrame:
@@ -37,7 +39,8 @@ def gait_cycles(clip: Data, source: str | None = None, mass: float | None = None
     DataFrame
         `side`, `stride` (as in `strides`) and `percent`; the angles of that side, without its name, and of the pelvis
         and trunk; and, where one plate bore the whole stance, `vertical_force`, `forward_force` and `inward_force` in
-        body weights. A clip without strides has no rows.
+        body weights. The pelvis's obliquity and rotation are positive with the stride's own side up and ahead. A clip
+        without strides has no rows.
     """
     feet = Feet(one_clip(clip))
     return cycles_of(feet, find_strides(feet, source), mass)
@@ -57,7 +60,8 @@ def cycles_of(feet: Feet, strides: list[Stride], mass: float | None = None) -> p
     for stride, (start, end) in zip(strides, spans_of(strides).tolist(), strict=True):
         counts[stride.side] += 1
         own = {name.partition("_")[2]: name for name in angles.columns if name.startswith(stride.side)}
-        rows = angles[start:end].select(*central, **own)
+        signed = (-pl.col(name) if name == _MIRRORED[stride.side] else pl.col(name) for name in central)
+        rows = angles[start:end].select(*signed, **own)
         curves = time_normalise(rows) if rows.width > 1 else pl.DataFrame({"percent": np.linspace(0, 100, POINTS)})
         curves = curves.with_columns(side=pl.lit(stride.side), stride=pl.lit(counts[stride.side], pl.Int64))
         if stride in forces:
@@ -77,6 +81,11 @@ def _forces(feet: Feet, strides: list[Stride], mass: float | None) -> dict[Strid
         if not (strike and off and strike[1:] == off[1:]):
             continue
         plate = plates.reactions[strike.plate]
+        is_walking = stride.other_off < stride.other_strike
+        alone = np.linspace(*((stride.other_off, stride.other_strike) if is_walking else (stride.start, stride.off)))
+        loads = [np.interp(alone, each.times * feet.fps, each.vertical).mean() for each in plates.reactions]
+        if sum(loads) > (1 + _SHARED) * loads[strike.plate]:  # the foot is on a second plate too
+            continue
         frames = plate.times * feet.fps
         force = np.where(((frames >= strike.frame) & (frames < off.frame))[:, None], plate.force, 0)
         carried.append(2 * force[:, 2].sum() / plate.rate * feet.fps / (stride.end - stride.start))  # by both feet

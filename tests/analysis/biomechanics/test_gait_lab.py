@@ -86,3 +86,9 @@ def test_a_real_squat_has_no_event(sources):
     with Files([sources / "opencap-video"], r"squats1\.trc") as files:
         (content,) = files.values()
     assert gait_events(parse(content, "squats1.trc")).is_empty()
+
+
+def test_on_a_treadmill_the_sides_compare_and_steps_across_the_belts_give_no_force(trials):
+    cycles = gait_cycles(trials["gaitalytics/treadmill_events.c3d"]).filter(percent=15)
+    assert cycles["vertical_force"].min() > 0.9
+    assert cycles.group_by("side").agg(pl.mean("pelvis_obliquity"))["pelvis_obliquity"].min() > 1
