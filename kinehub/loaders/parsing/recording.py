@@ -114,10 +114,11 @@ def blank_sentinels(recording: Recording, unit: str | None = None) -> None:
     """Make gaps of the points that hold -9999 or the like in every coordinate, or 0, or -1 in pixels."""
     x, y, last = (recording.points[..., axis] for axis in (0, 1, -1))
     blank = x == y
+    if blank.any():
+        blank[blank] = x[blank] == last[blank]
     if not blank.any():
         return
     is_image = (unit or recording.unit) == "px"
-    blank &= x == last
     at_origin = blank & (x == 0) & recording.zero_is_gap
     if not is_image and at_origin.any():  # a point that never leaves the origin is the origin
         at_origin &= ~(at_origin | np.isnan(x)).all(axis=(0, 1))
