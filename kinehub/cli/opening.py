@@ -28,13 +28,31 @@ def open_model(name: str) -> "Model":
     return zoo.load(name)
 
 
-def is_input(name: str) -> bool:
-    """Whether an argument is a file, or a folder that holds no model."""
+def model_and_inputs(words: list[str], usual: str) -> tuple[str, list[str]]:
+    """The model that the first word names, or else the `usual` one; and the other words."""
+    from kinehub.loaders.load import list_datasets
+    from kinehub.loaders.pose.estimate import is_video
+    from kinehub.loaders.recordings import is_recording
+
+    first, *others = words
+    if not others:
+        if _is_model(first) and first not in list_datasets():
+            raise ValueError(f"Expected something to label after the model {first}. Name a recording or a dataset.")
+        return usual, words
+    path = Path(first).expanduser()
+    if _is_model(first) or not (path.exists() or is_recording(path) or is_video(path)):
+        return first, others
+    for word in others:
+        if _is_model(word) and not Path(word).expanduser().exists():
+            raise ValueError(f"Expected the model {word} before what it should label. Name it first.")
+    return usual, words
+
+
+def _is_model(name: str) -> bool:
     from kinehub.zoo.storage.files import CONFIG
     from kinehub.zoo.storage.folders import list_models
 
-    path = Path(name).expanduser()
-    return path.exists() and name not in list_models() and not (path / CONFIG).exists()
+    return name.partition("@")[0] in list_models() or (Path(name).expanduser() / CONFIG).exists()
 
 
 def recording_files(inputs: list[str]) -> dict[str, Path]:

@@ -19,7 +19,6 @@ _BAR = 40  # characters that stand for a whole recording
 
 def with_bars(rows: pl.DataFrame) -> list[dict[str, Any]]:
     """The rows for a terminal: each with a bar that shows its place in the recording."""
-
     shown = rows.with_columns(scale=_BAR / pl.col("end").max().over("id")).to_dicts()
     is_cut = len(rows) > rows["id"].n_unique()
     for row in shown:
@@ -32,7 +31,6 @@ def with_bars(rows: pl.DataFrame) -> list[dict[str, Any]]:
 
 
 def write_labels(rows: pl.DataFrame, out: Path, model: str) -> None:
-
     if out.suffix.lower() == ".csv":
         with staged(out.expanduser().absolute()) as draft:
             write_csv(rows, draft)
@@ -43,7 +41,6 @@ def write_labels(rows: pl.DataFrame, out: Path, model: str) -> None:
 
 
 def write_markers(clips: list[Clip], out: Path | None, overwrite: bool, as_json: bool) -> None:
-
     paths = [(out or Path()) / (re.sub(r"[^\w-]+", "_", clip.id) + ".trc") for clip in clips]
     if out and out.suffix.lower() in WRITERS:
         paths = [out]

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from kinehub.cli.app import app
-from kinehub.cli.opening import choose_split, is_input, open_splits, recording_files
+from kinehub.cli.opening import choose_split, model_and_inputs, open_splits, recording_files
 from kinehub.cli.options import AsJson, Cluster, Overwrite, Source, Split, refuse_given, require_new
 from kinehub.cli.printing import print_json, print_table
 from kinehub.cli.reading import (
@@ -64,7 +64,7 @@ def predict(
     from kinehub.zoo.base.classifier import require_classifier
     from kinehub.zoo.video.base import VideoModel
 
-    model, inputs = (words[0], words[1:]) if len(words) > 1 and not is_input(words[0]) else (GENERAL, words)
+    model, inputs = model_and_inputs(words, GENERAL)
     loaded, files = zoo.load(model), recording_files(inputs)
     reading: dict[str, Any] = {"fps": fps, "unit": unit, "up": up, "rename": parse_rename(rename)}
     reading |= {"joints": parse_joints(joints), "min_confidence": min_confidence}
@@ -90,4 +90,6 @@ def predict(
         rows = judge(clips) if segment or profile else label(loaded, clips, rests)
     if out:
         write_labels(rows, out, Path(model).name)
-    return print_json(rows.to_dicts()) if as_json else print_table(with_bars(rows) if files else rows.to_dicts())
+    if as_json:
+        return print_json(rows.to_dicts())
+    return print_table(with_bars(rows) if files else rows.to_dicts())

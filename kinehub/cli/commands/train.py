@@ -54,7 +54,10 @@ def train(
     training = {dataset: choose_split(splits, split, "train") for dataset, splits in opened.items()}
     if len(datasets) > 1 or labels or most:
         mapping = read_mapping(labels) if labels else None
-        clips = pool({pinned[dataset].rpartition("@")[0]: training[dataset] for dataset in datasets}, mapping, most)
+        by_name = {pinned[dataset].rpartition("@")[0]: training[dataset] for dataset in datasets}
+        if len(by_name) < len(datasets):
+            raise ValueError(f"Expected datasets of different names, but got {', '.join(datasets)}. Name each once.")
+        clips = pool(by_name, mapping, most)
         model.fit(clips)
         record_pool(model, pinned, training, mapping)
     else:
@@ -62,7 +65,8 @@ def train(
         is_one_split = any(clips is other for other in splits.values())
         fit_and_test(model, clips, {key: other for key, other in splits.items() if is_one_split and other is not clips})
     folder_name = out.resolve().name if out else None
-    record_provenance(model, pinned, chosen, split=split, labels=labels, most=most, name=name, out=folder_name)
+    table_name = Path(labels).name if labels else None
+    record_provenance(model, pinned, chosen, split=split, labels=table_name, most=most, name=name, out=folder_name)
 
     folder = model.save(out) if out else None
     saved = save(model, name) if name else None
@@ -71,5 +75,7 @@ def train(
         return print_json(where | {"evaluations": [asdict(figure) for figure in model.evaluations_]})
     for figure in model.evaluations_:
         typer.echo(f"{figure.metric} {figure.value:.3f} on {counted(figure.clips, 'clip')} ({figure.protocol})")
-    places = [f"as {name}@{saved}"] * bool(name) + [f"in {folder}"] * bool(out)
+    places = [f"as {name}@{saved}"] if name else []
+    if out:
+        places.append(f"in {folder}")
     return typer.echo(f"Trained {architecture} on {counted(len(clips), 'clip')}, and saved it {' and '.join(places)}")

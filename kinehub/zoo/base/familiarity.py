@@ -1,8 +1,7 @@
 """Tells when a clip is unlike all that a model was trained on, where the encoder cannot: for profiles, for points
 that are no limbs, and in models stored by kinehub 0.1.
 
-A clip is described by the mean, spread and speed of its points or
-limbs. It and its mirror image are compared with
+A clip is described by the mean, spread and speed of its points or limbs. It and its mirror image are compared with
 each class by Mahalanobis distance. The threshold comes from people held out while the classes were described.
 """
 

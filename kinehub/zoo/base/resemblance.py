@@ -14,7 +14,7 @@ from kinehub.core.folds import groups_of
 from kinehub.core.parallel.runner import map_rows
 from kinehub.zoo.base.familiarity import FAMILIAR_SHARE
 from kinehub.zoo.base.labels import some_of_each
-from kinehub.zoo.encoders.cutting import Cut, cut
+from kinehub.zoo.encoders.cutting import Cut, cut, has_limbs
 from kinehub.zoo.encoders.segments import mirror_images, upright
 from kinehub.zoo.encoders.trained import EncoderNetwork, everyday_network
 from kinehub.zoo.registry import storable
@@ -50,9 +50,13 @@ class Resemblance:
         return cls(examples.astype(np.float16), codes, float(np.clip(threshold, _LEAST, _MOST)))
 
     def novelty(self, batch: Batch, predicted: np.ndarray, network: EncoderNetwork | None = None) -> np.ndarray:
-        """`network` is the one that it learned with, if that was not the shipped encoder's."""
-        views = embed_both_sides(network or everyday_network(), cut(batch, persons=1))
-        likeness = (views @ self.examples.astype(np.float32).T).max(axis=0)
+        """`network` is the one that it learned with, if not the shipped one. Too few limbs resemble nothing."""
+        likeness = np.full((len(batch), len(self.examples)), -1, np.float32)
+        rows = np.flatnonzero(has_limbs(batch))
+        if len(rows):
+            bodies = batch if len(rows) == len(batch) else batch.take(rows)
+            views = embed_both_sides(network or everyday_network(), cut(bodies, persons=1))
+            likeness[rows] = (views @ self.examples.astype(np.float32).T).max(axis=0)
         nearest = np.where(predicted[:, None] == self.codes, likeness, -1).max(axis=1)
         return np.maximum(1 - nearest, 0) / self.threshold
 

@@ -128,11 +128,7 @@ class Transfer(Classifier):
         """The pieces to learn from, and the person of each."""
         persons = self.layout_.frame_shape[0]
         whole = Cut.join(list(map_batches(lambda batch: cut(batch, min(persons, 2)), clips, "Cutting clips")))
-        names = self.free_arms.split(",") if isinstance(self.free_arms, str) else self.free_arms
-        labels = list(self.classes_.astype(str))
-        for name in names:
-            require_known("label", labels, name.strip())
-        has_free_arms = np.isin(codes, [labels.index(name.strip()) for name in names])
+        has_free_arms = np.isin(codes, self._codes_with_free_arms())
         weights = np.bincount(codes)[codes] ** (_BALANCE - 1)
         mirroring = np.where(_has_a_mirror_class(self.network_, whole, codes), 0, _MIRRORED)[codes]
         own = whole.clips
@@ -140,6 +136,13 @@ class Transfer(Classifier):
             upright(whole.pieces), codes[own], weights[own] * whole.shares, mirroring[own], has_free_arms[own]
         )
         return examples, groups_of(clips)[0][own]
+
+    def _codes_with_free_arms(self) -> list[int]:
+        given = self.free_arms.split(",") if isinstance(self.free_arms, str) else np.ravel(self.free_arms)
+        names = [str(name).strip() for name in given if str(name).strip()]
+        labels = list(self.classes_.astype(str))
+        require_known("label", labels, *names)
+        return [labels.index(name) for name in names]
 
     def _conform(self, batch: Batch) -> Batch:
         self._require_fit()

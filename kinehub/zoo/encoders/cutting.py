@@ -59,6 +59,11 @@ def has_limbs(batch: Batch) -> np.ndarray:
     return bones_shown(_shown(standard_points(batch, 1)))[:, 0] >= FEWEST_BONES
 
 
+def shows_limbs(is_seen: np.ndarray) -> bool:
+    """As `has_limbs`, from one person's flags of frames × `POINTS`."""
+    return bool(bones_shown(is_seen.sum(axis=0) > _LEAST_SEEN * is_seen.any(axis=1).sum()) >= FEWEST_BONES)
+
+
 def require_limbs(points: Batch) -> np.ndarray:
     """Refuse clips whose first person shows too few of the standard points. Returns which of them each shows."""
     shown = _shown(points)

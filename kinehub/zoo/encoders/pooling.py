@@ -38,6 +38,8 @@ def pool(
     Clips
         In 3D with no unit. What was 2D lies in the plane of x and z.
     """
+    if not isinstance(datasets, Mapping) or not datasets:
+        raise ValueError("Expected one or more datasets by name. Give them as {'my-lab': clips, ...}.")
     tables = []
     for name, data in datasets.items():
         clips = Clips(data)
@@ -49,7 +51,8 @@ def pool(
         common = _prefixed(name, clips.labels)
         if labels is not None:
             common = _mapped(name, clips.labels, labels.get(name, {}))
-            clips, common = clips[[label is not None for label in common]], list(filter(None, common))
+            clips = clips[[bool(label) for label in common]]
+            common = [label for label in common if label]
         columns = {
             "id": _prefixed(name, clips.ids),
             "subject": _prefixed(name, clips.subjects),
@@ -87,7 +90,7 @@ def _mapped(name: str, own: np.ndarray, mapping: Mapping[str, str]) -> list[str 
     mapping = {label.casefold(): common for label, common in mapping.items()}
     plain = [str(label).casefold() for label in own]
     absent = sorted(mapping.keys() - set(plain))
-    if not mapping:
+    if not any(mapping.values()):
         raise ValueError(f"Expected common labels for {name}, but none are given. Add some, or leave the dataset out.")
     if absent:
         raise ValueError(f"Expected labels of {name}, but it has no {listed(absent)}. Correct or remove them.")
