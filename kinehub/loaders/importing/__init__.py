@@ -124,7 +124,7 @@ def import_recordings(
     clips = [clip for outcome in outcomes.values() for clip in outcome.clips]
     traces = [trace for outcome in outcomes.values() for trace in outcome.traces]
     outcomes.clear()
-    return _save(clips, traces, latest, add, summary)
+    return save_after(clips, traces, latest, add, summary)
 
 
 def import_pairs(
@@ -142,7 +142,7 @@ def import_pairs(
         pairs = read_pairs(manifest, **reading)
     clips = [dataclasses.replace(clip, license=identifier(clip.license or license)) for clip, _ in pairs]
     traces = [Trace.of(whole) for whole in {whole for _, whole in pairs}]
-    return _save(clips, traces, latest, add, Summary(name, recordings=len(recordings_of(clips)), notes=notes))
+    return save_after(clips, traces, latest, add, Summary(name, recordings=len(recordings_of(clips)), notes=notes))
 
 
 def _latest(name: str, add: bool, replace: bool) -> Latest:
@@ -199,7 +199,7 @@ def _notes(outcomes: Mapping[str, Outcome], rename: Mapping[str, str]) -> list[s
     return notes
 
 
-def _save(clips: list[Clip], traces: list[Trace], latest: Latest, add: bool, summary: Summary) -> Summary:
+def save_after(clips: list[Clip], traces: list[Trace], latest: Latest, add: bool, summary: Summary) -> Summary:
     """Save the clips as the version after `latest`. The list is emptied, to free memory."""
     lacking = latest.lacking_from(traces)
     if add:
