@@ -120,7 +120,7 @@ def _opened(path: PathLike) -> Iterator[tuple[Any, Any]]:
     """The container and its first video stream. A playlist posing as a video cannot reach the network."""
     try:
         address, options = f"file:{Path(path).expanduser()}", {"protocol_whitelist": "file"}
-        with av.open(address, container_options=options, metadata_errors="replace") as container:
+        with av.open(address, container_options=options) as container:
             if not container.streams.video:
                 raise _unreadable(path, "it has no pictures")
             yield container, container.streams.video[0]
