@@ -45,6 +45,8 @@ from .library.inventory import model_table as model_table
 from .library.inventory import some_rows as some_rows
 from .library.lineages import lineage as lineage
 from .library.removal import remove_version as remove_version
+from .measuring.dictionary import measure_dictionary as measure_dictionary
+from .measuring.table import measures as measures
 from .profiles.generator_scores import Judge as Judge
 from .profiles.generator_scores import assess_generators as assess_generators
 from .profiles.manner import cross_validate_per_person as cross_validate_per_person

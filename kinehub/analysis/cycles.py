@@ -7,11 +7,14 @@ import polars as pl
 
 from kinehub.analysis.agreements import aligned, pair_statistics
 from kinehub.analysis.biomechanics.angles import joint_angles
-from kinehub.core.body.joints import locate, recipe
+from kinehub.analysis.clip_columns import beside, clip_columns
+from kinehub.analysis.measuring.tracks import track
+from kinehub.core.body.joints import recipe
 from kinehub.core.body.vocabulary import SIDES, paired
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import require_whole
+from kinehub.core.progress import progress
 from kinehub.transforms.detectors.footfalls import walking_cycles
 from kinehub.transforms.segment import Segment
 
@@ -27,7 +30,7 @@ def repetition_spans(clip: Clip, method: str = "repetitions") -> np.ndarray:
         walk = walking_cycles(clip)
         if len(walk):
             return walk
-    legs = [point for point in paired("hip", "knee", "ankle") if recipe(clip.joints, point)]
+    legs = [point for point in paired("hip", "knee", "ankle") if recipe(clip.joints, point, further=True)]
     spans = Segment(method, legs or None).spans(clip)[0]
     return spans[spans[:, 1] - spans[:, 0] > 1]
 
@@ -80,9 +83,11 @@ def angle_cycles(repetitions: Data, **options: Any) -> pl.DataFrame:
     Returns
     -------
     DataFrame
-        `repetition` (from 1), `percent` and the angles in degrees.
+        Each clip's `id`, `subject`, `label` and own columns; `repetition` (from 1), `percent` and the angles in
+        degrees.
     """
-    return _numbered([joint_angles(clip, **options) for clip in Clips(repetitions)])
+    clips = Clips(repetitions)
+    return _numbered(clips, [joint_angles(clip, **options) for clip in progress(clips, "Cycles")])
 
 
 def marker_cycles(repetitions: Data, marker: str) -> pl.DataFrame:
@@ -98,11 +103,15 @@ def marker_cycles(repetitions: Data, marker: str) -> pl.DataFrame:
     Returns
     -------
     DataFrame
-        `repetition` (from 1), `percent` and the coordinates, in mm where the unit is known.
+        Each clip's `id`, `subject`, `label` and own columns; `repetition` (from 1), `percent` and the coordinates, in
+        mm where the unit is known.
     """
     clips = Clips(repetitions)
-    tracks = (locate(c.positions, c.joints, marker)[:, 0] * (1000 if c.unit == "m" else 1) for c in clips)
-    return _numbered([pl.DataFrame(track, list("xyz"[: track.shape[1]]), orient="row") for track in tracks])
+    scale, tables = 1000 if clips.unit == "m" else 1, []
+    for batch in clips.batches():
+        for path in np.split(track(batch, marker)[0] * scale, batch.offsets[1:-1]):
+            tables.append(pl.DataFrame(path, list("xyz"[: path.shape[1]]), orient="row"))
+    return _numbered(clips, tables)
 
 
 def cyclogram_agreement(measured: Data, reference: Data) -> pl.DataFrame:
@@ -137,8 +146,9 @@ def cyclogram_agreement(measured: Data, reference: Data) -> pl.DataFrame:
     return pl.DataFrame(rows, {"side": pl.String} | dict.fromkeys(figures, pl.Float64), orient="row")
 
 
-def _numbered(tables: list[pl.DataFrame]) -> pl.DataFrame:
+def _numbered(clips: Clips, tables: list[pl.DataFrame]) -> pl.DataFrame:
     cycles = (
         time_normalise(table).select(pl.lit(n).alias("repetition"), pl.all()) for n, table in enumerate(tables, 1)
     )
-    return pl.concat(cycles, how="diagonal")
+    rows = np.arange(len(clips)).repeat(POINTS)
+    return beside(clip_columns(clips)[rows], pl.concat(cycles, how="diagonal"))

@@ -157,7 +157,7 @@ def _angles(page: Page, cycles: pl.DataFrame, wanted: pl.DataFrame | None, plane
         "Flexion, dorsiflexion, abduction and inward rotation are positive. A curve has a gap where its angle would "
         f"mean nothing, as for a segment that points along the line of sight. {_PLANE_TEXTS[planes]}",
     )
-    shown = [name for name in cycles.columns if cycles[name].count()]
+    shown = [name for name in cycles.columns[cycles.columns.index("percent") :] if cycles[name].count()]
     for pattern in _FIGURES:
         if columns := [name for name in shown if re.search(pattern, name)]:
             page.figures(cycle_curves(cycles, columns, wanted))

@@ -57,7 +57,7 @@ def _angles(chosen: Selection) -> None:
     with _beside(clip):
         repetitions, code = _repetitions(clip)
         cycles = analysis.angle_cycles(repetitions)
-        names = cycles.drop("repetition", "percent").columns
+        names = cycles.columns[cycles.columns.index("percent") + 1 :]
         usual = main_angles(names)
         columns = st.multiselect("Angles", names, usual, wrap=True, **shared("angles")) or usual
         table(angle_ranges(analysis.joint_angles(clip).select(columns)))

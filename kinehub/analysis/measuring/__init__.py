@@ -1,0 +1,1 @@
+"""Measures of movements, their comparison between groups or conditions, and deviations from a reference."""

@@ -1,0 +1,59 @@
+"""The path of a named point, on the side that moves more."""
+
+import numpy as np
+
+from kinehub.core.batch import Batch
+from kinehub.core.body.joints import combine, possible_recipes, standard_names
+from kinehub.core.body.points import PointFinder, has_point
+from kinehub.core.body.vocabulary import sided
+from kinehub.core.errors import unknown
+
+_USUAL_POINTS = ("wrist", "hand", "pelvis", "ankle")
+
+
+def one_person(batch: Batch, person: int) -> Batch:
+    persons = batch.positions.shape[1]
+    if not 0 <= person < persons:
+        raise ValueError(f"Expected a person from 0 to {persons - 1}, but got {person}.")
+    return batch.replace(values=batch.positions[:, person : person + 1], confidence=None)
+
+
+def usual_point(batch: Batch) -> str:
+    """The point to follow where none is named: a wrist, or else the next of the usual ones, or the most mobile."""
+    finder = PointFinder(batch)
+    for point in _USUAL_POINTS if len(batch.joints) > 1 else ():
+        if any(has_point(batch, name) and np.isfinite(finder[name]).any() for name in (point, *sided(point))):
+            return point
+    return batch.joints[_spreads(batch, batch.positions[:, 0]).sum(axis=0).argmax()]
+
+
+def track(batch: Batch, point: str, sides: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """Frames × coordinates of a point, and its name in each clip.
+
+    A name without a side means the clip's own among `sides`, and else the side that moves more.
+    """
+    found = {name: path for name in (point, *sided(point)) if (path := _path(batch, name)) is not None}
+    if not found:
+        raise unknown("point", point, batch.joints)
+    names = [point] if point in batch.joints else [name for name in found if name != point] or [point]
+    paths = np.stack([found[name] for name in names], axis=1)
+    chosen = _spreads(batch, paths).argmax(axis=1)
+    for index, name in enumerate(names if sides is not None else ()):
+        chosen[sides == name.partition("_")[0]] = index
+    return paths[np.arange(len(paths)), batch.per_frame(chosen)], np.array(names)[chosen]
+
+
+def _path(batch: Batch, name: str) -> np.ndarray | None:
+    if name in batch.joints:
+        return batch.positions[:, 0, batch.joints.index(name)]
+    (point,) = standard_names([name])
+    if has_point(batch, point):
+        return PointFinder(batch)[point][:, 0]
+    (made,) = possible_recipes(batch.joints, (name,))
+    return None if made is None else combine(batch.positions, made)[:, 0]
+
+
+def _spreads(batch: Batch, paths: np.ndarray) -> np.ndarray:
+    """Clips × points: the squared diagonal of the box about each path, and -1 for a point that is never seen."""
+    sizes = np.fmax.reduceat(paths, batch.offsets[:-1]) - np.fmin.reduceat(paths, batch.offsets[:-1])
+    return np.nan_to_num((sizes**2).sum(axis=2), nan=-1)
