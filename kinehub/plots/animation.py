@@ -152,5 +152,5 @@ def _facing(clip: Clip, points: np.ndarray) -> float:
 def sided_bones(clip: Clip) -> list[tuple[int, int, str]]:
     """Both joints of each bone, and the side whose colour it takes."""
     side_of = sides(clip.joints)
-    pairs = bones(clip.joints, clip.bones)
+    pairs = bones(clip.joints, clip.bones, further=True)
     return [(a, b, side_of[b] if side_of[a] in (side_of[b], "centre") else "centre") for a, b in pairs]

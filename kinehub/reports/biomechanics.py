@@ -23,6 +23,7 @@ from kinehub.core.files import PathLike
 from kinehub.loaders.sync import best_match, marker_signals
 from kinehub.plots.animation import skeleton
 from kinehub.plots.biomechanics import bland_altman, cycle_curves, cyclogram, flight_phases
+from kinehub.reports.body import body_section
 from kinehub.reports.page import Page
 from kinehub.transforms.pieces import cut_clip
 
@@ -90,7 +91,7 @@ def biomechanics_report(
         _caution(page, advice)
     shown = [cut_clip(each, covered, _CUT)[0] for each in (measured, reference) if each]
     page.figures(skeleton(shown, ["recording", "reference"] if reference else ()))
-    body_section(page, clip, static)
+    body_section(page, body_summary(clip, static))
     page.section("Repetitions", "Each runs from 0 to 100 % below. Gaps in the markers stay gaps in every curve.")
     if segment and not len(found):
         whole = f"The method {segment} finds no span of two or more frames, so the whole recording is shown as one."
@@ -120,16 +121,6 @@ def biomechanics_report(
     if reference:
         _agreement(page, clip, reference, options)
     return Report(page.write(out, overwrite, _OPTIONAL_TABLES), page.tables)
-
-
-def body_section(page: Page, clip: Clip, static: Clip | None = None) -> None:
-    """Adds the vertical, which point was taken for which, and the angles that cannot be had."""
-    summary = body_summary(clip, static)
-    page.section("The body", " ".join([summary.vertical, *summary.notes]))
-    page.table(pl.DataFrame(summary.points))
-    if summary.missing_angles:
-        page.text("These angles cannot be had.")
-        page.table(pl.DataFrame(summary.missing_angles))
 
 
 def _caution(page: Page, message: str) -> None:

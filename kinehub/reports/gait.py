@@ -6,14 +6,16 @@ from pathlib import Path
 
 import polars as pl
 
+from kinehub.analysis.biomechanics.body_summary import BodySummary, body_summary
 from kinehub.analysis.biomechanics.gait import gait_parameters, stride_rows, stride_table
 from kinehub.analysis.biomechanics.gait_curves import FORCES, cycles_of
 from kinehub.core.clip import Clip
 from kinehub.core.errors import collected_warnings, listed, require_known, require_positive
 from kinehub.core.files import PathLike
 from kinehub.plots.gait import gait_curves
+from kinehub.reports.body import body_section
 from kinehub.reports.page import Page
-from kinehub.transforms.detectors.feet import Feet
+from kinehub.transforms.detectors.feet import checked_feet
 from kinehub.transforms.detectors.footfalls import SOURCES, find_strides
 
 _ANGLES = (
@@ -24,6 +26,7 @@ _ANGLES = (
 _HEADLINES = ("speed", "cadence", "stride_length")
 _ORIGINS = {"file": "the events stored in the file", "plates": "the force plates", "markers": "the speed of the feet"}
 _MOST_ROWS = 200  # of strides on the page
+_MOST_BODIES = 4
 
 
 def gait_report(
@@ -32,11 +35,12 @@ def gait_report(
     *,
     source: str | None = None,
     mass: float | None = None,
+    static: Clip | None = None,
     notes: Iterable[str] = (),
     overwrite: bool = False,
 ) -> tuple[Path, dict[str, pl.DataFrame]]:
     """Write the page, with its tables beside it as CSV. `notes` are shown with those on trials that were left out."""
-    table, cycles, own_notes = _measure(clips, source, mass)
+    table, cycles, bodies, own_notes = _measure(clips, source, mass, static)
     remarks = [*notes, *own_notes]
     if table.is_empty():
         raise ValueError(f"Expected walking or running, but found no whole stride. {listed(remarks, 3)}")
@@ -71,25 +75,26 @@ def gait_report(
     page.table(table.select(shown).head(_MOST_ROWS))
     if len(table) > _MOST_ROWS:
         page.text(f"These are the first {_MOST_ROWS} of {len(table)} strides.")
+    _bodies(page, bodies)
     page.tables |= {"strides": table, "cycles": cycles}
     return page.write(out, overwrite, ["trials"]), page.tables
 
 
 def _measure(
-    clips: Iterable[Clip], source: str | None, mass: float | None
-) -> tuple[pl.DataFrame, pl.DataFrame, list[str]]:
-    """The strides and cycles of all trials, and what there is to say of any."""
+    clips: Iterable[Clip], source: str | None, mass: float | None, static: Clip | None
+) -> tuple[pl.DataFrame, pl.DataFrame, dict[str, BodySummary], list[str]]:
+    """The strides, cycles and bodies of all trials, and what there is to say of any."""
     if source is not None:
         require_known("source of gait events", SOURCES, source)
     if mass is not None:
         require_positive("mass in kg", mass)
-    rows, cycles, notes, unweighed = [], [pl.DataFrame()], [], []
+    rows, cycles, bodies, notes, unweighed = [], [pl.DataFrame()], {}, [], []
     for clip in clips:
         try:
             with collected_warnings() as warned:
-                feet = Feet(clip)
+                feet = checked_feet(clip)
                 strides = find_strides(feet, source)
-                curves = cycles_of(feet, strides, mass) if strides else None
+                curves = cycles_of(feet, strides, mass, static) if strides else None
         except ValueError as error:
             notes.append(f"{clip.id} is left out. {error}")
             continue
@@ -97,13 +102,25 @@ def _measure(
             notes.append(f"{clip.id} is left out, since it holds no whole stride.")
             continue
         notes += warned
+        bodies[clip.id] = body_summary(clip, static)
         rows += stride_rows(feet, strides)
         cycles.append(curves.select(pl.lit(clip.id).alias("id"), pl.all()))
         if FORCES[0] in curves.columns and not (mass or clip.extra.get("file_mass_kg")):
             unweighed.append(clip.id)
     if unweighed:
         notes.append(f"The body weight in {listed(unweighed)} is estimated from the plates. Give --mass to state it.")
-    return stride_table(rows), pl.concat(cycles, how="diagonal"), notes
+    return stride_table(rows), pl.concat(cycles, how="diagonal"), bodies, notes
+
+
+def _bodies(page: Page, bodies: dict[str, BodySummary]) -> None:
+    """A section for each different way in which the trials' points were understood."""
+    alike: dict[str, list[str]] = {}
+    for trial, summary in bodies.items():
+        alike.setdefault(repr(summary), []).append(trial)
+    for trials in list(alike.values())[:_MOST_BODIES]:
+        body_section(page, bodies[trials[0]], "The body" if len(alike) == 1 else f"The body in {listed(trials, 3)}")
+    if len(alike) > _MOST_BODIES:
+        page.text("The other trials differ again. The command kinehub info shows how each is understood.")
 
 
 def _curves(page: Page, cycles: pl.DataFrame, table: pl.DataFrame) -> None:

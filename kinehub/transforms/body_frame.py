@@ -3,7 +3,7 @@
 import numpy as np
 
 from kinehub.core.batch import Batch
-from kinehub.core.body.joints import combine, identify, recipe
+from kinehub.core.body.joints import combine, identify, named, recipe
 from kinehub.core.body.kinematics import norm
 from kinehub.core.body.vocabulary import SIDED, SIDES, sided
 from kinehub.core.errors import require_known
@@ -37,6 +37,8 @@ class BodyFrame(ClipTransform):
         Divides by standing height, estimated from limb lengths.
     level
         Undoes a camera's tilt of up to 35°, taking the body to be upright where it is tallest.
+    all_names
+        False knows only the basic names of joints, on which the features of stored models rest.
 
     Examples
     --------
@@ -47,12 +49,18 @@ class BodyFrame(ClipTransform):
     """
 
     def __init__(
-        self, centre: str | None = "clip", heading: bool = True, size: bool = True, level: bool = False
+        self,
+        centre: str | None = "clip",
+        heading: bool = True,
+        size: bool = True,
+        level: bool = False,
+        all_names: bool = True,
     ) -> None:
         self.centre = centre
         self.heading = heading
         self.size = size
         self.level = level
+        self.all_names = all_names
 
     def apply(self, batch: Batch) -> Batch:
         require_known("centre", ("clip", "frame", None), self.centre)
@@ -61,21 +69,22 @@ class BodyFrame(ClipTransform):
         turns, levels = self.heading and dims == 3, self.level and dims == 3
         if (turns or levels) and batch.up is None:
             raise ValueError("BodyFrame needs the vertical, but the data does not state it. Give up= when loading it.")
-        root = _root(batch, first)
+        found = (named if self.all_names else identify)(batch.joints)
+        root = _root(batch, first, self.all_names)
         origin = batch.mean(root)
         batch.refuse(np.isnan(origin).any(axis=1), "The first person is NaN throughout in these clips", "Drop them")
         if self.centre:
             values = values - (root if self.centre == "frame" else batch.per_frame(origin))[:, None, None]
         mapping = np.tile(np.eye(dims, dtype=np.float32), (len(batch), 1, 1))
-        tilt = _levelling(batch, first) if levels else None
+        tilt = _levelling(batch, first, self.all_names) if levels else None
         if turns:
-            angle = _heading(batch, first if tilt is None else first @ batch.per_frame(tilt)[:, None])
+            angle = _heading(batch, first if tilt is None else first @ batch.per_frame(tilt)[:, None], found)
             mapping[:, 0, 0], mapping[:, 0, 1] = np.cos(angle), -np.sin(angle)
             mapping[:, 1, 0], mapping[:, 1, 1] = np.sin(angle), np.cos(angle)
         if tilt is not None:
             mapping = tilt @ mapping
         if self.size:
-            mapping /= _height(batch, first)[:, None, None]
+            mapping /= _height(batch, first, found)[:, None, None]
         if self.size or turns or levels:
             values = (values.reshape(len(values), -1, dims) @ batch.per_frame(mapping)).reshape(values.shape)
         anchor = "body" if self.centre == "frame" else batch.anchor
@@ -89,18 +98,18 @@ def _mean(values: np.ndarray, axis: int) -> np.ndarray:
         return np.where(seen, values, 0).sum(axis) / seen.sum(axis, dtype=np.float32)
 
 
-def _root(batch: Batch, person: np.ndarray) -> np.ndarray:
+def _root(batch: Batch, person: np.ndarray, all_names: bool) -> np.ndarray:
     """The pelvis in each frame, or the centroid in clips that never show it."""
-    made = recipe(batch.joints, "pelvis")
+    made = recipe(batch.joints, "pelvis", all_names)
     root = combine(person, made)[:, 0] if made else np.full((len(person), person.shape[-1]), np.nan, np.float32)
     lost = batch.per_frame(np.isnan(batch.mean(root[:, 0])))
     root[lost] = _mean(person[lost, 0], axis=1)
     return root
 
 
-def _levelling(batch: Batch, person: np.ndarray) -> np.ndarray:
+def _levelling(batch: Batch, person: np.ndarray, all_names: bool) -> np.ndarray:
     """For each clip, the least rotation that makes the line from ankles to neck vertical in its tallest frames."""
-    made = [recipe(batch.joints, point) for point in ("neck", "left_ankle", "right_ankle")]
+    made = [recipe(batch.joints, point, all_names) for point in ("neck", "left_ankle", "right_ankle")]
     up = np.full((len(batch), 3), np.nan, np.float32)
     if all(made):
         neck, left, right = (combine(person, weights)[:, 0] for weights in made if weights)
@@ -116,9 +125,8 @@ def _levelling(batch: Batch, person: np.ndarray) -> np.ndarray:
     return np.array(rows, np.float32).transpose(2, 0, 1)
 
 
-def _heading(batch: Batch, person: np.ndarray) -> np.ndarray:
+def _heading(batch: Batch, person: np.ndarray, found: dict[str, int]) -> np.ndarray:
     """The angle from the x axis to the person's right."""
-    found = identify(batch.joints)
     angle = np.full(len(batch), np.nan)
     for points in (("hip", "shoulder", "asis"), SIDED):
         pairs = [[found[name] for name in sided(point)] for point in points if found.keys() >= set(sided(point))]
@@ -135,8 +143,7 @@ def _heading(batch: Batch, person: np.ndarray) -> np.ndarray:
     return angle
 
 
-def _height(batch: Batch, person: np.ndarray) -> np.ndarray:
-    found = identify(batch.joints)
+def _height(batch: Batch, person: np.ndarray, found: dict[str, int]) -> np.ndarray:
     segments = [
         (found[f"{side}_{start}"], found[f"{side}_{end}"], share)
         for (start, end), share in _SEGMENTS.items()

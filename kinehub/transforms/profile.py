@@ -3,12 +3,12 @@
 import numpy as np
 
 from kinehub.core.batch import Batch, counting
-from kinehub.core.body.joints import either_side, locate
 from kinehub.core.body.kinematics import norm
 from kinehub.core.clip import SIGNALS
 from kinehub.core.errors import require_whole
 from kinehub.transforms.base import ClipTransform
 from kinehub.transforms.signals import derivative, splined
+from kinehub.transforms.to_skeleton import points_named
 
 _LEAST_FRAMES = 4  # that a third derivative needs
 
@@ -68,11 +68,9 @@ class Profile(ClipTransform):
         persons = batch.positions.shape[1]
         if self.person >= persons:
             raise ValueError(f"Expected a person below {persons}, counted from 0, but got {self.person}.")
-        positions = batch.positions[:, self.person : self.person + 1]
-        sides = [locate(positions, batch.joints, name)[:, 0] for name in either_side(batch.joints, self.point)]
-        if len(sides) == 1:
-            return sides[0]
-        paths = np.stack(sides, axis=1)
+        paths = points_named(batch, [self.point])[:, self.person]
+        if paths.shape[1] == 1:
+            return paths[:, 0]
         spread = batch.mean((paths - batch.per_frame(batch.mean(paths))) ** 2).sum(axis=2)
         return paths[np.arange(len(paths)), batch.per_frame(np.nan_to_num(spread, nan=-1).argmax(axis=1))]
 

@@ -10,14 +10,13 @@ import pyarrow as pa
 from kinehub.core.arrow.schema import with_columns
 from kinehub.core.arrow.spool import Spool
 from kinehub.core.batch import Batch
-from kinehub.core.body.joints import either_side, locate
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed, require_known
 from kinehub.core.parallel.runner import map_parts
 from kinehub.transforms.base import Transform
 from kinehub.transforms.channel_tracks import channel_tracks
 from kinehub.transforms.detectors.activity import activity
-from kinehub.transforms.detectors.feet import Feet
+from kinehub.transforms.detectors.feet import checked_feet
 from kinehub.transforms.detectors.footfalls import find_strides, spans_of, walking_cycles
 from kinehub.transforms.detectors.reaches import reaches
 from kinehub.transforms.detectors.repetitions import repetitions
@@ -25,6 +24,7 @@ from kinehub.transforms.detectors.speed_minima import LIMB_ENDS, speed_minima
 from kinehub.transforms.detectors.track import NO_SPANS, Track, body_size
 from kinehub.transforms.fill_gaps import FillGaps
 from kinehub.transforms.pieces import cut, events_of
+from kinehub.transforms.to_skeleton import points_named
 
 METHODS = ("activity", "repetitions", "reaches", "speed-minima", "strides", "events")
 _DETECTORS = {"activity": activity, "repetitions": repetitions, "reaches": reaches}
@@ -128,7 +128,7 @@ class Segment(Transform, auto_wrap_output_keys=None):  # type: ignore[call-arg]
         fewest = self.min_duration * part.fps + 1 - 1e-6
         if self.method == "strides":
             strides = [
-                [stride for stride in find_strides(Feet(clip)) if stride.end - stride.start + 1 >= least]
+                [stride for stride in find_strides(checked_feet(clip)) if stride.end - stride.start + 1 >= least]
                 for clip, least in zip(part, fewest, strict=True)
             ]
             return list(map(spans_of, strides)), {"side": [stride.side for stride in chain.from_iterable(strides)]}
@@ -165,9 +165,7 @@ class Segment(Transform, auto_wrap_output_keys=None):  # type: ignore[call-arg]
         if names is not None:
             if not len(names):
                 raise ValueError("Expected at least one point to watch, or None for the whole body, but got none.")
-            names = [each for name in names for each in either_side(batch.joints, name)]
-            points = [locate(batch.positions, batch.joints, name) for name in names]
-            watched = batch.replace(values=np.stack(points, axis=2))
+            watched = batch.replace(values=points_named(batch, names))
         sizes = map(body_size, _well_seen(batch.replace(values=batch.positions[:, :1])))
         return list(map(Track, _well_seen(watched), batch.fps, repeat(batch.unit), repeat(batch.up), sizes))
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from kinehub.core.batch import Batch
-from kinehub.core.body.joints import recipes
+from kinehub.core.body.joints import possible_recipes
 from kinehub.transforms.base import ClipTransform
 from kinehub.transforms.to_skeleton import with_joints
 
@@ -29,9 +29,9 @@ class SelectJoints(ClipTransform):
 
     def apply(self, batch: Batch) -> Batch:
         wanted = (self.joints,) if isinstance(self.joints, str) else tuple(self.joints)
-        made = recipes(batch.joints, wanted)
+        made = possible_recipes(batch.joints, wanted)
         names = tuple(
-            batch.joints[next(iter(weights))] if len(weights) == 1 else name
+            batch.joints[next(iter(weights))] if weights and len(weights) == 1 else name
             for weights, name in zip(made, wanted, strict=True)
         )
         return with_joints(batch, wanted, names)

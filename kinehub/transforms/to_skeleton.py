@@ -5,7 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from kinehub.core.batch import Batch
-from kinehub.core.body.joints import Joints, combine, possible_recipes, require_joints, skeleton, standard_names
+from kinehub.core.body.joints import (
+    Joints,
+    combine,
+    either_side,
+    possible_recipes,
+    require_joints,
+    skeleton,
+    standard_names,
+)
 from kinehub.core.body.points import body_points, has_point, never_shown
 from kinehub.core.body.vocabulary import SKELETONS
 from kinehub.transforms.base import ClipTransform
@@ -71,6 +79,13 @@ def with_joints(batch: Batch, wanted: Joints, names: Joints | None = None) -> Ba
     if not set(wanted) <= set(batch.joints):
         _fill_empty_limbs(batch, values, points)
     return batch.replace(values=values, joints=names, bones=bones, confidence=confidence)
+
+
+def points_named(batch: Batch, names: Sequence[str]) -> np.ndarray:
+    """Frames × persons × points × coordinates, found or estimated. A name without a side gives each side."""
+    points = [each for name in names for each in either_side(batch.joints, name)]
+    batch = batch.replace(values=batch.positions, confidence=None)
+    return np.concatenate([with_joints(batch, (point,)).values for point in points], axis=2)
 
 
 def _fill_empty_limbs(batch: Batch, values: np.ndarray, points: Joints) -> None:

@@ -30,6 +30,7 @@ def test_a_folder_is_reported_without_its_static_and_damaged_trials(cli, tmp_pat
     assert result["parameters"][0]["mean"] == pytest.approx(1.1, abs=0.01)
     assert pl.read_csv(tmp_path / "gait-trials.csv")["speed"].to_list() == pytest.approx([1.2, 1.0], abs=0.01)
     assert "static is left out" in page.read_text()
+    assert "taken from" in page.read_text()
     assert "broken.c3d is left out" in page.read_text()
     assert "no whole stride" in cli("report", "gait", folder / "static.trc", "--out", page, fails=True)
     assert "mass in kg" in cli("report", "gait", folder, "--mass", "0", "--out", page, fails=True)

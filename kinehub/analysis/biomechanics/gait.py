@@ -13,7 +13,7 @@ from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed, require_known
 from kinehub.core.progress import progress
-from kinehub.transforms.detectors.feet import OTHER, Feet
+from kinehub.transforms.detectors.feet import OTHER, Feet, checked_feet
 from kinehub.transforms.detectors.footfalls import SOURCES, Stride, find_strides, footfalls
 
 # The unit of each parameter. `{}` stands for the clip's unit of length.
@@ -66,7 +66,7 @@ def strides(data: Data, source: str | None = None, person: int = 0) -> pl.DataFr
     """Measure each stride of each foot, from a strike to the same foot's next.
 
     Lengths and speeds are over the ground, which on a treadmill is the belt. A clip without strides is named in a
-    warning.
+    warning, and so is one among many that is refused.
 
     Parameters
     ----------
@@ -88,13 +88,21 @@ def strides(data: Data, source: str | None = None, person: int = 0) -> pl.DataFr
     """
     if source is not None:
         require_known("source of gait events", SOURCES, source)
-    rows, barren = [], []
+    rows, barren, refusals = [], [], []
     for number, clip in enumerate(progress(_each_clip(data), "Strides")):
-        feet = Feet(clip, person)
-        found = stride_rows(feet, find_strides(feet, source))
+        try:
+            feet = checked_feet(clip, person)
+            found = stride_rows(feet, find_strides(feet, source))
+        except ValueError as error:
+            refusals.append(error)
+            continue
         rows += [row | {"id": clip.id or str(number)} for row in found]
         if not found:
             barren.append(clip.id or number)
+    if refusals and not (rows or barren):
+        raise refusals[0]
+    if refusals:
+        warnings.warn(f"Left out {len(refusals)} of {number + 1} clips. {refusals[0]}", stacklevel=2)
     if barren:
         warnings.warn(f"Found no whole stride in: {listed(barren)}.", stacklevel=2)
     return stride_table(rows)
@@ -227,7 +235,7 @@ def _lengths(stride: Stride, feet: Feet) -> dict[str, float]:
         "stride_length": length,
         "step_length": (end - other) @ ahead,
         "step_width": np.nan if feet.landmarks.is_flat else width,
-        "turn": np.nan if feet.landmarks.is_flat else np.degrees(np.angle(after * np.conj(before))),
+        "turn": np.nan if feet.landmarks.is_flat else feet.handedness * np.degrees(np.angle(after * np.conj(before))),
     }
 
 

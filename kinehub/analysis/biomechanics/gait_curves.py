@@ -10,9 +10,10 @@ from kinehub.analysis.biomechanics.gait import heading
 from kinehub.analysis.cycles import POINTS, time_normalise
 from kinehub.core.body.landmarks import one_clip
 from kinehub.core.body.vocabulary import SIDES
+from kinehub.core.clip import Clip
 from kinehub.core.clips import Data
 from kinehub.core.errors import require_positive
-from kinehub.transforms.detectors.feet import Feet
+from kinehub.transforms.detectors.feet import Feet, checked_feet
 from kinehub.transforms.detectors.footfalls import Stride, find_strides, spans_of
 from kinehub.transforms.detectors.plates import Plates
 
@@ -22,7 +23,9 @@ _GRAVITY = 9.81
 _SHARED = 0.05  # of a foot's load, that other plates may carry
 
 
-def gait_cycles(clip: Data, source: str | None = None, mass: float | None = None) -> pl.DataFrame:
+def gait_cycles(
+    clip: Data, source: str | None = None, mass: float | None = None, static: Data | None = None
+) -> pl.DataFrame:
     """Put the angles and ground forces of each stride on a scale from 0 to 100 %, from strike to strike.
 
     Parameters
@@ -33,6 +36,8 @@ def gait_cycles(clip: Data, source: str | None = None, mass: float | None = None
         Where the events come from, as for `gait_events`.
     mass
         The person's mass in kg. By default it is the file's, or else that which the plates carried over a stride.
+    static
+        A standing trial, as for `joint_angles`.
 
     Returns
     -------
@@ -42,15 +47,15 @@ def gait_cycles(clip: Data, source: str | None = None, mass: float | None = None
         body weights. The pelvis's obliquity and rotation are positive with the stride's own side up and ahead. A clip
         without strides has no rows.
     """
-    feet = Feet(one_clip(clip))
-    return cycles_of(feet, find_strides(feet, source), mass)
+    feet = checked_feet(one_clip(clip))
+    return cycles_of(feet, find_strides(feet, source), mass, None if static is None else one_clip(static))
 
 
-def cycles_of(feet: Feet, strides: list[Stride], mass: float | None = None) -> pl.DataFrame:
+def cycles_of(feet: Feet, strides: list[Stride], mass: float | None, static: Clip | None) -> pl.DataFrame:
     if mass is not None:
         require_positive("mass in kg", mass)
     try:
-        angles = joint_angles(feet.clip)
+        angles = joint_angles(feet.clip, static=static)
     except ValueError as error:  # feet alone still have forces
         warnings.warn(f"No angles are given. {error}", stacklevel=3)
         angles = pl.DataFrame({"time": np.zeros(len(feet.pelvis))})
@@ -91,7 +96,7 @@ def _forces(feet: Feet, strides: list[Stride], mass: float | None) -> dict[Strid
         carried.append(2 * force[:, 2].sum() / plate.rate * feet.fps / (stride.end - stride.start))  # by both feet
         at = np.linspace(stride.start, stride.end, POINTS)
         x, y, z = (np.interp(at, frames, part) for part in force.T)
-        ahead, inward = heading(stride, feet), 1 if stride.side == "right" else -1
+        ahead, inward = heading(stride, feet), feet.handedness * (1 if stride.side == "right" else -1)
         found[stride] = np.column_stack([z, x * ahead[0] + y * ahead[1], inward * (y * ahead[0] - x * ahead[1])])
     if not found:
         return found

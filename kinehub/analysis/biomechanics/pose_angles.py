@@ -40,6 +40,7 @@ NEEDS = {
 _LEAST_LEVEL, _LEAST_UPRIGHT = 0.6, 0.5  # of a segment's length, for a knee seen from above and from ahead
 # Beyond these degrees, a point is misplaced, a projection has folded over, or the person has turned round.
 _MEANINGFUL = {
+    "hip_flexion": (-100, 170),
     "knee_flexion": (-45, 180),
     "knee_frontal": (-90, 90),
     "ankle_flexion": (-85, 70),

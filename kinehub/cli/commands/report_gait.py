@@ -24,6 +24,7 @@ def gait(
         str | None, typer.Option(metavar="SOURCE", help="file, plates or markers. By default the best at hand.")
     ] = None,
     mass: Annotated[float | None, typer.Option(help="The person's mass in kg. By default the file's.")] = None,
+    static: Annotated[Path | None, typer.Option(help="A standing trial, with markers that the walks lack.")] = None,
     fps: Fps = None,
     unit: Unit = None,
     up: Up = None,
@@ -32,6 +33,7 @@ def gait(
     as_json: AsJson = False,
 ) -> None:
     """Gait parameters, and left and right angles and forces over the gait cycle."""
+    from kinehub.loaders.recordings import read
     from kinehub.reports.gait import gait_report
 
     if out.suffix.lower() not in (".html", ".htm"):
@@ -40,8 +42,9 @@ def gait(
     if not paths:
         raise ValueError(f"Expected recordings or a folder of them, but found none in {files[0]}.")
     unread: list[str] = []
-    clips = _read(paths, unread, fps=fps, unit=unit, up=up, rename=parse_rename(rename))
-    page, tables = gait_report(clips, out, source=events, mass=mass, notes=unread, overwrite=overwrite)
+    reading: dict[str, Any] = {"fps": fps, "unit": unit, "up": up, "rename": parse_rename(rename)}
+    clips, standing = _read(paths, unread, **reading), read(static, **reading) if static else None
+    page, tables = gait_report(clips, out, source=events, mass=mass, static=standing, notes=unread, overwrite=overwrite)
     if as_json:
         return print_json({"page": str(page)} | {name: tables[name].to_dicts() for name in ("parameters", "strides")})
     print_table(tables["parameters"].drop("left_sd", "right_sd").to_dicts())

@@ -8,7 +8,7 @@ import numpy as np
 from kinehub.core.body.names import Joints as Joints
 from kinehub.core.body.names import candidates, plain
 from kinehub.core.body.names import identify as identify
-from kinehub.core.body.vocabulary import DERIVED, FURTHER_DERIVED, PARENTS, SIDES, SKELETONS, sided
+from kinehub.core.body.vocabulary import DERIVED, FURTHER_DERIVED, PARENTS, SIDES, SKELETONS
 from kinehub.core.errors import listed, require_known
 
 Recipe = dict[int, float]  # the weight of each recorded joint in a point
@@ -86,7 +86,8 @@ def locate(positions: np.ndarray, joints: Joints, name: str) -> np.ndarray:
 
 def either_side(joints: Joints, name: str) -> list[str]:
     """The points that a name stands for: without a side, each side that the joints have."""
-    both = [each for each in sided(name) if recipe(joints, each, further=True)]
+    source = "asis" if name == "hip" and not recipe(joints, "left_hip", further=True) else name  # hips are estimated
+    both = [f"{side}_{name}" for side in SIDES if recipe(joints, f"{side}_{source}", further=True)]
     return both if both and name not in joints else [name]
 
 
@@ -99,12 +100,14 @@ def skeleton(layout: str | Sequence[str]) -> Joints:
 
 
 @lru_cache(256)
-def bones(joints: Joints, given: tuple[tuple[str, str], ...] = ()) -> tuple[tuple[int, int], ...]:
+def bones(
+    joints: Joints, given: tuple[tuple[str, str], ...] = (), further: bool = False
+) -> tuple[tuple[int, int], ...]:
     """Parent and child index of each bone: the `given` ones, or else those that the vocabulary knows."""
     pairs = [(joints.index(a), joints.index(b)) for a, b in given if a in joints and b in joints]
     if pairs:
         return tuple(pairs)
-    found = identify(joints)
+    found = (named if further else identify)(joints)
     for point, index in found.items():
         parent = PARENTS.get(point)
         while parent and parent not in found and parent not in ("neck", "pelvis"):

@@ -1,6 +1,7 @@
 """A person's feet as the ground sees them, be it a floor, a treadmill's belt or the picture of a moving camera."""
 
 import math
+import warnings
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -8,6 +9,7 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 from scipy.ndimage import gaussian_filter1d, median_filter, minimum_filter1d
 
+from kinehub.core.body.anatomy import checked
 from kinehub.core.body.kinematics import norm
 from kinehub.core.body.landmarks import Landmarks, first_shown, is_shown
 from kinehub.core.body.names import candidates
@@ -30,9 +32,10 @@ _SLOWEST_BELT = 0.15  # leg lengths per second
 class Feet:
     """The ankles, heels and toes, each frames × 3 with z up, and NaN where hidden. Pictures have no depth (y = 0)."""
 
-    def __init__(self, clip: Clip, person: int = 0) -> None:
+    def __init__(self, clip: Clip, person: int = 0, handedness: float = 1.0) -> None:
         self.landmarks = Landmarks(clip, person)
         self.clip, self.fps, self.person = clip, clip.fps, person
+        self.handedness = handedness  # -1 in mirrored axes
         self.pelvis = _first(map(self._point, ("pelvis", "sacrum", "left_hip", "right_hip")))
         found = {side: {name: self._point(f"{side}_{name}") for name in _POINTS} for side in SIDES}
         self.points = {side: {name: path for name, path in found[side].items() if is_shown(path)} for side in SIDES}
@@ -142,6 +145,18 @@ class Feet:
             others = candidates(self.landmarks.finder.batch.joints).get(name, ())
             path = min([path, *map(self.landmarks.column, others)], key=lambda each: np.isnan(each).sum())
         return _bridged(path, _LONGEST_GAP * self.fps)
+
+
+def checked_feet(clip: Clip, person: int = 0) -> Feet:
+    """The feet with swapped sides put right, as they are for the angles. A warning names each repair."""
+    points = Landmarks(clip, person)
+    try:
+        points, handedness, repairs = checked(points)
+    except ValueError:  # a body that gives no angles still takes steps
+        return Feet(clip, person)
+    for repair in repairs:
+        warnings.warn(f"{listed([clip.id])}: {repair}", stacklevel=3)
+    return Feet(points.clip, person, handedness)
 
 
 def _first(paths: Iterable[np.ndarray]) -> np.ndarray:

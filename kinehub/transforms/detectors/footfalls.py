@@ -11,7 +11,7 @@ from kinehub.core.body.vocabulary import SIDES
 from kinehub.core.clip import Clip
 from kinehub.core.errors import require_known
 from kinehub.core.plates import ground_reaction
-from kinehub.transforms.detectors.feet import OTHER, Feet
+from kinehub.transforms.detectors.feet import OTHER, Feet, checked_feet
 from kinehub.transforms.detectors.plates import SAME, Plates
 from kinehub.transforms.detectors.swings import swings
 
@@ -56,7 +56,7 @@ def footfalls(clip: Clip, source: str | None = None, person: int = 0, feet: Feet
     has_stride = len(strikes) > len(set(strikes))
     if source == "file" or (source is None and has_stride and len(marked) == 4):
         return stored
-    feet = feet or Feet(clip, person)
+    feet = feet or checked_feet(clip, person)
     found = _from_markers(feet)
     if source == "markers":
         return found

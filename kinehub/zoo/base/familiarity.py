@@ -96,7 +96,8 @@ def _describe(batch: Batch) -> np.ndarray:
     has_limbs, upright = all(recipe(batch.joints, point) for point in _LIMBS), batch.up is not None
     points = _LIMBS if has_limbs else tuple(sorted(batch.joints)[:_MOST_POINTS])
     batch = FillGaps().apply(with_joints(batch.replace(values=batch.values[:, :1], confidence=None), points))
-    batch = BodyFrame("frame" if len(points) > 2 else "clip", heading=upright, level=upright).apply(batch)
+    centre = "frame" if len(points) > 2 else "clip"
+    batch = BodyFrame(centre, heading=upright, level=upright, all_names=False).apply(batch)
     views = batch.values
     if has_limbs:
         views = np.concatenate([views, mirrored(views, _LIMBS)], axis=1)

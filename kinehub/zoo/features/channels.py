@@ -21,7 +21,7 @@ def normalised(batch: Batch, frames: int) -> Batch:
     """The clips in the body's frame, with their joints sorted by name."""
     batch = FillGaps().apply(with_joints(batch.replace(confidence=None), tuple(sorted(batch.joints))))
     upright = batch.up is not None
-    return Resample(frames).apply(BodyFrame(heading=upright, level=upright).apply(batch))
+    return Resample(frames).apply(BodyFrame(heading=upright, level=upright, all_names=False).apply(batch))
 
 
 def resampled_channels(batch: Batch, frames: int) -> np.ndarray:

@@ -12,6 +12,7 @@ from kinehub.zoo.registry import SKLEARN, class_named, name_of
 from kinehub.zoo.storage.shapes import check_shapes
 
 LOCAL_SETTINGS = ("checkpoint", "device", "init", "memory")  # they concern one machine, and are never stored
+_BEFORE_IT_WAS_A_SETTING = {"BodyFrame": {"all_names": False}}  # what a model that does not state it was trained with
 
 
 def encode(value: Any, path: str, arrays: dict[str, np.ndarray]) -> Any:
@@ -85,6 +86,7 @@ def decode(value: Any, arrays: dict[str, np.ndarray], check: bool = False) -> An
                 raise ValueError(
                     f"The model sets {listed(local)}, which may be a path out of its folder. It is refused."
                 )
+            settings = _BEFORE_IT_WAS_A_SETTING.get(name, {}) | settings
             instance = _registered(name)(**{k: v for k, v in each(settings).items() if k not in LOCAL_SETTINGS})
             vars(instance).update({k: v for k, v in each(value.get("state", {})).items() if _is_learned(k)})
             if check and value.get("state") != {}:  # an unfitted transform has no arrays

@@ -159,3 +159,25 @@ def test_bad_input_is_named():
     ]:
         with pytest.raises(ValueError, match=message):
             gait_events(faulty, **options)
+
+
+def test_swapped_feet_strike_on_their_own_side():
+    clip = walker(limp=0.1)
+    other = {"left": "right", "right": "left"}
+    names = [name.split("_") for name in JOINTS]
+    swapped = [f"{other[side] if part in ('ankle', 'heel', 'foot') else side}_{part}" for side, part in names]
+    with pytest.warns(UserWarning, match="swapped for: ankle, heel, foot"):
+        assert strides(replace(clip, joints=tuple(swapped))).equals(strides(clip))
+
+
+def test_a_turn_keeps_its_direction_in_mirrored_axes():
+    clip = walker(radius=3)
+    with pytest.warns(UserWarning, match="mirrored"):
+        mirrored = means(replace(clip, values=clip.values * np.float32([1, -1, 1])), "turn", "step_width")
+    assert mirrored == pytest.approx(means(clip, "turn", "step_width"))
+
+
+def test_one_clip_without_feet_does_not_stop_the_others():
+    footless = SelectJoints(["left_hip", "right_hip"]).transform(walker(id="hips"))[0]
+    with pytest.warns(UserWarning, match="Left out 1 of 2 clips. Expected ankles"):
+        assert strides([footless, walker()]).equals(strides(walker()))
