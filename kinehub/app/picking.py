@@ -7,8 +7,10 @@ import polars as pl
 import streamlit as st
 
 from kinehub.analysis.library.inventory import clip_table, dataset_names, matching, pinned
-from kinehub.app.messages import plain, plainly, warn, working
-from kinehub.app.widgets import card, nth, python, shared
+from kinehub.app import choices
+from kinehub.app.choices import nth
+from kinehub.app.messages import plain, plainly, working
+from kinehub.app.widgets import card, python
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
 from kinehub.core.folds import some_rows
@@ -63,31 +65,25 @@ def _index(dataset: str, split: str) -> tuple[pl.DataFrame, list[str], list[str]
 
 def pick_dataset() -> tuple[str, str | None]:
     """A name, and `name@revision` if the dataset has been fetched."""
-    wanted, names = st.query_params.get("dataset"), dataset_names()
-    name = st.sidebar.selectbox("Dataset", names, **shared("dataset"))
-    if wanted and wanted not in names:  # the box clears it from the address, so it is remembered for later runs
-        st.session_state["stand-in"] = name, wanted
-    stand_in, absent = st.session_state.get("stand-in", (None, None))
-    if name == stand_in:
-        warn(f"The address names the dataset {absent}, which is not on this machine.")
-    if not is_fetched(name):
-        return name, None
-    versions = DATASETS.versions(name)
-    if len(versions) < 2:
-        return name, pinned(name)
-    revisions = [version["revision"] for version in reversed(versions)]
-    return name, f"{name}@{st.sidebar.selectbox('Version, latest first', revisions, **shared('version'))}"
+    with st.sidebar:
+        name = choices.select("Dataset", dataset_names(), "dataset")
+        if not is_fetched(name):
+            return name, None
+        revisions = [version["revision"] for version in reversed(DATASETS.versions(name))]
+        if len(revisions) < 2:
+            return name, pinned(name)
+        return name, f"{name}@{choices.select('Version, latest first', revisions, 'version')}"
 
 
 def pick_clip(dataset: str) -> Selection:
     with working("Opening the dataset"):
         splits = open_splits(dataset)
     with st.sidebar:
-        split = st.selectbox("Split", list(splits), **shared("split"))
+        split = choices.select("Split", list(splits), "split")
         table, labels, subjects = _index(dataset, split)
-        labels = st.multiselect("Class", labels[:_MOST_CHOICES], placeholder="All", **shared("class"))
-        subjects = st.multiselect("Subject", subjects[:_MOST_CHOICES], placeholder="All", **shared("subject"))
-        matches = matching(table, labels, subjects, st.text_input("Id contains", **shared("id")))
+        labels = choices.several("Class", labels[:_MOST_CHOICES], "class", placeholder="All")
+        subjects = choices.several("Subject", subjects[:_MOST_CHOICES], "subject", placeholder="All")
+        matches = matching(table, labels, subjects, choices.text("Id contains", "id"))
         if matches.is_empty():
             raise ValueError("No clip passes all the filters. Clear one of them.")
         row = matches["row"][nth("Clip", len(matches), "clip")]

@@ -1,7 +1,10 @@
 """The pieces that every page is made of."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from importlib.resources import files
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import plotly.graph_objects as go
@@ -9,41 +12,24 @@ import polars as pl
 import streamlit as st
 
 import kinehub
-from kinehub.app.messages import plain, plainly
+from kinehub.app.messages import plain
 from kinehub.cards.text import body
 from kinehub.core.clip import Clip
+from kinehub.core.tables import write_csv
 from kinehub.plots.animation import PLAYER, skeleton
 
-# The view outlives a scene, so the next clip is seen from the same side, and a rerun does not restart the same one.
-_MOUNT = """
-export default function ({ data, parentElement: parent, setTriggerValue }) {
-  const scene = JSON.stringify(data.scene);
-  if (parent.scene !== scene) parent.view?.stop(), (parent.view = mountPlayer(parent, data.scene, parent.view));
-  parent.scene = scene;
-  if (data.rerun) setTriggerValue("shown", true);
-}"""
+_SCRIPT = PLAYER + (files("kinehub.app") / "mount.js").read_text("utf-8")
 _HEADINGS = {"size_mb": "size (MB)", "ms_per_clip": "ms per clip"}
+_SHARES = ("accuracy", "confidence", "coverage")
 
 
-def shared(key: str) -> dict[str, str]:
-    """The arguments that keep a widget's value in the address, and from page to page."""
-    return {"key": key, "bind": "query-params", "persist_state": "session"}
-
-
-def views(shown: Mapping[str, Any], *arguments: Any) -> None:
-    """Tabs, of which only the open one is computed."""
-    tabs = st.tabs(list(shown), key="view", on_change="rerun", bind="query-params")
-    for tab, show in zip(tabs, shown.values(), strict=True):
-        if tab.open:
-            with tab, plainly():
-                show(*arguments)
-
-
-def nth(label: str, count: int, key: str, usual: int = 1) -> int:
-    """An index below `count`, chosen by its number from 1."""
-    if st.session_state.get(key, 1) > count:
-        del st.session_state[key]
-    return st.number_input(f"{label} (1 to {count:,})", 1, count, min(usual, count), **shared(key)) - 1
+def introduce(purpose: str, terms: Mapping[str, str] | None = None) -> None:
+    """The sentence that opens a page, beside a button that explains the page's terms."""
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.markdown(purpose, width="stretch")
+        if terms:
+            with st.popover("Terms", icon=":material/help:"):
+                st.markdown("\n\n".join(f"**{term}.** {meaning}" for term, meaning in terms.items()), width=560)
 
 
 def caption_of(clip: Clip) -> str:
@@ -51,24 +37,51 @@ def caption_of(clip: Clip) -> str:
 
 
 def play(
-    clips: Sequence[Clip], names: Sequence[str], height: int = 440, circles: Sequence[Any] = (), rerun: bool = False
+    clips: Sequence[Clip],
+    names: Sequence[str],
+    height: int = 440,
+    circles: Sequence[Any] = (),
+    rerun: bool = False,
+    start: float | None = None,
+    key: str = "player",
 ) -> None:
-    """Clips side by side. A profile is a dot that moves at its speed. `rerun` runs the page again once shown."""
-    is_profile = clips[0].is_profile
-    if is_profile:
-        from kinehub.perception.stimuli.path import moving_dots
+    """Clips side by side. A profile is a dot that moves at its speed.
 
-        clips, height = [moving_dots(clip)[0] for clip in clips], min(height, 260)
-    scene = skeleton(clips, names, height=height, circles=circles).scene | {"playing": True, "unscaled": is_profile}
-    player = st.components.v2.component("kinehub_player", js=PLAYER + _MOUNT)
-    player(data={"scene": scene, "rerun": rerun}, key="player", on_shown_change=lambda: None)
+    `start` is what the clock shows at the first frame, to match the charts. `rerun` runs the page again once shown.
+    """
+    is_profile = clips[0].is_profile
+    scene = _scene(clips, names, min(height, 260) if is_profile else height, circles)
+    _mount(scene | {"start": start or 0}, key, rerun)
     if is_profile:
         st.caption("A profile holds no path, so the dot keeps to its speed along an arc.")
 
 
-def chart(figure: go.Figure, key: str, height: int | None = None, **options: Any) -> Any:
-    """Streamlit's theme gives it the page's fonts and ink; the lines keep the house colours."""
+def preview(clips: Sequence[Clip], key: str, names: Sequence[str] = (), height: int = 170) -> None:
+    """Clips that play in a loop, without controls."""
+    _mount(_scene(clips, names, height, ()) | {"bare": True, "unscaled": True}, key, False)
+
+
+def _scene(clips: Sequence[Clip], names: Sequence[str], height: int, circles: Sequence[Any]) -> dict[str, Any]:
+    is_profile = clips[0].is_profile
+    if is_profile:
+        from kinehub.perception.stimuli.path import moving_dots
+
+        clips = [moving_dots(clip)[0] for clip in clips]
+    return skeleton(clips, names, height=height, circles=circles).scene | {"playing": True, "unscaled": is_profile}
+
+
+def _mount(scene: dict[str, Any], key: str, rerun: bool) -> None:
+    player = st.components.v2.component("kinehub_player", js=_SCRIPT)
+    player(data={"scene": scene, "rerun": rerun}, key=key, on_shown_change=lambda: None)
+
+
+def chart(figure: go.Figure, key: str, height: int | None = None, timed: bool = False, **options: Any) -> Any:
+    """Streamlit's theme gives it the page's fonts and ink; the lines keep the house colours.
+
+    A `timed` chart has the player's clock on its horizontal axes, so that a click on it moves the player.
+    """
     figure.layout.colorway = figure.layout.template.layout.colorway
+    figure.layout.meta = {"timed": timed}
     config = {"displaylogo": False, "displayModeBar": False}
     return st.plotly_chart(figure, key=key, height=height or figure.layout.height, config=config, **options)
 
@@ -78,13 +91,28 @@ def table(rows: pl.DataFrame, most_rows: int = 12, **options: Any) -> Any:
         title = _HEADINGS.get(name, name.replace("_", " "))
         if not kind.is_float():
             return title
-        if name in ("accuracy", "confidence"):
-            return st.column_config.NumberColumn(title, format="percent", step=0.001)
+        if name in _SHARES:
+            return st.column_config.NumberColumn(title, format="%.1f%%")
         return st.column_config.NumberColumn(title, format="%.4g" if name == "fps" or "distance" in name else "%.2f")
 
     columns = {name: column(name, kind) for name, kind in rows.schema.items()}
+    # Streamlit's own format of percentages cuts off the further digits, and does not round.
+    rows = rows.with_columns(100 * pl.col(name) for name in _SHARES if rows.schema.get(name, pl.String).is_float())
     height = "content" if len(rows) <= most_rows else 33 * (most_rows + 1) - 16  # half a row shows that it scrolls
     return st.dataframe(rows, hide_index=True, column_config=columns, height=height, placeholder="–", **options)
+
+
+def download(label: str, content: pl.DataFrame | Callable[[], bytes | str], name: str) -> None:
+    """A button that saves a table as CSV, or what a function makes. Nothing is made before the click."""
+
+    def as_csv() -> bytes:
+        assert isinstance(content, pl.DataFrame)
+        with TemporaryDirectory() as folder:
+            write_csv(content, Path(folder, "table.csv"))
+            return Path(folder, "table.csv").read_bytes()
+
+    make = content if callable(content) else as_csv
+    st.download_button(label, make, name, on_click="ignore", icon=":material/download:")
 
 
 def heading(title: str) -> None:

@@ -1,5 +1,6 @@
 // Plays the scene of `animation.skeleton` inside `parent`. Returns the view (time, turn and so on), which a later
-// scene may start from, with `stop()`. Names only ever reach the page as text.
+// scene may start from, with `clock()`, `seek(seconds)` and `stop()`. Names only ever reach the page as text.
+// A scene may have a `start` for its clock, and may be `bare` of controls.
 function mountPlayer(parent, scene, earlier = {}) {
   const make = (into, tag, style, fields = {}) => {
     const element = into.appendChild(Object.assign(document.createElement(tag), fields));
@@ -9,6 +10,7 @@ function mountPlayer(parent, scene, earlier = {}) {
   const unpack = (text) => text && new Float32Array(Uint8Array.from(atob(text), (c) => c.charCodeAt(0)).buffer);
   const panels = scene.panels.map((p) => ({ ...p, points: unpack(p.points), circles: unpack(p.circles) }));
   const duration = Math.max(...panels.map((p) => p.duration));
+  const start = scene.start ?? 0;
   const tick = 1 / Math.max(...panels.map((p) => p.fps));
   const calm = matchMedia("(prefers-reduced-motion: reduce)").matches;
   const view = { turn: 0, tilt: 0.25, zoom: 1, speed: 1, playing: scene.playing && !calm, ...earlier, time: 0 };
@@ -36,8 +38,13 @@ function mountPlayer(parent, scene, earlier = {}) {
   for (const value of [0.25, 0.5, 1, 2])
     make(speed, "option", "color:#000", { value, textContent: value + "×", selected: value === view.speed });
 
+  if (scene.bare) {
+    legend.remove(), bar.remove();
+    Object.assign(root.style, { border: "none", padding: 0, fontSize: "12px" });
+  }
+
   const pen = canvas.getContext("2d");
-  let pointer = null, request = 0, began = 0;
+  let pointer = null, request = 0, began = 0, isInSight = true;
 
   function line(from, to, colour, width) {
     Object.assign(pen, { strokeStyle: colour, lineWidth: width, lineCap: "round" });
@@ -74,7 +81,7 @@ function mountPlayer(parent, scene, earlier = {}) {
       line([left + 8, height - 7], [left + 8 + cell * scale, height - 7], ink, 1.5);
       pen.fillText(`${cell} ${p.unit}`, left + 14 + cell * scale, height - 3);
     }
-    for (const [axis, name] of p.flat ? [] : [..."xyz"].entries()) {
+    for (const [axis, name] of p.flat || scene.bare ? [] : [..."xyz"].entries()) {
       const [from, to] = [project(0, 0, 0), project(...[0, 1, 2].map((i) => (i === axis) / scale))];
       const tip = (length) => [left + 34 + length * (to[0] - from[0]), height - 48 + length * (to[1] - from[1])];
       line(tip(0), tip(16), ink, 1), pen.fillText(name, tip(24)[0] - 3, tip(24)[1] + 3);
@@ -89,10 +96,10 @@ function mountPlayer(parent, scene, earlier = {}) {
     const bones = Array.from({ length: persons }, (_, n) =>
       p.bones.map(([a, b, side]) => [at[n * joints + a], at[n * joints + b], scene.colours[side]]));
     const depth = ([from, to]) => from[2] + to[2];
-    for (const bone of bones.flat().filter((bone) => isFinite(depth(bone))).sort((a, b) => depth(a) - depth(b))) line(...bone, 4);
+    for (const bone of bones.flat().filter((bone) => isFinite(depth(bone))).sort((a, b) => depth(a) - depth(b))) line(...bone, scene.bare ? 2.5 : 4);
     at.forEach((place, i) => {
       if (p.circles) dot(place, 20 * Math.sqrt(p.circles[first + i]), scene.colours.circle + "77");
-      dot(place, count > 1 ? 3.5 : 8, scene.colours[p.sides[i % joints]]);
+      dot(place, count === 1 ? 8 : scene.bare ? 2 : 3.5, scene.colours[p.sides[i % joints]]);
     });
     const distances = at.map(([x, y]) => (pointer && isFinite(x) ? Math.hypot(x - pointer[0], y - pointer[1]) : 99));
     const nearest = distances.reduce((best, distance, i) => (distance < distances[best] ? i : best), 0);
@@ -110,13 +117,13 @@ function mountPlayer(parent, scene, earlier = {}) {
     const each = width / panels.length;
     if (each > 16 && height > 16) panels.forEach((p, index) => drawPanel(p, index * each, each, height));
     slider.value = view.time;
-    clock.textContent = `${view.time.toFixed(2)} / ${duration.toFixed(2)} s`;
+    clock.textContent = `${(start + view.time).toFixed(2)} / ${(start + duration).toFixed(2)} s`;
   }
 
   function advance() { // the clock chooses the frame, so a slow redraw drops frames and never slows the movement
     const time = (((performance.now() - began) / 1000) * view.speed) % (duration + tick);
     const shown = Math.min(Math.round(time / tick) * tick, duration);
-    if (shown !== view.time) (view.time = shown), draw();
+    if (shown !== view.time) (view.time = shown), isInSight && draw();
     request = requestAnimationFrame(advance);
   }
 
@@ -149,6 +156,12 @@ function mountPlayer(parent, scene, earlier = {}) {
   };
   const sizes = new ResizeObserver(draw);
   sizes.observe(canvas);
+  const sight = new IntersectionObserver((changes) => (isInSight = changes.at(-1).isIntersecting));
+  sight.observe(root);
   play(view.playing);
-  return Object.assign(view, { stop: () => (cancelAnimationFrame(request), sizes.disconnect(), root.remove()) });
+  return Object.assign(view, {
+    clock: () => start + view.time,
+    seek: (seconds) => ((view.time = Math.max(0, Math.min(duration, seconds - start))), play(false)),
+    stop: () => (cancelAnimationFrame(request), sizes.disconnect(), sight.disconnect(), root.remove()),
+  });
 }

@@ -11,6 +11,10 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from playwright.sync_api import expect
+from streamlit.testing.v1 import AppTest
+from streamlit.testing.v1.element_tree import Widget
+
+from kinehub.app.navigation import PAGES
 
 PATIENCE = 60_000  # ms
 _AT_REST = """() => document.querySelector('[data-test-script-state=notRunning]')
@@ -21,6 +25,57 @@ sheet.replaceSync('*, ::before, ::after { animation: none !important; transition
 document.adoptedStyleSheets.push(sheet);"""  # without a GPU, spinners cost as much as the pages
 
 expect.set_options(timeout=PATIENCE)
+
+
+class Page:
+    """A page run without a browser. A run fails on any error that the page does not put into words."""
+
+    def __init__(self, title, query):
+        self.test = AppTest.from_string(
+            f"from kinehub.app.navigation import show\nshow({title!r})", default_timeout=600
+        )
+        self.test.query_params.update(query)
+        self.run()
+
+    def run(self):
+        assert not self.test.run().exception
+        return self
+
+    def widget(self, label):
+        return next(
+            each
+            for each in self.test
+            if isinstance(each, Widget) and (getattr(each, "label", None) or "").startswith(label)
+        )
+
+    def set(self, label, value):
+        self.widget(label).set_value(value)
+        return self.run()
+
+    def click(self, label):
+        return self.set(label, True)
+
+    def said(self, *kinds):
+        """The text of the page's messages, as a reader sees it."""
+        kinds = kinds or ("markdown", "caption", "info", "success", "warning", "error", "metric")
+        return "\n".join(each.value for kind in kinds for each in self.test.get(kind)).replace("\\", "")
+
+    def python(self):
+        """Runs the code that the page shows, and returns its variables."""
+        exec(self.test.code[-1].value, variables := {})
+        return variables
+
+
+@pytest.fixture
+def visit(monkeypatch):
+    """Opens a page with the choices of an address, as in `visit("Datasets", clip=3)`."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # which Streamlit replaces with its script
+
+    def opened(title, **choices):
+        texts = {key: list(map(str, value if isinstance(value, list) else [value])) for key, value in choices.items()}
+        return Page(title, {key.replace("_", "-"): value for key, value in texts.items()})
+
+    return opened
 
 
 @dataclass
@@ -61,7 +116,7 @@ class Visitor:
         self.main, self.player = page.get_by_test_id("stMain"), page.locator(".kinehub-player:visible")
 
     def open(self, path, *texts):
-        self.page.goto(self.address + path)
+        self.page.goto(self.address + path.removeprefix(PAGES[""][0].lower()))  # the first page has no path
         self.sees(*texts or ["The same in Python"])
 
     def sees(self, *texts):
@@ -77,6 +132,16 @@ class Visitor:
     def view(self, name, *texts):
         self.page.get_by_role("tab", name=name, exact=True).click()
         self.sees(*texts)
+
+    def go_to(self, page, *texts):
+        menu = next(menu for menu, titles in PAGES.items() if page in titles)
+        if menu:
+            self.page.get_by_test_id("stTopNavSection").filter(has_text=menu).first.click()
+        self.page.get_by_role("menuitem" if menu else "link", name=page, exact=True).first.click()
+        self.sees(*texts)
+
+    def has_query(self, **wanted):
+        self.page.wait_for_url(lambda url: parse_qs(urlsplit(url).query) == wanted, wait_until="commit")
 
     def choose(self, label, option):
         box = self.page.get_by_role("combobox", name=re.compile(rf"(^|\. ){label}$"))

@@ -8,13 +8,8 @@ from kinehub import Clips, analysis, load_dataset, write, zoo
 pytestmark = pytest.mark.slow
 
 
-def go_to(app, page, *texts):
-    app.page.get_by_role("link", name=page).click()
-    app.sees(*texts)
-
-
 def test_a_fetched_dataset_follows_from_page_to_page(app, sources):
-    app.open("?dataset=utd-mhad", "utd-mhad is not on this machine yet")
+    app.open("datasets?dataset=utd-mhad", "utd-mhad is not on this machine yet")
     app.type("Folder or archive", sources / "utd-mhad")
     app.sees("source=")
     app.click("Fetch")
@@ -22,9 +17,9 @@ def test_a_fetched_dataset_follows_from_page_to_page(app, sources):
     app.type("Clip (1 to 431)", 300)
     clip = Clips(load_dataset("utd-mhad", split="train"))[299]
     app.sees(caption := f"{clip.id} · {clip.label}")
-    go_to(app, "Transforms", "Variance explained", caption)
-    go_to(app, "Biomechanics", "left knee flexion", caption)
-    assert app.query == {"dataset": ["utd-mhad"], "clip": ["300"]}
+    app.go_to("Transforms", "Variance explained", caption)
+    app.go_to("Biomechanics", "left knee flexion", caption)
+    app.has_query(dataset=["utd-mhad"], clip=["300"])
     app.open("models?dataset=utd-mhad&score=quick.utd-mhad&score=legendre-forest&view=Compare", "Gains and losses")
     app.sees(f"{zoo.load('quick.utd-mhad').evaluations_[0].value:.1%}", "(test split, held-out people)")
     app.view("Mistakes", "What speaks for", "green is saliency")
@@ -38,12 +33,12 @@ def test_real_profiles_beside_synthetic_ones(app, sources):
     app.open(f"generators?generator={name}", "real: ", f"synthetic: {name}", "one standard deviation")
     assert app.python()["own"].ids[0] in real.ids
     app.view("Nearest neighbours", "nearest real clip", "A copy would give 0")
-    go_to(app, "Datasets", "synthetic-0")
+    app.go_to("Datasets", "synthetic-0")
     app.choose("Dataset", dataset)
     app.sees(real.ids[0], "time (s)")
     app.python()
-    go_to(app, "Biomechanics", "Biomechanics needs 3D skeletons")
-    app.open(f"models?dataset={dataset}&score=cnn&score=quick&view=Mistakes&explain=the+first", "Grad-CAM")
+    app.go_to("Biomechanics", "Biomechanics needs 3D skeletons")
+    app.open(f"models?dataset={dataset}&score=cnn&score=quick&view=Mistakes&explain=first", "Grad-CAM")
     app.sees("signs of")
 
 

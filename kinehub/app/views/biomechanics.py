@@ -13,9 +13,11 @@ from kinehub.analysis.biomechanics.angles import angle_ranges, main_angles
 from kinehub.analysis.evaluation.video_models import evaluate_video_model, is_video_model
 from kinehub.analysis.library.inventory import model_table
 from kinehub.analysis.recordings.drafts import Draft
+from kinehub.app import choices
+from kinehub.app.choices import views
 from kinehub.app.messages import plain, plainly, warn, warned, working
 from kinehub.app.picking import Selection, open_splits, pick
-from kinehub.app.widgets import caption_of, chart, metrics, play, python, shared, table, views
+from kinehub.app.widgets import caption_of, chart, metrics, play, python, table
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
 from kinehub.core.errors import collected_warnings
@@ -39,7 +41,7 @@ def show() -> None:
 def _repetitions(clip: Clip) -> tuple[Clips, str]:
     """The repetitions in a clip, or else the clip as one, and the code for them."""
     segment = transforms.Segment("repetitions")
-    if len(segment.spans(clip)[0]) > 1 and st.toggle("Cut into repetitions", True, **shared("cut")):
+    if len(segment.spans(clip)[0]) > 1 and choices.toggle("Cut into repetitions", "cut", True):
         return segment.transform(clip), 'repetitions = transforms.Segment("repetitions").transform(clip)'
     return Clips(clip), "repetitions = Clips(clip)"
 
@@ -59,7 +61,7 @@ def _angles(chosen: Selection) -> None:
         cycles = analysis.angle_cycles(repetitions)
         names = cycles.columns[cycles.columns.index("percent") + 1 :]
         usual = main_angles(names)
-        columns = st.multiselect("Angles", names, usual, wrap=True, **shared("angles")) or usual
+        columns = choices.several("Angles", names, "angles", usual) or usual
         table(angle_ranges(analysis.joint_angles(clip).select(columns)))
         st.caption("Degrees between segments, in planes that turn with the pelvis. Flexion and valgus are positive.")
     chart(plots.cycle_curves(cycles, columns), "angles chart")
@@ -82,7 +84,7 @@ def _cyclograms(chosen: Selection) -> None:
 def _flights(chosen: Selection) -> None:
     clip = chosen.clip
     with _beside(clip):
-        foot = st.selectbox("Foot", ["both", "left", "right"], width=200, **shared("foot"))
+        foot = choices.select("Foot", ["both", "left", "right"], "foot", width=200)
         foot = None if foot == "both" else foot
         with warned():
             flights = analysis.flights(clip, foot)
@@ -112,7 +114,7 @@ def _measured(chosen: Selection) -> tuple[Clip | None, str]:
     own = pl.col("trained_on").str.starts_with(chosen.dataset.partition("@")[0] + "@")
     regressors = models.sort(~own, maintain_order=True)["model"].to_list() if videos_of(clip) else []
     about = "The chosen clip is the reference. Models that predict markers are offered for clips with videos."
-    by = st.selectbox("Predicted by", [*regressors, _SMOOTHED, _UPLOADED], help=about, width=360, **shared("by"))
+    by = choices.select("Predicted by", [*regressors, _SMOOTHED, _UPLOADED], "by", help=about, width=360)
     if by == _SMOOTHED:
         filled = transforms.FillGaps().transform(clip)
         code = "filled = transforms.FillGaps().transform(clip)\n"

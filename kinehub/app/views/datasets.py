@@ -5,9 +5,12 @@ import streamlit as st
 
 from kinehub import analysis, plots, transforms
 from kinehub.analysis.library.inventory import dataset_table
+from kinehub.app import choices
+from kinehub.app.address import choose
+from kinehub.app.choices import nth, views
 from kinehub.app.messages import plain, working
 from kinehub.app.picking import Selection, offer_fetch, pick_clip, pick_dataset
-from kinehub.app.widgets import caption_of, card, chart, heading, nth, play, python, shared, table, views
+from kinehub.app.widgets import caption_of, card, chart, heading, play, python, table
 from kinehub.core.clip import SIGNALS, Clip
 from kinehub.hub.store import DATASETS, name_and_revision
 from kinehub.loaders.load import dataset_manifest
@@ -39,12 +42,12 @@ def _clip(chosen: Selection) -> None:
         return
     with right:
         if clip.is_profile:
-            signal = st.selectbox("Signal", SIGNALS, **shared("signal"))
+            signal = choices.select("Signal", SIGNALS, "signal")
             chart(plots.profiles(clip, signal), "profile")
             code = f"figure = plots.profiles(clip, {signal!r})"
         else:
             hint = "Those that move most"
-            joints = st.multiselect("Joints", clip.joints, max_selections=8, placeholder=hint, **shared("joints"))
+            joints = choices.several("Joints", clip.joints, "joints", max_selections=8, placeholder=hint)
             chart(plots.coordinates(clip, joints), "traces")
             code = f"animation = plots.skeleton(clip)\nfigure = plots.coordinates(clip{f', {joints}' * bool(joints)})"
     python(chosen.code, code)
@@ -69,7 +72,7 @@ def _profiles(chosen: Selection) -> None:
     if not some.is_profile:
         points = list(dict.fromkeys(["wrist", *clip.joints]))
         about = "'wrist' is the one that moves more in each clip."
-        point = st.selectbox("Point", points, help=about, width=240, **shared("point"))
+        point = choices.select("Point", points, "point", help=about, width=240)
         with working("Measuring speeds"):
             some, one = (transforms.Profile(point).transform(transforms.FillGaps().transform(c)) for c in (some, clip))
         clip = one[0]
@@ -109,7 +112,8 @@ def _catalogue(_: Selection) -> None:
 
     def open_chosen() -> None:
         for row, _ in st.session_state["catalogue"].selection.cells:
-            st.session_state["dataset"], st.session_state["view"] = rows["dataset"][row], "Clip"
+            choose("dataset", rows["dataset"][row])
+            choose("view", "Clip")
 
     st.caption("Click a dataset to open it, or to read its card and fetch it.")
     table(rows, len(rows), key="catalogue", on_select=open_chosen, selection_mode="single-cell")

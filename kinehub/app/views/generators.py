@@ -9,9 +9,11 @@ import streamlit as st
 from kinehub import analysis, plots, zoo
 from kinehub.analysis.library.inventory import dataset_names, datasets_with, model_table, pinned
 from kinehub.analysis.profiles.neighbours import neighbour_summary
+from kinehub.app import choices
+from kinehub.app.choices import nth, views
 from kinehub.app.messages import plain, working
 from kinehub.app.picking import loading, offer_fetch, open_splits
-from kinehub.app.widgets import caption_of, card, chart, heading, nth, play, python, shared, table, views
+from kinehub.app.widgets import caption_of, card, chart, heading, play, python, table
 from kinehub.core.clips import Clips
 from kinehub.core.folds import some_rows
 from kinehub.hub.store import name_and_revision
@@ -46,17 +48,17 @@ def _sample(name: str, version: str, label: str, seed: int) -> Clips:
 def show() -> None:
     known = model_table().filter(pl.col("task") == "generator").sort("data", maintain_order=True)
     with st.sidebar:
-        name = st.selectbox("Generator", known["model"].to_list(), **shared("generator"))
+        name = choices.select("Generator", known["model"].to_list(), "generator")
         entry = known.row(by_predicate=pl.col("model") == name, named=True)
-        label = st.selectbox("Label", entry["labels"], **shared("label"))
+        label = choices.select("Label", entry["labels"], "label")
         alike = known.filter(pl.col("data") == entry["data"], pl.col("labels").list.contains(label))
         others = [other for other in alike["model"] if other != name]
-        names = [name, *st.multiselect("Beside", others, others[:1], max_selections=4, wrap=True, **shared("beside"))]
-        seed = st.number_input("Seed", 0, 2**31, **shared("seed"))
+        names = [name, *choices.several("Beside", others, "beside", others[:1], max_selections=4)]
+        seed = choices.number("Seed", 0, 2**31, 0, "seed")
         index = nth("Sample", _COUNT, "sample")
         source = name_and_revision(entry["trained_on"])[0]
         fitting = sorted(datasets_with(label, entry["data"]), key=source.__ne__)
-        against = st.selectbox("Held against", fitting, placeholder="No dataset fits", **shared("against"))
+        against = choices.select("Held against", fitting, "against", placeholder="No dataset fits")
     with working("Sampling"):
         samples = {each: _sample(each, pinned_name(each), label, seed) for each in names}
     code = f"samples = {{name: Clips(zoo.load(name).sample({_COUNT}, {label!r}, {seed})) for name in {names}}}"

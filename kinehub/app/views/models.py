@@ -11,9 +11,11 @@ from kinehub import analysis, plots, zoo
 from kinehub.analysis.evaluation.leaderboards import Entry
 from kinehub.analysis.features.saliency_by_joint import saliency_by_frame
 from kinehub.analysis.library.inventory import find_clip, fitting_models, model_table
+from kinehub.app import choices
+from kinehub.app.choices import nth, views
 from kinehub.app.messages import plain, plainly, warn, working
 from kinehub.app.picking import loading, offer_fetch, open_splits, pick_dataset
-from kinehub.app.widgets import caption_of, card, chart, heading, nth, play, python, shared, table, views
+from kinehub.app.widgets import caption_of, card, chart, heading, play, python, table
 from kinehub.core.clip import Clip
 from kinehub.loaders.load import dataset_manifest
 from kinehub.zoo.base.classifier import require_classifier
@@ -41,12 +43,10 @@ def _contenders(dataset: str) -> list[str]:
     fast = _FOR_PROFILES if is_profile else _FOR_SKELETONS
     usual = [*unasked, *fast[: 1 if is_profile else 2]] if is_small and len(contents.labels) > 1 else []
     about = "Stored weights are scored on the clips that they did not learn from. An architecture is trained first."
-    if st.session_state.get("scored-on", dataset) != dataset:
-        st.session_state["score"] = usual
-    st.session_state["scored-on"] = dataset
     added = [name for name in ARCHITECTURES.added() if task_of(name) == "classifier"]
     offered = [*stored, *fast, *added]
-    chosen = st.sidebar.multiselect("Score here", offered, usual, help=about, wrap=True, **shared("score"))
+    with st.sidebar:
+        chosen = choices.several("Score here", offered, "score", usual, help=about)
     if contents.synthetic:
         st.sidebar.caption("These clips are **synthetic**, so the scores say nothing of accuracy on people.")
     return chosen
@@ -105,8 +105,9 @@ def _two(name: str, dataset: str | None, wanted: list[str], controls: Any) -> li
     if len(entries) < 2:
         st.info("Comparing needs two results on this dataset. Choose models in the sidebar.")
         return []
-    first = controls.selectbox("First", list(entries), **shared("first"))
-    second = controls.selectbox("Second", [other for other in entries if other != first], **shared("second"))
+    with controls:
+        first = choices.select("First", list(entries), "first")
+        second = choices.select("Second", [other for other in entries if other != first], "second")
     return [(key, replace(entries[key], result=replace(entries[key].result, model=key))) for key in (first, second)]
 
 
@@ -152,7 +153,7 @@ def _mistakes(name: str, dataset: str | None, wanted: list[str]) -> None:
         found = wrong.row(nth("Mistake", len(wrong), "mistake"), named=True)
         erring = [side for side in ("first", "second") if found[side] != found["label"]]
         sides = [*erring, *{"first", "second"}.difference(erring)]
-        side = st.selectbox("Explain", sides, format_func=lambda side: f"the {side}", **shared("explain"))
+        side = choices.select("Explain", sides, "explain", format_func=lambda side: f"the {side}")
     key, entry = two[side == "second"]
     split, row = find_clip(open_splits(dataset), found["id"])
     st.markdown(plain(f"This is {found['label']}. {first} says {found['first']}, and {second} says {found['second']}."))
@@ -198,7 +199,7 @@ def _all(*_: object) -> None:
         heading("Saved results")
         rows = [{"result": name} | result.summary() for name, result in results.items()]
         table(pl.DataFrame(rows).select("result", "model", "dataset", "protocol", "clips", "accuracy"))
-    name = st.selectbox("Card", models["model"].to_list(), width=360, **shared("model"))
+    name = choices.select("Card", models["model"].to_list(), "model", width=360)
     with working("Loading the model"):
         text = zoo.load(name).card(name)
     card(text)

@@ -11,9 +11,11 @@ import streamlit as st
 from kinehub import perception, zoo
 from kinehub.analysis.library.inventory import dataset_table, model_table, pinned
 from kinehub.analysis.recordings.drafts import Draft
+from kinehub.app import choices
+from kinehub.app.choices import views
 from kinehub.app.messages import plain, plainly, working
 from kinehub.app.picking import loading, open_splits
-from kinehub.app.widgets import chart, heading, python, shared, table, views
+from kinehub.app.widgets import chart, heading, python, table
 from kinehub.core.clips import Clips
 from kinehub.loaders.load import dataset_manifest
 from kinehub.perception import CONTROLS, Design, Lights
@@ -38,7 +40,7 @@ def show() -> None:
     datasets = dataset_table().filter(pl.col("classes") > 1)["dataset"].to_list()
     names = sorted([*generators["model"], *datasets], key=DEFAULT_SOURCE.__ne__)
     with st.sidebar:
-        name = st.selectbox("Generator or dataset", names, **shared("source"))
+        name = choices.select("Generator or dataset", names, "source")
         is_generator = name in generators["model"]
         if is_generator:
             kind, labels = generators.filter(model=name)["data", "labels"].row(0)
@@ -46,12 +48,12 @@ def show() -> None:
         else:
             contents = dataset_manifest(name).contents
             kind, labels, is_synthetic = contents.kind, list(contents.labels), contents.synthetic
-        target = st.selectbox("Target", labels, **shared("target"))
-        other = st.selectbox("Other", [label for label in labels if label != target], **shared("other"))
-        duration = st.selectbox("Duration", ["equal", "natural"], **shared("duration"))
-        design = Design((target, other), duration=duration, seed=st.number_input("Seed", 0, 2**31, **shared("seed")))
+        target = choices.select("Target", labels, "target")
+        other = choices.select("Other", [label for label in labels if label != target], "other")
+        duration = choices.select("Duration", ["equal", "natural"], "duration")
+        design = Design((target, other), duration=duration, seed=choices.number("Seed", 0, 2**31, 0, "seed"))
         if kind == "speed profiles":
-            design = replace(design, curvature=st.slider("Curvature", -1.0, 1.0, 0.5, 0.1, **shared("curvature")))
+            design = replace(design, curvature=choices.slider("Curvature", -1.0, 1.0, 0.5, "curvature", step=0.1))
         else:
             design = replace(design, lights=_lights())
     source = _Source(pinned_name(name) if is_generator else pinned(name), is_generator, is_synthetic, design)
@@ -60,11 +62,11 @@ def show() -> None:
 
 def _lights() -> Lights:
     return Lights(
-        st.slider("Azimuth (degrees)", -180, 180, 30, 15, **shared("azimuth")),
-        st.slider("Elevation (degrees)", -45, 90, 0, 15, **shared("elevation")),
-        tuple(st.multiselect("Controls", CONTROLS, placeholder="None", **shared("controls"))),
-        st.slider("Noise dots", 0, 200, 0, 10, **shared("mask")),
-        st.slider("Primitives (0 is the clip itself)", 0, 10, 0, **shared("rebuilt")) or None,
+        choices.slider("Azimuth (degrees)", -180, 180, 30, "azimuth", step=15),
+        choices.slider("Elevation (degrees)", -45, 90, 0, "elevation", step=15),
+        tuple(choices.several("Controls", CONTROLS, "controls", placeholder="None")),
+        choices.slider("Noise dots", 0, 200, 0, "mask", step=10),
+        choices.slider("Primitives (0 is the clip itself)", 0, 10, 0, "rebuilt") or None,
     )
 
 
@@ -105,8 +107,8 @@ def _preview(source: _Source) -> None:
 def _study(source: _Source) -> None:
     st.markdown("Each pair shows one clip of each label, and the participant picks the target.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        pairs = st.number_input("Pairs", 1, MOST_PAIRS, 15, width=160, **shared("pairs"))
-        question = st.text_input("Question", placeholder="By default it asks for the target", **shared("question"))
+        pairs = choices.number("Pairs", 1, MOST_PAIRS, 15, "pairs", width=160)
+        question = choices.text("Question", "question", placeholder="By default it asks for the target")
         is_asked = st.button("Make the study", type="primary")
     design = replace(source.design, pairs=pairs, question=question)
     if is_asked:
@@ -120,8 +122,8 @@ def _study(source: _Source) -> None:
         st.caption("Unpack it, edit `consent.txt`, and run `kinehub study run` on the folder.")
     heading("How many participants?")
     with st.container(horizontal=True, gap="large"):
-        accuracy = st.slider("Expected accuracy", 0.52, 0.95, 0.65, **shared("accuracy"))
-        spread = st.slider("Its standard deviation between people", 0.05, 0.4, 0.2, **shared("spread"))
+        accuracy = choices.slider("Expected accuracy", 0.52, 0.95, 0.65, "accuracy")
+        spread = choices.slider("Its standard deviation between people", 0.05, 0.4, 0.2, "spread")
         st.metric("For 80 % power", perception.sample_size(perception.effect_size(accuracy, spread)))
     settings = f"curvature={design.curvature}" if design.lights is None else f"lights=perception.{design.lights!r}"
     python(
@@ -134,7 +136,8 @@ def _study(source: _Source) -> None:
 
 def _results(_: _Source) -> None:
     left, right = st.columns(2)
-    folder = left.text_input("The folder of a study on this machine", **shared("folder")).strip()
+    with left:
+        folder = choices.text("The folder of a study on this machine", "folder")
     uploads = right.file_uploader("Or answers as CSV files, with a row for each", ["csv", "tsv"], True)
     if not (folder or uploads):
         st.info("Name the folder of a study that has been run, or upload the answers that other software collected.")

@@ -7,9 +7,12 @@ import polars as pl
 import streamlit as st
 
 from kinehub import analysis, plots, transforms
+from kinehub.app import choices
+from kinehub.app.address import choose
+from kinehub.app.choices import nth, views
 from kinehub.app.messages import plain, working
 from kinehub.app.picking import Selection, open_splits, pick
-from kinehub.app.widgets import caption_of, chart, metrics, nth, play, python, shared, views
+from kinehub.app.widgets import caption_of, chart, metrics, play, python
 from kinehub.core.clips import Clips, Data
 from kinehub.transforms.base import FeatureTransform
 from kinehub.transforms.segment import METHODS
@@ -39,7 +42,7 @@ def _cleaning(chosen: Selection) -> str:
 
 
 def _legendre(chosen: Selection) -> None:
-    degree = st.slider("Degree (0 is the mean posture)", 0, 20, 3, width=360, **shared("degree"))
+    degree = choices.slider("Degree (0 is the mean posture)", 0, 20, 3, "degree", width=360)
     fitted = transforms.Legendre(degree).fit(_clean(chosen.clip))
     _reconstruction(chosen, fitted, f"degree {degree}", f"fitted = transforms.Legendre({degree}).fit(clean(clip))")
 
@@ -51,8 +54,8 @@ def _fit_tmp(dataset: str, split: str, rows: tuple[int, ...], primitives: int, p
 
 def _tmp(chosen: Selection) -> None:
     with st.container(horizontal=True, gap="large"):
-        primitives = st.slider("Primitives", 1, 15, 5, width=360, **shared("primitives"))
-        points = st.slider("Points of each", 15, 80, 35, width=360, **shared("points"))
+        primitives = choices.slider("Primitives", 1, 15, 5, "primitives", width=360)
+        points = choices.slider("Points of each", 15, 80, 35, "points", width=360)
     rows, code = chosen.some(_MOST_FITTED)
     with working("Learning primitives"):
         fitted = _fit_tmp(chosen.dataset, chosen.split, rows, primitives, points)
@@ -86,9 +89,9 @@ def _reconstruction(chosen: Selection, fitted: TemporalBasis, name: str, code: s
 
 def _taylor(chosen: Selection) -> None:
     with st.container(horizontal=True, gap="large"):
-        order = st.slider("Order (1 is displacement)", 1, 3, 1, **shared("order"))
-        terms = st.slider("Terms", 1, 5, 1, **shared("terms"))
-        block = st.slider("Frames in a block", 4, 12, 4, **shared("block"))
+        order = choices.slider("Order (1 is displacement)", 1, 3, 1, "order")
+        terms = choices.slider("Terms", 1, 5, 1, "terms")
+        block = choices.slider("Frames in a block", 4, 12, 4, "block")
     clip = transforms.FillGaps().transform(chosen.clip)[0]
     made = transforms.Taylor(terms, block, order).transform(clip)[0]
     shown = replace(made, unit=f"{made.unit or 'units'} of change")  # which gives it a scale of its own
@@ -103,7 +106,7 @@ def _taylor(chosen: Selection) -> None:
 
 
 def _resample(chosen: Selection) -> None:
-    frames, clip = st.slider("Frames", 2, 256, 16, width=360, **shared("frames")), chosen.clip
+    frames, clip = choices.slider("Frames", 2, 256, 16, "frames", width=360), chosen.clip
     made = transforms.Resample(frames).transform(clip)[0]
     play(
         [clip, made], [f"{caption_of(clip)}: {len(clip.values)} frames", f"{frames} frames at {made.fps:.3g} fps"], 400
@@ -118,8 +121,9 @@ def _resample(chosen: Selection) -> None:
 
 def _segment(chosen: Selection) -> None:
     clip, controls = chosen.clip, st.container(horizontal=True, gap="large")
-    method = controls.selectbox("Method", METHODS, **shared("method"))
-    least = controls.slider("Shortest segment (s)", 0.0, 5.0, 0.0, 0.1, **shared("shortest"))
+    with controls:
+        method = choices.select("Method", METHODS, "method")
+        least = choices.slider("Shortest segment (s)", 0.0, 5.0, 0.0, "shortest", step=0.1)
     segment, index = transforms.Segment(method, min_duration=least), None
     spans = segment.spans(clip)[0]
     if len(spans):
@@ -170,22 +174,22 @@ def _map(dataset: str, split: str, rows: tuple[int, ...], features: str, size: i
 
 def _maps(chosen: Selection) -> None:
     with st.container(horizontal=True, gap="large"):
-        method = st.selectbox("Map", ["PCA", "LDA", "t-SNE"], **shared("map")).lower()
-        features = st.selectbox("Features", ["Legendre", "TMP"], **shared("features"))
-        size = st.slider("Degree, or primitives", int(features == "TMP"), 10, 3, **shared("size"))
+        method = choices.select("Map", ["PCA", "LDA", "t-SNE"], "map").lower()
+        features = choices.select("Features", ["Legendre", "TMP"], "features")
+        size = choices.slider("Degree, or primitives", int(features == "TMP"), 10, 3, "size")
     rows, code = chosen.some(_MOST_MAPPED)
     with working("Mapping"):
         places = _map(chosen.dataset, chosen.split, rows, features, size, method)
 
-    def choose() -> None:
+    def play_chosen() -> None:
         for point in st.session_state["places"].selection.points[-1:]:
-            st.session_state["clip"] = chosen.matches["row"].to_list().index(rows[point["customdata"]]) + 1
+            choose("clip", chosen.matches["row"].to_list().index(rows[point["customdata"]]) + 1)
 
     left, right = st.columns([2, 1], gap="medium")
     with left:
         figure = plots.feature_map(places).update_traces(unselected_marker_opacity=0.6, selected_marker_size=16)
         figure.update_xaxes(title="first dimension").update_yaxes(title="second dimension")
-        chart(figure, "places", 500, on_select=choose, selection_mode="points")
+        chart(figure, "places", 500, on_select=play_chosen, selection_mode="points")
     with right:
         play([chosen.clip], [caption_of(chosen.clip)], 430)
         caveat = " LDA sees the labels, so it overstates how well they separate." * (method == "lda")

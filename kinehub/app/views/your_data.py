@@ -12,8 +12,10 @@ from kinehub.analysis.evaluation.training import train_and_save
 from kinehub.analysis.features.postures import greatest_height
 from kinehub.analysis.library.inventory import classifiers_for
 from kinehub.analysis.recordings.drafts import Draft, Piece, Reading
+from kinehub.app import choices
+from kinehub.app.choices import views
 from kinehub.app.messages import plain, plainly, warn, warned, working
-from kinehub.app.widgets import chart, metrics, play, python, shared, table, views
+from kinehub.app.widgets import chart, metrics, play, python, table
 from kinehub.core.body.axes import METRES_PER
 from kinehub.core.tables import write_csv
 from kinehub.loaders.pose.environment import environment
@@ -75,13 +77,13 @@ def _welcome(draft: Draft) -> None:
 
 
 def _settings(draft: Draft) -> None:
-    unit = st.selectbox("Unit", [_AS_STATED, *METRES_PER, "px"], **shared("unit"))
-    up = st.selectbox("Vertical", [_AS_STATED, "z", "y", "x", "-z", "-y", "-x"], **shared("up"))
-    fps = st.number_input("Frames per second", 0.1, 10_000.0, None, placeholder="If a file has none", **shared("fps"))
+    unit = choices.select("Unit", [_AS_STATED, *METRES_PER, "px"], "unit")
+    up = choices.select("Vertical", [_AS_STATED, "z", "y", "x", "-z", "-y", "-x"], "up")
+    fps = choices.number("Frames per second", 0.1, 10_000.0, None, "fps", placeholder="If a file has none")
     draft.reading = Reading(None if unit == _AS_STATED else unit, None if up == _AS_STATED else up, fps)
-    method = st.selectbox("Cut into segments", [_WHOLE, *METHODS], **shared("cutting"))
+    method = choices.select("Cut into segments", [_WHOLE, *METHODS], "cutting")
     draft.method = "" if method == _WHOLE else method
-    draft.pattern = st.text_input("Pattern of the file names", placeholder="{subject}_{label}", **shared("pattern"))
+    draft.pattern = choices.text("Pattern of the file names", "pattern", placeholder="{subject}_{label}")
 
 
 def _has_pose_engine() -> bool:
@@ -181,7 +183,7 @@ def _correct(draft: Draft, file: str, pieces: list[Piece]) -> int:
 def _classify(draft: Draft, file: str) -> None:
     if draft.fault(file):
         return
-    name = st.selectbox("Model", classifiers_for(draft.clip(file)), width=360, **shared("classifier"))
+    name = choices.select("Model", classifiers_for(draft.clip(file)), "classifier", width=360)
     with warned(), working("Classifying"):
         rows = draft.classify(file, zoo.load(name))
     chart(plots.timeline(rows), "timeline")
@@ -209,7 +211,7 @@ def _save(draft: Draft, _: str) -> None:
         )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         about = "Under a name that is in use, these recordings join those that it holds."
-        name = st.text_input("Name of the dataset", "my-lab", help=about, width=300, **shared("name")).strip()
+        name = choices.text("Name of the dataset", "name", "my-lab", help=about, width=300)
         is_alone = st.checkbox("Drop its other recordings", help="Earlier versions of the dataset keep them.")
         is_asked = st.button("Save the dataset", type="primary")
         path = draft.folder.with_name("download.csv")
