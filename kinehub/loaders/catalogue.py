@@ -33,6 +33,8 @@ OWN_DATASETS = {
     "opencap-video": "opencap:OPENCAP_VIDEO",
     "pathological-gait": "pathological_gait:PATHOLOGICAL_GAIT",
     "precog": "precog:PRECOG",
+    "reach-to-grasp": "reach_to_grasp:REACH_TO_GRASP",
+    "remap-sit-to-stand": "remap:REMAP_SIT_TO_STAND",
     "sbu-interaction": "sbu_interaction:SBU_INTERACTION",
     "ui-prmd": "ui_prmd:UI_PRMD",
     "unistroke": "unistroke:UNISTROKE",

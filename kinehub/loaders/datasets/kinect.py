@@ -23,10 +23,10 @@ def kinect_clip(points: np.ndarray, joints: Sequence[str], **metadata: Any) -> C
     return Clip.from_array(points, joints=joints, unit="m", up="y", **metadata)
 
 
-def at_even_rate(seconds: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """The points, which lie at uneven times, at the sensor's nominal rate."""
+def at_even_rate(seconds: np.ndarray, points: np.ndarray, fps: float = FPS) -> np.ndarray:
+    """The points, which lie at uneven times, at an even rate: by default the sensor's nominal one."""
     elapsed = seconds - seconds[0]
-    times = np.arange(int(elapsed[-1] * FPS + _ROUNDING) + 1) / FPS
+    times = np.arange(int(elapsed[-1] * fps + _ROUNDING) + 1) / fps
     even = interpolated(times, elapsed, points)
     for row in np.flatnonzero(np.diff(elapsed) > _LONGEST_BRIDGE):
         even[(elapsed[row] + _ROUNDING < times) & (times < elapsed[row + 1] - _ROUNDING)] = np.nan

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from packed_files import workbook
 
 from kinehub.core.body.joints import identify
 from kinehub.core.clip import Event
@@ -162,3 +163,38 @@ def test_gait_views_survive_the_turn_of_the_minute_and_a_cut_row(load):
     assert (len(clip.values), at(clip, "head", 6)) == (7, [3, 2, 3])
     assert np.isnan(clip.positions[0, 0, 24]).all()
     assert len(load("pathological-gait", files, "all-views")) == 4
+
+
+def test_reaches_follow_their_timestamps_and_are_cut_at_the_makers_bounds(load):
+    points = body(32, 50) * 10
+    points[:, 0, 2] = 0  # no confidence in the neck
+    rows = np.column_stack([[*np.arange(31) / 30, -1], points.reshape(32, -1)])
+    header = ",".join(f"c{column}" for column in range(151))
+    files = {"P2_L_01.csv": f"{header}\r\n{text(rows, ',')}", "RtG_onset_end.csv": "Movement,a,b\nP2_L_01.csv,0.2,0.7"}
+    ((key, whole),) = load("reach-to-grasp", files, "recordings").items()
+    assert (key, whole.label, whole.extra) == ("test/P2_L_01", "large", {"size_cm": 7.5})
+    assert (len(whole.values), whole.events) == (61, (Event("reach", 12, 43),))
+    assert np.isnan(whole.positions[:, 0, whole.joints.index("neck")]).all()
+    (reach,) = load("reach-to-grasp", files).values()
+    assert reach.positions[0, 0, reach.joints.index("right_thumb_tip")].tolist() == pytest.approx([33, 6])
+    (profile,) = load("reach-to-grasp", files, "wrist").values()
+    assert (profile.duration, profile.speed.tolist()) == (0.5, pytest.approx([30] * 31, rel=0.01))
+
+
+def test_remap_finds_the_rise_before_a_walk_away_and_joins_its_score(load):
+    points = body(240, 25)[:1, :, :2].repeat(240, axis=0) + 300
+    points[:, 1, 1] -= np.interp(range(240), [90, 120], [0, 30])  # the neck
+    points[..., 1] -= np.interp(range(240), [150, 180], [0, 90])[:, None]
+    points[:, 24] = 0
+    content = "frame\r\n" + text(np.column_stack([range(240), np.arange(240) / 30, points.reshape(240, -1)]), ",")
+    ratings = [
+        list("abcdefghij"),
+        [7, 12, "PD", 2.5, 1, "On", "-", "No", "Slow", 1],
+        [9, 13, "PD", 2, 1, "", "-", "No"],
+    ]
+    files = {"Pt12_PD_n_7_fix.csv": content, "Pt13_PD_n_9_fix.csv": content}
+    clips = load("remap-sit-to-stand", files | {"SitToStand_human_labels.xls": workbook(first=ratings)})
+    scored, unscored = clips["train/Pt12_PD_n_7_01"], clips["test/Pt13_PD_n_9_01"]
+    assert (scored.label, scored.extra["score"], unscored.extra.get("score")) == ("parkinson", 1, None)
+    assert (scored.start_time, scored.start_time + scored.duration) == pytest.approx((2, 4.3), abs=0.2)
+    assert np.isnan(scored.positions[:, 0, 24]).all()
