@@ -53,7 +53,8 @@ def _parse_table(content: bytes, name: str) -> Recording | BareArray:
             )
         except NoPositions as error:
             errors.append(error)
-    found = {title: each for title, each in found.items() if isinstance(each, Recording)} or found
+    headed = {title: each for title, each in found.items() if isinstance(each, Recording)}
+    found = {title: each for title, each in headed.items() if not each.channel_units} or headed or found
     if len(found) > 1:
         raise ValueError(f"{name} holds a recording in each of the sheets {listed(found)}. Save each as its own file.")
     if not found:
@@ -197,15 +198,15 @@ def parse(content: bytes, name: str, **options: Any) -> Clip:
 
 
 def write(clip: Clip, path: str | Path, *, overwrite: bool = False) -> None:
-    """Write a clip as TRC, C3D or CSV. The file appears whole or not at all.
+    """Write a clip as TRC, C3D, CSV, Motion-BIDS or an OpenSim table. The file appears whole or not at all.
 
     Parameters
     ----------
     clip
         One clip. TRC and C3D need 3D points in a known unit, and hold millimetres.
     path
-        The file, whose suffix tells the format: `.trc` (y up, for OpenSim), `.c3d`, `.csv`, or `.tsv` for
-        Motion-BIDS, which also writes side files.
+        The file, whose suffix tells the format: `.trc` (y up, for OpenSim), `.c3d`, `.csv`, `.mot` or `.sto`
+        for the channels, or `.tsv` for Motion-BIDS, which also writes side files.
     overwrite
         Replace a file that exists.
 
@@ -223,6 +224,8 @@ def write(clip: Clip, path: str | Path, *, overwrite: bool = False) -> None:
         raise ValueError(f"Expected one Clip, but got {type(clip).__name__}. Take one with Clips(data)[i].")
     if path.suffix.lower() not in WRITERS:
         raise ValueError(f"Expected a path that ends in one of {listed(WRITERS)}, but got {path}.")
+    if clip.only_channels and path.suffix.lower() not in (".c3d", ".mot", ".sto"):
+        raise ValueError(f"Clip {clip.id!r} holds channels alone, so expected .mot, .sto or .c3d, but got {path}.")
     beside = bids.side_files(clip, path) if path.suffix.lower() == ".tsv" else {}
     for target in (path, *beside):
         if target.exists() and not overwrite:

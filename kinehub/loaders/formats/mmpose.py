@@ -65,8 +65,10 @@ def _poses(people: list[dict[str, Any]], names: list[str]) -> np.ndarray:
         return np.empty(0)
     points = np.array([person["keypoints"] for person in people], np.float32)
     points = points.reshape(len(people), *points.shape[-2:])  # some versions nest them once more
-    if points.shape[-1] not in (2, 3) or len(names) not in (0, points.shape[1]) or np.isinf(points).any():
-        raise ValueError(f"its {points.shape[1]} keypoints are not finite points for its {len(names)} names")
+    if points.shape[-1] not in (2, 3) or np.isinf(points).any():
+        raise ValueError("they are not points of two or three finite coordinates")
+    if len(names) not in (0, points.shape[1]):
+        raise ValueError(f"it has {points.shape[1]} keypoints for {len(names)} names")
     scores = np.array([person.get("keypoint_scores", np.ones(points.shape[1])) for person in people], np.float32)
     return np.concatenate([points, scores.reshape(len(people), -1, 1)], axis=-1)
 

@@ -17,9 +17,9 @@ from kinehub.loaders.tidying.timing import interpolated
 
 # The files state no units. These are OpenSim's, by the names that its tools give to columns.
 _UNITS = {
-    r"(moment|torque)(_\w{1,3})?$|_m[xyz]$": "Nm",
-    r"_p[xyz]$": "m",
-    r"force$|_[vf][xyz]$": "N",
+    r"(moment|torque)(_[\w.]{1,3})?$|_m[xyz]$": "Nm",
+    r"_p\.?[xyz]$": "m",
+    r"force$|_[vf]\.?[xyz]$": "N",
 }
 _TRANSLATION = re.compile(r"_t[xyz](/value|/speed|_u)?$|[tT]rans(lation|_?[xyzXYZ])|_[XYZ]$")
 _ANGLE = re.compile(
@@ -53,8 +53,14 @@ def parse(content: bytes, name: str) -> Recording:
     block.refuse(np.isnan(times), "expected a time")
     is_new = np.append(np.diff(times) != 0, True)  # a simulation writes the time of an event twice
     names = distinct([heading or f"channel {index}" for index, heading in enumerate(headings[1:], 1)])
-    units = _units(names, header, settings)
-    recording = Recording(block.points[is_new, None], names, times=times[is_new], channel_units=units)
+    units, notes = _units(names, header, settings), []
+    if "rad" in units and not _states_angles(header, settings):
+        angles = block.points[:, np.array(units) == "rad"]
+        is_from_simm = name.lower().endswith(".mot") and settings.get("version", "0") == "0"
+        if is_from_simm or (abs(angles) > 2 * np.pi).any():
+            units = [unit.replace("rad", "deg") for unit in units]
+        notes.append(f"the header does not state the unit of angles; taken as {'rad' if 'rad' in units else 'deg'}")
+    recording = Recording(block.points[is_new, None], names, times=times[is_new], channel_units=units, notes=notes)
     return _without_long_steps(recording, times[is_new], name)
 
 
@@ -71,7 +77,7 @@ def _without_long_steps(recording: Recording, times: np.ndarray, name: str) -> R
     points = gaps((count, *recording.points.shape[1:]), recording.points.size, name)
     even = times[0] + np.arange(count) / rate
     points[:] = interpolated(even, times, recording.points)
-    return replace(recording, points=points, times=even, notes=["resampled to even times"])
+    return replace(recording, points=points, times=even, notes=[*recording.notes, "resampled to even times"])
 
 
 def _table(content: bytes, name: str) -> tuple[Table, int]:
@@ -90,12 +96,16 @@ def _table(content: bytes, name: str) -> tuple[Table, int]:
     return Table(text, name, "\t"), end
 
 
+def _states_angles(header: list[str], settings: dict[str, str]) -> bool:
+    return "indegrees" in settings or any(line.lower().startswith("angles are in") for line in header)
+
+
 def _units(names: list[str], header: list[str], settings: dict[str, str]) -> list[str]:
     stated = settings.get("units", "").split("&")
     if len(stated) == len(names) + 1 and stated[0] == "s":  # as `write` states them
         return [unit.strip() for unit in stated[1:]]
     remarks = [line.lower() for line in header]
-    in_degrees = settings.get("indegrees", "no" if "angles are in radians." in remarks else "yes").lower() == "yes"
+    in_degrees = settings.get("indegrees", "yes" if "angles are in degrees." in remarks else "no").lower() == "yes"
     title = remarks[0] if remarks else ""
     if title in ("positions", "velocities", "accelerations"):  # BodyKinematics writes degrees under inDegrees=no
         in_degrees |= "angles are in degrees." in remarks
@@ -128,6 +138,7 @@ def write(clip: Clip, file: BinaryIO) -> None:
         is_converted = in_degrees and channel.unit.startswith("rad")
         columns.append(np.degrees(channel.values) if is_converted else channel.values)
         units.append(channel.unit.replace("rad", "deg") if is_converted else channel.unit)
+    names = distinct([re.sub(r'[\s"]', "_", name) for name in table.joints])  # OpenSim splits at spaces
     header = [
         "kinehub",
         "version=3",  # at version 1, OpenSim stops at the first gap
@@ -137,9 +148,7 @@ def write(clip: Clip, file: BinaryIO) -> None:
         f"inDegrees={'yes' if in_degrees else 'no'}",
         f"units={'&'.join(['s', *units])}",
         "endheader",
-        "\t".join(
-            ["time", *distinct([re.sub(r'[\s"]', "_", name) for name in table.joints])]
-        ),  # OpenSim splits at spaces
+        "\t".join(["time", *names]),
     ]
     file.write("\n".join([*header, ""]).encode())
     times = ((clip.start_time or 0) + np.arange(len(table.values)) / table.fps).round(8)

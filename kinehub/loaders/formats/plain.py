@@ -11,26 +11,30 @@ import numpy as np
 from kinehub.core.body.axes import METRES_PER
 from kinehub.core.clip import Clip
 from kinehub.core.errors import listed
-from kinehub.loaders.formats import mediapipe, mmpose
+from kinehub.loaders.formats import mediapipe, mmpose, plain_channels
 from kinehub.loaders.formats.plain_header import METADATA, NO_POSITION, Header, find_header
-from kinehub.loaders.parsing.bare_array import BareArray
+from kinehub.loaders.parsing.bare_array import BareArray, rows_per_frame
 from kinehub.loaders.parsing.columns import Block, read_block, write_block
-from kinehub.loaders.parsing.dialect import HEAD_ROWS, MISSING, Table, column_name, guarded, number
+from kinehub.loaders.parsing.dialect import HEAD_ROWS, MISSING, NUMBER_LIKE, Table, column_name, guarded, number
+from kinehub.loaders.parsing.keypoints import numbered
 from kinehub.loaders.parsing.recording import NoPositions, Recording, blank_sentinels, gaps, seconds_of, unit_of, warn
 from kinehub.loaders.tidying.body import warn_if_mirrored
-
-_NUMBER = re.compile(r"[-+−]?[\d.,]+([eE][-+]?\d+)?")
 
 
 def parse(table: Table) -> Recording | BareArray:
     try:
         header = find_header(table)
     except NoPositions:
+        found = plain_channels.find_header(table)
+        if found:
+            return _of_channels(table, *found)
         start = _first_bare_row(table)
         if start is None:
             raise
         return _without_header(table, list(table.filled(start)))
-    return _with_header(table, header)
+    is_model = header.joints == ["pelvis_t"]  # OpenSim's pelvis_tx, _ty and _tz, among its angles
+    found = plain_channels.find_header(table) if is_model else None
+    return _of_channels(table, *found) if found else _with_header(table, header)
 
 
 def _first_bare_row(table: Table) -> int | None:
@@ -38,14 +42,16 @@ def _first_bare_row(table: Table) -> int | None:
     widest = 0
     for line in islice(table.filled(), HEAD_ROWS):
         words = [word for cell in table.cells(line) for word in cell.split() if word not in MISSING]
-        if len(words) > 1 and sum(bool(_NUMBER.fullmatch(word)) for word in words) >= 0.8 * len(words):
+        if len(words) > 1 and sum(bool(NUMBER_LIKE.fullmatch(word)) for word in words) >= 0.8 * len(words):
             return line if 2 * widest < len(words) else None
         widest = max(widest, len(words))
     return None
 
 
 def _without_header(table: Table, lines: list[int]) -> BareArray:
-    if re.search(r"\d +[-+.\d]", table.cell(lines[0], 0)):  # spaces between the cells
+    words = table.lines[lines[0]].decode().split(" ")
+    has_decimal_commas = len(words) > 3 and all(re.fullmatch(r"([-+]?\d+(,\d+)?([eE][-+]?\d+)?)?", w) for w in words)
+    if has_decimal_commas or re.search(r"\d +[-+.\d]", table.cell(lines[0], 0)):  # spaces between the cells
         table = Table(re.sub(rb"(?m)^\t", b"", re.sub(rb" +", b"\t", table.content)), table.name, "\t")
     width = max(len(np.trim_zeros([*map(len, table.cells(line))], "b")) for line in lines[:: 1 + len(lines) // 50])
     rows = read_block(table, lines, np.arange(width)[:, None], width=width).points[..., 0].astype(float)
@@ -55,11 +61,27 @@ def _without_header(table: Table, lines: list[int]) -> BareArray:
     return BareArray(rows[:, np.isnan(rows).all(axis=0).argmin() :])  # without an empty margin
 
 
+def _of_channels(table: Table, header: Header, units: list[str]) -> Recording:
+    clock, lines = [*header.roles.values()], list(table.filled(header.line + 1))
+    try:
+        block = read_block(table, lines, header.points, width=len(header.headings), numbers=clock)
+        recording = _arranged(block, header)
+    except ValueError as error:  # it may be a table of results, which the import of a folder passes over
+        raise NoPositions(str(error)) from error
+    recording.channel_units = units
+    _note_unused(recording, header)
+    return recording
+
+
+def _note_unused(recording: Recording, header: Header) -> None:
+    used = {*header.roles.values(), *header.points.ravel().tolist()}
+    unused = [heading for column, heading in enumerate(header.headings) if heading and column not in used]
+    if unused:
+        recording.notes.append(f"columns left out: {listed(heading[:40] for heading in unused)}")
+
+
 def _with_header(table: Table, header: Header) -> Recording:
     roles, lines = header.roles, list(table.filled(header.line + 1))
-    if "stamp" in roles:
-        stamp = roles.pop("stamp")
-        roles["time"] = min(stamp, roles.get("time", stamp))
     if len(lines) > 2 and _is_simi_clock(table, lines[:2], header):
         lines = lines[2:]
     unit = _unit_row(table.cells(lines[0]), header) if lines else None
@@ -88,15 +110,14 @@ def _with_header(table: Table, header: Header) -> Recording:
     recording = _arranged(block, header)
     if "joint" in roles:
         _drop_no_positions(recording)
+    elif not clock and len(header.joints) == 1 and "anchor" not in roles:
+        _unstack(recording)
     metadata = {name: first[roles[name]].lower() for name in METADATA if name in roles}
     recording.unit = unit_of(metadata.get("unit", "")) or header.unit
     recording.up, recording.anchor = metadata.get("up") or None, "body" if metadata.get("anchor") == "body" else "world"
     if metadata.get("fps") and (recording.frames is not None or recording.times is None):
         recording.fps, recording.times = number(metadata["fps"], table.where(lines[0])), None
-    used = {*roles.values(), *header.points.ravel().tolist()}
-    unused = [heading for column, heading in enumerate(header.headings) if heading and column not in used]
-    if unused:
-        recording.notes.append(f"columns left out: {listed(heading[:40] for heading in unused)}")
+    _note_unused(recording, header)
     if "anchor" not in metadata:
         _interpret(recording, table.name)
     else:  # `write` wrote it
@@ -119,6 +140,16 @@ def _drop_no_positions(recording: Recording) -> None:
         recording.notes.append(f"rows left out: {listed(compress(recording.joints, ~kept))}")
         recording.points, recording.joints = recording.points[:, :, kept], list(compress(recording.joints, kept))
         recording.confidence = None if recording.confidence is None else recording.confidence[:, :, kept]
+
+
+def _unstack(recording: Recording) -> None:
+    """Some scripts write a row for each landmark of each frame, and number neither."""
+    count = rows_per_frame(recording.points[:, 0, 0])
+    if count:
+        recording.points = recording.points.reshape(-1, 1, count, recording.points.shape[-1])
+        recording.confidence = None if recording.confidence is None else recording.confidence.reshape(-1, 1, count)
+        recording.joints, recording.is_named = numbered(count), False
+        recording.notes.append(f"every {count} rows taken as the points of one frame")
 
 
 def _unit_row(cells: list[str], header: Header) -> str | None:
@@ -209,7 +240,8 @@ def _codes(block: Block, column: int | None, role: str) -> tuple[list[str], np.n
     texts = block.texts[column]
     block.refuse(texts == "", f"expected the name or number of a {role}")
     spelt: dict[str, str] = {}
-    names = {text: spelt.setdefault(text.lower(), text) for text in dict.fromkeys(texts)}
+    whole = {text: re.sub(r"^(\d+)[.,]0$", r"\1", text) for text in dict.fromkeys(texts)}  # pandas writes 12.0
+    names = {text: spelt.setdefault(name.lower(), name) for text, name in whole.items()}
     order = {name: index for index, name in enumerate(spelt.values())}
     codes = {text: order[name] for text, name in names.items()}
     return list(order), np.fromiter(map(codes.__getitem__, texts), int, len(texts))

@@ -29,9 +29,11 @@ _UNIT = re.compile(r"(.*?)(?:\s*[(\[（]([^()\[\]]*)[)\]）]|[ _](mm|cm|m|px|deg
 _AXIS_LAST = re.compile(rf"(?P<joint>.*?)[ _.:-]?(?P<axis>[xyz]|{_SCORE})(?:_[23]d)?", re.IGNORECASE | re.DOTALL)
 _AXIS_FIRST = re.compile(rf"(?P<axis>[xyz]|{_SCORE})(?:[ _.:-]|(?=\d)|$)(?P<joint>.*)", re.IGNORECASE | re.DOTALL)
 NO_POSITION = re.compile(
-    r"angle|force|moment|power|rotation|velocity|accel|gyro|quat|[ _.](vel|acc|rot|euler)$", re.IGNORECASE
+    r"angle|force|moment|power|rotation|velocity|accel|gyro|quat|[ _.](vel|acc|rot|euler)$|\.(for|mom|cop)$",
+    re.IGNORECASE,
 )
 _DERIVED_X = re.compile(r"(?:(.*)[ _.])?[vaqr]x", re.IGNORECASE)  # knee_vx beside knee_x
+_PLATE_X = re.compile(r"(|.*[ _.])(?:f|m|c|cop)x")  # a force, its moment or its centre of pressure
 
 
 @dataclass
@@ -93,16 +95,29 @@ def _under_names(names: list[str], axes: list[str]) -> list[str]:
     ]
 
 
-def _header(table: Table, line: int, headings: list[str]) -> Header | None:
-    where, roles = table.where(line), dict[str, int]()
+def roles_of(headings: list[str]) -> dict[str, int]:
+    """The columns that hold no measurement: the frame, the time, the person and so on."""
+    roles: dict[str, int] = {}
     for column, heading in enumerate(headings):
         role = _ROLE.fullmatch(column_name(heading))
         if role and role.lastgroup:
             is_name = role.lastgroup == "joint" and "name" in heading.lower()  # better than the number beside it
             roles[role.lastgroup] = column if is_name else roles.get(role.lastgroup, column)
-    split = [
-        (found[1], found[2] or found[3]) if (found := _UNIT.fullmatch(text[:300])) else (text, "") for text in headings
-    ]
+    if "stamp" in roles:
+        stamp = roles.pop("stamp")
+        roles["time"] = min(stamp, roles.get("time", stamp))
+    return roles
+
+
+def without_unit(heading: str) -> tuple[str, str]:
+    """A heading's name and its unit, which may be empty."""
+    found = _UNIT.fullmatch(heading[:300])
+    return (found[1], found[2] or found[3] or "") if found else (heading, "")
+
+
+def _header(table: Table, line: int, headings: list[str]) -> Header | None:
+    where, roles = table.where(line), roles_of(headings)
+    split = [*map(without_unit, headings)]
     candidates = [_points([text for text, _ in split], pattern) for pattern in (_AXIS_LAST, _AXIS_FIRST)]
     points = max(candidates, key=len)
     units = {joint: unit_of(split[own.get("x", own.get("y", []))[0]][1]) for joint, own in points.items()}
@@ -131,7 +146,8 @@ def _header(table: Table, line: int, headings: list[str]) -> Header | None:
     if "frame" not in roles and "joint" not in roles and not headings[0]:
         roles["index"] = 0  # as pandas writes it
     columns = np.array([[own[axis][0] for axis in axes + scores] for own in points.values()])
-    return Header(line, headings, roles, [joint or "point" for joint in points], columns, len(axes), stated.pop())
+    joints = [joint.removesuffix(".Pos") or "point" for joint in points]  # D-Flow's LHEE.PosX
+    return Header(line, headings, roles, joints, columns, len(axes), stated.pop())
 
 
 def _no_positions(points: dict[str, dict[str, list[int]]], headings: list[str]) -> set[str]:
@@ -142,7 +158,9 @@ def _no_positions(points: dict[str, dict[str, list[int]]], headings: list[str]) 
         match = _DERIVED_X.fullmatch(x)
         is_derived = match and (match[1] or "") in points
         is_quaternion = bool(joint) and "z" in own and x[:-1].lower() + "w" in written
-        if NO_POSITION.search(joint) or is_derived or is_quaternion:
+        plate = _PLATE_X.fullmatch(x.lower())
+        is_plate = plate and f"{plate[1]}fx" in written and f"{plate[1]}ex" not in written  # unless points are lettered
+        if NO_POSITION.search(joint) or is_derived or is_quaternion or is_plate:
             found.add(joint)
     return found
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from kinehub.core.errors import listed
 from kinehub.loaders.formats import mmpose, openpose
+from kinehub.loaders.parsing.dialect import tidy
 from kinehub.loaders.parsing.keypoints import MISSHAPEN, load_json, misfit, names_by_count
 from kinehub.loaders.parsing.recording import NoPositions, Recording
 from kinehub.loaders.tidying.tracking import follow
@@ -79,7 +80,7 @@ def _azure_kinect(results: dict[str, Any], name: str) -> Recording:
     """As the body tracker's offline processor writes it: millimetres in the camera's axes, whose y points down."""
     frames, ids, microseconds = [], [], []
     try:
-        joints = [str(joint) for joint in results["joint_names"]]
+        joints = [tidy(str(joint)) for joint in results["joint_names"]]
         bones = [(parent, child) for parent, child in results.get("bone_list", ()) if {parent, child} <= {*joints}]
         for frame in results["frames"]:
             bodies = frame.get("bodies") or []

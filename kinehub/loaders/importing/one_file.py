@@ -84,8 +84,9 @@ class FileImport:
         unit = self.reading["unit"] or self.reading["default_unit"]
         height = upright(clip.values, clip.joints)[1] if unit and "unit" not in own and clip.unit == "m" else None
         if height and not _HEIGHTS[0] < height < _HEIGHTS[1]:
+            shown = float(f"{height:.2g}")
             raise ValueError(
-                f"With the unit {unit!r} its body is about {height:.2g} m tall. --unit replaces the unit of every "
+                f"With the unit {unit!r} its body is about {shown:g} m tall. --unit replaces the unit of every "
                 "file, and --default-unit serves only those that state none. A manifest can give each its own."
             )
         return clip

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from kinehub.core.body.point_orders import layouts_of
+from kinehub.core.body.point_orders import POINT_ORDERS, layouts_of
 from kinehub.core.errors import listed
 from kinehub.loaders.parsing.columns import LARGEST
 from kinehub.loaders.parsing.keypoints import names_by_count, numbered
@@ -14,6 +14,7 @@ _PER_POINT = (3, 2, 4)  # values, the likeliest first
 _MAX_PERSONS = 32
 _LEAST_PIXELS = 20  # a third value within 0 and 1 beside coordinates this large is a confidence
 _KINECT_RATE = 30
+_HUMANML3D_FEATURES = 263
 _SAMPLED = 200  # along each axis
 
 
@@ -31,7 +32,8 @@ class BareArray:
         values, clock = self.values.astype(float), None
         values[abs(values) > LARGEST] = np.nan
         if values.ndim == 2:
-            values, clock = _grouped(values, name, count)
+            only_list = len(self.name_lists[0]) if len(self.name_lists) == 1 else None
+            values, clock = _grouped(values, name, count or only_list)
         else:
             values = _in_order(values, name, count)
         recording = _with_confidence(values, name)
@@ -50,6 +52,22 @@ class BareArray:
         return _as_kinect(recording) if _is_kinect(values) else recording
 
 
+def rows_per_frame(rows: np.ndarray) -> int | None:
+    """The number of points, if rows of coordinates list a known layout's points in turn with no frame number."""
+
+    def usual_step(lag: int) -> float:
+        steps = abs(rows[lag:] - rows[:-lag])[: _SAMPLED**2]
+        return float(np.median(steps[steps > 0])) if (steps > 0).any() else np.inf
+
+    steps = np.diff(rows[: _SAMPLED**2], axis=0)
+    if np.nansum(abs(np.diff(steps, axis=0))) <= np.nansum(abs(steps)):  # one point moves smoothly from row to row
+        return None
+    sizes = {len(points) for points in POINT_ORDERS.values()}
+    sizes = {size for size in sizes if len(rows) % size == 0 and len(rows) > size}
+    best = min(sizes, key=usual_step, default=None)
+    return best if best and 4 * usual_step(best) < usual_step(1) < np.inf else None
+
+
 def _is_smoother(values: np.ndarray, axis: int, other: int) -> bool:
     """Whether values change far less along one axis than along another, as they do from frame to frame."""
     corner = values[(slice(_SAMPLED),) * values.ndim]
@@ -64,16 +82,23 @@ def _in_order(values: np.ndarray, name: str, count: int | None) -> np.ndarray:
     axes = [axis for size in _PER_POINT for axis in reversed(range(values.ndim)) if shape[axis] == size]
     if not axes or values.ndim > 4 or not values.size:
         raise NoPositions(f"{name}: expected frames × points × 2 or 3 coordinates, but the array's shape is {shape}.")
-    values = np.moveaxis(values, -1 if shape[-1] in (2, 3) else axes[0], -1)
-    if values.ndim == 3:
-        is_known = count in values.shape[:2] and len(values) != values.shape[1]
-        is_swapped = len(values) == count if is_known else _is_smoother(values, 1, 0)
-        return (values.swapaxes(0, 1) if is_swapped else values)[:, None]
-    if min(values.shape[:2]) > _MAX_PERSONS:
+    has_absent_second = values.ndim == 4 and shape[0] == 3 and shape[-1] == 2 and not values[..., 1].any()
+    values = np.moveaxis(values, -1 if shape[-1] in (2, 3) and not has_absent_second else axes[0], -1)
+    values = values[None] if values.ndim == 3 else np.moveaxis(values, _axis_of_persons(values.shape, count), 0)
+    if len(values) > _MAX_PERSONS:
         raise NoPositions(
             f"{name}: an array of shape {shape} seems to hold many recordings. Give them to Clips.from_arrays."
         )
-    return values if len(values) >= values.shape[1] else values.swapaxes(0, 1)
+    is_known = count in values.shape[1:3] and values.shape[1] != values.shape[2]
+    is_swapped = values.shape[1] == count if is_known else _is_smoother(values, 2, 1)
+    return values.transpose(2, 0, 1, 3) if is_swapped else values.swapaxes(0, 1)
+
+
+def _axis_of_persons(shape: tuple[int, ...], count: int | None) -> int:
+    """The shorter of the first two axes, unless one or two persons come after the points, as skeleton networks ask."""
+    if shape[2] <= 2 and shape[2] < min(shape[:2]) and shape[2] != count:
+        return 2
+    return int(shape[0] >= shape[1])
 
 
 def _grouped(rows: np.ndarray, name: str, count: int | None) -> tuple[np.ndarray, np.ndarray | None]:
@@ -91,6 +116,8 @@ def _grouped(rows: np.ndarray, name: str, count: int | None) -> tuple[np.ndarray
                 if found == count or (count is None and layouts_of(found) and _is_marked(values)):
                     return values, clock
     width = rows.shape[1]
+    if width == _HUMANML3D_FEATURES:
+        raise NoPositions(f"{name} seems to hold HumanML3D's features, not positions. Read its twin in new_joints.")
     sizes = {(width - lead) // size for size in _PER_POINT for lead in leads if (width - lead) % size == 0}
     fitting = [layout for size in sorted(sizes) for layout in layouts_of(size)]
     raise NoPositions(

@@ -16,6 +16,7 @@ SEPARATORS = "\t;|,"  # the comma comes last, as it also occurs in numbers
 BLANK = b' \t;|,"'
 MISSING = ("", "nan", "NaN", "NAN", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "none")
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+NUMBER_LIKE = re.compile(r"[-+−]?[\d.,]+([eE][-+]?\d+)?")  # in any notation
 # A comma that cannot be one between thousands, and any comma in a number.
 _SURE_COMMA = rb"(?:\d{4,}|0),\d+|\d+,(?:\d{1,2}|\d{4,})"
 _ANY_COMMA = rb"\d+,\d+"

@@ -75,7 +75,8 @@ def _from_times(recording: Recording, times: np.ndarray, name: str, fps: float |
         if frames is not None:
             counted = frames - frames[0]
             rate = counted[-1] / elapsed[-1]
-            whole = round(rate) if abs(round(rate) / rate - 1) * elapsed[-1] < max(rounding, 1e-6) < usual / 2 else rate
+            drift = abs(round(rate) / rate - 1) * elapsed[-1]  # in seconds, had the rate been a whole number
+            whole = round(rate) if drift < 1e-6 or drift < rounding < usual / 2 else rate
             for candidate in (fps,) if fps else (whole, rate):
                 if abs(counted / candidate - elapsed).max() <= tolerance:
                     return replace(recording, frames=frames, fps=float(candidate))

@@ -35,6 +35,19 @@ def test_a_damaged_file_gives_a_valid_clip_or_an_error_that_names_it(name):
         require_clip_or_named_error(content, name, name)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "time,knee (deg),Fz\n" + "".join(f"{frame / 50},{frame},700\n" for frame in range(9)),
+        "x,y,z\n" + "".join(f"{x},{y},{z}\n" for x, y, z in np.tile(np.random.default_rng(0).random((12, 3)), (3, 1))),
+    ],
+    ids=["signals", "stacked"],
+)
+def test_a_damaged_table_of_signals_or_of_stacked_points(text):
+    for content in damaged(text.encode(), seed=0):
+        require_clip_or_named_error(content, "a.csv", "a.csv")
+
+
 @pytest.mark.parametrize("ending", ["motion.tsv", "motion.json", "channels.tsv", "events.tsv"])
 def test_damaged_motion_bids(tmp_path, ending):
     path = tmp_path / "sub-1_task-a_tracksys-b_motion.tsv"

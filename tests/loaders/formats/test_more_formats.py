@@ -246,7 +246,7 @@ def test_hips_below_a_root_at_the_origin_lie_where_their_channels_say(load):
         ("a.h5", hdf5({"weights": np.ones(3)}), "but it holds weights"),
         ("a.npz", saved(np.savez, poses=np.ones((9, 156)), trans=np.ones((9, 3))), r"poses \(9, 156\), trans"),
         ("a.npy", saved(np.save, np.ones((9, 5, 4)) / 2), "quaternions"),
-        ("a.npy", saved(np.save, np.ones((9, 263))), "9 rows of 263 numbers"),
+        ("a.npy", saved(np.save, np.ones((9, 262))), "9 rows of 262 numbers"),
         ("a.amc", "1\nroot 0 0 0 0 0 0\n", r"expected a\.asf"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",
