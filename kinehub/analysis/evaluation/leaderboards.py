@@ -8,7 +8,7 @@ import polars as pl
 
 from kinehub import zoo
 from kinehub.analysis.evaluation.result import Result
-from kinehub.analysis.evaluation.validation import cross_validate_few, evaluate
+from kinehub.analysis.evaluation.validation import choose_split, cross_validate, cross_validate_few, evaluate
 from kinehub.analysis.library.inventory import model_table
 from kinehub.hub.store import name_and_revision
 from kinehub.loaders.load import dataset_manifest, load_dataset
@@ -37,7 +37,7 @@ class Entry:
     size_mb: float | None = None
 
 
-def score(name: str, dataset: str) -> Entry:
+def score(name: str, dataset: str, *, by: str | None = None, folds: int = 5) -> Entry:
     """Score a classifier on a dataset, for a leaderboard.
 
     Parameters
@@ -47,6 +47,8 @@ def score(name: str, dataset: str) -> Entry:
         `train`, or is cross-validated if there is no split `test`.
     dataset
         `name` or `name@revision`.
+    by, folds
+        With `by`, an architecture is cross-validated on all splits, as `kinehub evaluate` does it by `subject`.
 
     Returns
     -------
@@ -57,6 +59,8 @@ def score(name: str, dataset: str) -> Entry:
     has_test = {"train", "test"} <= splits.keys()
     if name in zoo.list_architectures():
         model, origin = require_classifier(zoo.create(name)), "trained now"
+        if by:
+            return Entry(cross_validate(model, choose_split(splits, "all"), by, folds), origin)
         if not has_test:
             return Entry(cross_validate_few(model, list(splits.values())), origin)
         model.fit(splits["train"])
