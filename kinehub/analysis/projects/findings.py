@@ -57,10 +57,10 @@ class Findings:
 
 
 @lru_cache(8)
-def read_file(path: Path, reading: Reading) -> tuple[Clip, list[str]]:
-    """The clip of a file that never changes, and what its reader warned of."""
+def read_file(path: Path, reading: Reading, dims: int = 3) -> tuple[Clip, list[str]]:
+    """The clip of a file that never changes, and what its reader warned of. `dims` is for a video."""
     with collected_warnings() as notes:
-        clip = read_any(path, **reading.options())
+        clip = read_any(path, dims=dims, **reading.options())
     height = _height(clip) if reading.height and clip.unit is None else None
     if height and reading.height:
         step = f"scaled to a body of about {reading.height:g} m"

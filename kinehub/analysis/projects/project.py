@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from kinehub.analysis.projects.findings import NO_RATE, inspect, read_file
 from kinehub.analysis.projects.journal import Facts, Journal
-from kinehub.analysis.projects.recording import Recording, compiled
+from kinehub.analysis.projects.recording import Reading, Recording, compiled
 from kinehub.analysis.projects.uploads import Delivery, Upload, numbered, write_files
 from kinehub.analysis.projects.videos import video_fault
 from kinehub.cards.text import counted
@@ -63,6 +63,11 @@ class Project:
         """The step in a clip's history by which this project knows what it has saved."""
         return f"saved from project {self.journal.notes(['mark'])[0]}"
 
+    @property
+    def model(self) -> str | None:
+        """The name of the model that was last trained from it."""
+        return self.journal.notes(["model"])[0]
+
     def recordings(self) -> list[Recording]:
         """In the natural order of their names."""
         recordings = map(Recording.of, self.journal.facts().values())
@@ -73,6 +78,10 @@ class Project:
 
     def clip(self, recording: Recording) -> Clip:
         return read_file(self.path(recording), recording.reading)[0]
+
+    def keypoints(self, recording: Recording) -> Clip:
+        """A video's points in the pixels of its picture."""
+        return read_file(self.path(recording), Reading(fps=recording.reading.fps), dims=2)[0]
 
     def add(self, uploads: Iterable[Upload]) -> list[str]:
         """Keep the recordings among the files, as one edit. Returns a sentence on each kind of outcome."""

@@ -27,6 +27,14 @@ class Reading:
         return {name: value for name, value in options.items() if value}
 
 
+def renames(text: str) -> tuple[tuple[str, str], ...]:
+    """The old and new names in a text such as `LWR=left_wrist, RWR=right_wrist`."""
+    pairs = [term.partition("=") for term in text.replace(";", ",").split(",") if term.strip()]
+    if not all(old.strip() and new.strip() for old, _, new in pairs):
+        raise ValueError(f"Expected old and new names, as in LWR=left_wrist, RWR=right_wrist, but got {text!r}.")
+    return tuple((old.strip(), new.strip()) for old, _, new in pairs)
+
+
 class Piece(NamedTuple):
     """Frames of a recording, `end` excluded. Without a `label` it has that of its file, or else the `proposal`."""
 

@@ -22,6 +22,7 @@ from kinehub.loaders.pose.estimate import is_video
 READY, HELD, WAITING, LEFT_OUT = "ready", "needs attention", "waiting", "left out"
 CUT_OFF, SMALL = "cut off", "small"  # the doubts that a user may accept
 NO_ENGINE = "A video needs the pose engine, which is not installed yet."
+_GIVE_UNIT = "Give the unit that its numbers are in."
 _VERSION = version("kinehub")  # another may read a file differently
 _LEAST_HEIGHT, _SMALLEST_PERSON, _MOST_HEIGHT = 0.02, 0.4, 3.0  # metres
 
@@ -44,6 +45,11 @@ class Checked:
     @property
     def is_read(self) -> bool:
         return bool(self.findings.frames)
+
+    @property
+    def likely_unit(self) -> str | None:
+        """If its unit is what keeps it out, the one in which the body has a usual height."""
+        return self.findings.likely_unit if self.reason.endswith(_GIVE_UNIT) else None
 
     @cached_property
     def pieces(self) -> list[Piece]:
@@ -185,9 +191,9 @@ def _objection(checked: Checked) -> tuple[str, str]:
     if found.damage and CUT_OFF not in accepted:
         return f"It is cut off. {found.damage} Add the whole file, or accept this part.", CUT_OFF
     if found.dims > 1 and found.unit is None:
-        return "It states no unit. Give its unit.", ""
+        return f"It states no unit. {_GIVE_UNIT}", ""
     if found.unit == "m" and found.height and not _SMALLEST_PERSON < found.height < _MOST_HEIGHT:
-        reason = f"In this unit the body is about {found.height:.2g} m tall. Give the right unit."
+        reason = f"In this unit the body is about {found.height:.2g} m tall. {_GIVE_UNIT}"
         if not _LEAST_HEIGHT < found.height < _MOST_HEIGHT:
             return reason, ""
         if SMALL not in accepted:

@@ -1,0 +1,42 @@
+"""A table of measures of the project's clips."""
+
+import streamlit as st
+
+from kinehub.analysis.measuring.dictionary import measure_dictionary
+from kinehub.analysis.projects.review import READY, Review
+from kinehub.analysis.projects.saving import Saved, fingerprint
+from kinehub.analysis.projects.tables import project_measures
+from kinehub.app.choices import select
+from kinehub.app.messages import warn, working
+from kinehub.app.widgets import download, python, table
+
+_USUAL = "the wrist, or else the pelvis"
+_POINTS = (_USUAL, "pelvis", "wrist", "ankle", "knee", "head")
+
+
+def show(review: Review) -> None:
+    st.markdown("A row for each clip: the timing, speed and smoothness of one point, and the range of each joint angle.")
+    if not review.listed:
+        raise ValueError("No recording is ready to be measured. Look at them under Check.")
+    first = review.having(READY)[0]
+    own = review.project.clip(first.recording).joints if first.findings.dims > 1 else ()
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    with row:
+        chosen = select("Point to follow", [*_POINTS, *own], "point", width=260)
+    point = None if chosen == _USUAL else chosen
+    wanted = fingerprint(review), point
+    if st.session_state.get("measured", [None])[0] != wanted:
+        with working("Measuring"):
+            st.session_state["measured"] = wanted, *project_measures(review, point)
+    _, rows, notes = st.session_state["measured"]
+    dictionary = measure_dictionary(rows)
+    with row:
+        download("The table", rows, f"{review.project.name}-measures.csv")
+        download("Its units and meanings", dictionary, f"{review.project.name}-dictionary.csv")
+    table(rows, 10)
+    warn(*notes)
+    with st.expander("What the columns mean"):
+        table(dictionary.select("column", "unit", "meaning"))
+    saved = Saved.of(review)
+    name = saved.name if saved else review.project.name
+    python(f'table = analysis.measures(load_dataset({name!r}, split="train"), {point!r})  # once it is saved')
