@@ -115,7 +115,9 @@ class Review:
             shared = checked.recording.columns()
             for piece in checked.pieces:
                 label = piece.label or shared.get("label")
-                own = {"label": label} if label else {"label": piece.proposal, "labelled_by": piece.proposal and "model"}
+                own = (
+                    {"label": label} if label else {"label": piece.proposal, "labelled_by": piece.proposal and "model"}
+                )
                 own["side"] = piece.side
                 listed.append(Listed(checked, piece, shared | {name: text for name, text in own.items() if text}))
         unify_spellings([each.columns for each in listed])
@@ -153,7 +155,9 @@ class Review:
         for checked, piece, columns in self.listed:
             reading = {name: value for name, value in vars(checked.recording.reading).items() if value}
             row = {"file": checked.file, "start_frame": piece.start, "end_frame": piece.end}
-            rows.append(row | columns | row | {name: reading[name] for name in ("unit", "up", "fps") if name in reading})
+            rows.append(
+                row | columns | row | {name: reading[name] for name in ("unit", "up", "fps") if name in reading}
+            )
         return pl.DataFrame(rows, infer_schema_length=None)
 
 

@@ -20,7 +20,7 @@ from kinehub.zoo.base.classifier import Classifier
 
 
 def project_measures(review: Review, point: str | None = None) -> tuple[pl.DataFrame, list[str]]:
-    """A row for each clip, and what to know of them. Each skeleton is measured apart, and one's fault stops no other."""
+    """A row for each clip, and what to know of them. Each skeleton is measured apart, so one may fail alone."""
     by_skeleton, order = defaultdict(list), list[str]()
     for whole, clips in clips_by_recording(review):
         by_skeleton[whole.joints, whole.anchor] += clips

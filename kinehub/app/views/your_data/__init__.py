@@ -38,7 +38,9 @@ _TERMS = {
 
 
 def show() -> None:
-    introduce("Gather your recordings in a project, and make a dataset, a model and a table of measures of them.", _TERMS)
+    introduce(
+        "Gather your recordings in a project, and make a dataset, a model and a table of measures of them.", _TERMS
+    )
     notices()
     names = project_names()
     if not names:

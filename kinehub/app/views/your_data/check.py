@@ -73,7 +73,9 @@ def verdict(review: Review, checked: Checked) -> None:
         if checked.doubt:
             action(_ACCEPTANCES[checked.doubt], owner, lambda: project.accept([checked.file], checked.doubt))
         if checked.is_read and not checked.pieces:
-            action("Take it whole", owner, lambda: project.cut_by([checked.file], ""), disabled=not checked.recording.way)
+            action(
+                "Take it whole", owner, lambda: project.cut_by([checked.file], ""), disabled=not checked.recording.way
+            )
         if checked.search and checked.search.failure:
             action("Try again", owner, forget_failures)
 

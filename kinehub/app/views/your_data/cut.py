@@ -113,4 +113,6 @@ def _correct(review: Review, checked: Checked, index: int) -> None:
         action("Split in two", owner, partial(corrections.split, project, checked, piece))
         action("Join with the next", owner, partial(corrections.join, project, checked, piece), disabled=is_last)
         action("Delete", owner, partial(corrections.delete, project, checked, piece))
-        action("Add a piece", (owner, len(checked.pieces)), partial(corrections.add, project, checked), disabled=is_full)
+        action(
+            "Add a piece", (owner, len(checked.pieces)), partial(corrections.add, project, checked), disabled=is_full
+        )

@@ -15,7 +15,9 @@ _POINTS = (_USUAL, "pelvis", "wrist", "ankle", "knee", "head")
 
 
 def show(review: Review) -> None:
-    st.markdown("A row for each clip: the timing, speed and smoothness of one point, and the range of each joint angle.")
+    st.markdown(
+        "A row for each clip: the timing, speed and smoothness of one point, and the range of each joint angle."
+    )
     if not review.listed:
         raise ValueError("No recording is ready to be measured. Look at them under Check.")
     first = review.having(READY)[0]

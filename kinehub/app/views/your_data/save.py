@@ -73,7 +73,8 @@ def _earlier(review: Review, name: str) -> bool:
         st.warning(plain(f"The new version will lack {gone}. Earlier versions keep them."))
     if not others:
         return False
-    st.caption(plain(f"{name} also holds {counted(len(others), 'recording')} from elsewhere: {listed(others, 4)}."))
+    held = f"{name} also holds {counted(len(others), 'recording')} from elsewhere: {listed(others, 4)}."
+    st.caption(plain(f"{held} They stay, but one whose file is in this project is saved as it is here."))
     return st.checkbox("Drop these from the new version", key=f"drop {name} {len(others)}")
 
 
