@@ -71,7 +71,7 @@ def measure(browser, dataset):
     server, address = start()
     try:
         up = time.perf_counter()
-        page.goto(f"{address}?dataset={dataset}", wait_until="commit")
+        page.goto(f"{address}datasets?dataset={dataset}", wait_until="commit")
         page.locator(".kinehub-player canvas").wait_for()
         playing = time.perf_counter()
         page.locator(".js-line").first.wait_for(state="attached")
@@ -83,7 +83,7 @@ def measure(browser, dataset):
         for name, seconds in {"playing": player, "traces": traces}.items():
             print(f"  another clip: {name} in {median(seconds):.2f} s, at worst {max(seconds):.2f}")
         if dataset == "demo-exercises":
-            page.goto(address)
+            page.goto(f"{address}datasets")
             print(f"  speed of play at 10 redraws a second: {page.locator('.kinehub-player').evaluate(SPEED):.3f}")
     finally:
         server.kill()

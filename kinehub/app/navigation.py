@@ -11,7 +11,7 @@ from kinehub.core.plugins import load_plugins
 
 # By menu. Each has a module in `views`, and the first is where the app opens.
 PAGES = {
-    "": ("Datasets", "Your data"),
+    "": ("Start", "Your data", "Datasets"),
     "Describe": ("Biomechanics", "Transforms"),
     "Recognise": ("Models",),
     "Generate": ("Generators", "Perception"),

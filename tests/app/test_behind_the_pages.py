@@ -2,15 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from streamlit import net_util
 from streamlit.web import bootstrap
 
-from kinehub import analysis, load_dataset, plots, save_dataset, write, zoo
-from kinehub.analysis.evaluation.training import train_and_save
+from kinehub import analysis, plots, save_dataset, zoo
 from kinehub.analysis.library.inventory import fitting_models
-from kinehub.analysis.recordings.drafts import Draft, Piece, Reading, safe_name
 from kinehub.transforms import Profile
 
 
@@ -24,45 +20,6 @@ def test_the_app_listens_on_loopback_and_asks_nobody_for_its_address(cli, monkey
     assert settings["server.address"] == "127.0.0.1"
     assert settings["browser.gatherUsageStats"] is settings["server.showEmailPrompt"] is False
     assert net_util.get_external_ip() is net_util.get_internal_ip() is None
-
-
-@given(st.text() | st.lists(st.sampled_from(["..", "/", "\\", "C:", "con", ".csv", "\0", "é" * 200])).map("".join))
-def test_an_upload_stays_in_its_folder(name):
-    draft = Draft()
-    file = draft.add(name, b"content")
-    assert [path.name for path in draft.folder.iterdir()] == [file]
-    assert not file.startswith(".")
-    assert not set(file) & set('/\\:*?"<>|')
-
-
-def test_usual_names_are_kept_and_equal_ones_replace_nothing():
-    assert safe_name("C:\\trials\\Zoë_sit to stand (2).c3d") == "Zoë_sit to stand (2).c3d"
-    draft = Draft()
-    added = [draft.add(name, body) for name, body in [("a.trc", b"1"), ("A.trc", b"2"), ("a.trc", b"1")]]
-    assert added == ["a.trc", "A (2).trc", "a.trc"]
-    assert "a.trc" in draft.fault("a.trc")
-    assert str(draft.folder) not in draft.fault("a.trc")
-
-
-def test_corrections_outlast_a_change_of_settings_and_labels_are_saved_as_typed(store, train, tmp_path):
-    write(train[0], tmp_path / "a.trc")
-    draft = Draft()
-    file = draft.add("a.trc", (tmp_path / "a.trc").read_bytes())
-    draft.correct(file, 0, Piece(0, 30, "=1+1"), Piece(40, 90))
-    draft.state(file, "label", 'a, "b"')
-    draft.method, draft.reading = "activity", Reading(fps=999)
-    assert len(draft.pieces(file)) == 1
-    assert draft.reading_of(file) == Reading()  # so that the code on the page does not replace the file's own rate
-    draft.method = ""
-    draft.save("drafted")
-    saved = load_dataset("drafted", split="train")
-    assert (saved["label"], saved["fps"]) == (["=1+1", 'a, "b"'], [30, 30])
-    outcome, result = train_and_save("quick", "drafted", "tiny")
-    assert result is None
-    assert "accuracy cannot be measured" in outcome
-    assert len(zoo.load("tiny").classes_) == 2
-    draft.join(file, 0)
-    assert draft.pieces(file) == [Piece(0, 90, "=1+1")]
 
 
 def test_a_leaderboard_keeps_protocols_and_datasets_apart(store, train, test):

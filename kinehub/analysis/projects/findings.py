@@ -24,7 +24,7 @@ _PLAIN_UNITS = ("m", "cm", "mm")
 _USUAL_HEIGHTS = (0.8, 2.4)  # metres
 _PROMISED = re.compile(r"promises (\d+) frames, but the file holds (\d+)")
 _CUT_OFF = re.compile(r"is cut off|ends inside this row")
-_OPTIONS = re.compile(r",? with \w+= in Python or --[\w-]+ on the command line")
+_OPTIONS = re.compile(r",? with \w+= in Python or --[\w-]+ on the command line| Otherwise do without them: .*")
 _OF_THE_HEIGHT = "m tall. If that is wrong"  # a review has its own words for this
 
 

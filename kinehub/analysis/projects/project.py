@@ -170,13 +170,13 @@ class _Placing:
         if namesake and (twin is not namesake or self.has_side_files) and self._is_broken(namesake):
             self._put(replace(namesake, stored=new.stored, digest=new.digest, accepted=(), corrected={}))
             return "Put in the place of a file that could not be read whole", True
-        if twin and not namesake and new.file.endswith("/" + twin.stored.partition("/")[2]):
+        pattern = next(filter(new.fields_by, self.patterns), "")
+        if twin and not namesake and _lies_deeper(new.file, twin.file):
             self.changes[twin.file] = None
-            self._put(replace(twin, file=new.file, stored=new.stored))
+            self._put(replace(twin, file=new.file, stored=new.stored, pattern=twin.pattern or pattern))
             return "Here already, and now known by their folders", True
         if twin:
             return "Not added, as the project holds the same content", False
-        pattern = next(filter(new.fields_by, self.patterns), "")
         cutting, point = self.way
         self._put(replace(new, file=numbered(new.file, self.by_name), pattern=pattern, cutting=cutting, point=point))
         return "Added with a number, as another recording has that name" if namesake else "Added", True
@@ -191,6 +191,11 @@ class _Placing:
             return bool(video_fault(path))
         findings = inspect(path, replace(recording, cutting=""))
         return findings.fault not in ("", NO_RATE) or bool(findings.damage)
+
+
+def _lies_deeper(path: str, known: str) -> bool:
+    """Whether the path ends in the known one, which may have been numbered."""
+    return path.endswith("/" + re.sub(r" \(\d+\)(?=\.\w+$)", "", known))
 
 
 def _named(files: Sequence[str]) -> str:

@@ -12,7 +12,7 @@ from kinehub.analysis.agreements import paired_angles
 from kinehub.analysis.biomechanics.angles import angle_ranges, main_angles
 from kinehub.analysis.evaluation.video_models import evaluate_video_model, is_video_model
 from kinehub.analysis.library.inventory import model_table
-from kinehub.analysis.recordings.drafts import Draft
+from kinehub.analysis.projects.uploads import safe_path
 from kinehub.app import choices
 from kinehub.app.choices import views
 from kinehub.app.messages import plain, plainly, warn, warned, working
@@ -22,7 +22,7 @@ from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
 from kinehub.core.errors import collected_warnings
 from kinehub.core.videos import videos_of
-from kinehub.loaders.recordings import READERS
+from kinehub.loaders.recordings import READERS, parse
 from kinehub.zoo.storage.folders import pinned_name
 
 _SMOOTHED, _UPLOADED = "a Legendre fit of degree 8", "an uploaded recording"
@@ -124,9 +124,9 @@ def _measured(chosen: Selection) -> tuple[Clip | None, str]:
         upload = st.file_uploader("The same movement, measured another way", list(READERS))
         if not upload:
             return None, ""
-        draft = Draft()
-        file = draft.add(upload.name, upload.getvalue())
-        predicted, notes, code = draft.clip(file), draft.warnings(file), f"predicted = read({file!r})"
+        with collected_warnings() as notes:
+            predicted = parse(upload.getvalue(), safe_path(upload.name))
+        code = f"predicted = read({upload.name!r})"
     else:
         with working("Predicting markers from video"):
             predicted, protocol, notes = _predict(pinned_name(by), chosen.dataset, chosen.split, chosen.row)

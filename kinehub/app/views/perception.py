@@ -10,7 +10,7 @@ import streamlit as st
 
 from kinehub import perception, zoo
 from kinehub.analysis.library.inventory import dataset_table, model_table, pinned
-from kinehub.analysis.recordings.drafts import Draft
+from kinehub.analysis.projects.uploads import temporary_files
 from kinehub.app import choices
 from kinehub.app.choices import views
 from kinehub.app.messages import plain, plainly, working
@@ -143,12 +143,9 @@ def _results(_: _Source) -> None:
         st.info("Name the folder of a study that has been run, or upload the answers that other software collected.")
         st.caption("A CSV file needs the column `participant`, and `correct` or else `target_side` and `response`.")
         return python('result = perception.analyze("study")')
-    draft = Draft()
-    files = [draft.add(upload.name, upload.getvalue()) for upload in uploads]
-    try:
-        result = perception.analyze([draft.folder / file for file in files] or folder, study=(files and folder) or None)
-    except (ValueError, OSError) as error:
-        raise ValueError(str(error).replace(f"{draft.folder}/", "")) from error
+    with temporary_files((upload.name, upload.getvalue()) for upload in uploads) as paths:
+        files = [path.name for path in paths]
+        result = perception.analyze(paths or folder, study=(files and folder) or None)
     st.markdown(plain("\n".join(result.describe())))
     for column, figure in zip(st.columns(2), study_figures(result), strict=False):
         with column:

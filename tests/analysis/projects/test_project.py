@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from uploads import content
+from uploads import bare_csv, content
 
 from kinehub.analysis.projects import corrections
 from kinehub.analysis.projects.patterns import suggested_patterns
@@ -136,7 +136,7 @@ def test_an_edit_of_a_piece_made_twice_happens_once(project, train, edit):
 
 
 def test_corrections_outlast_another_way_of_cutting_and_another_rate(project, train):
-    project.add([("a.csv", content(train[0], ".csv"))])
+    project.add([("a.csv", bare_csv(train[0]))])
     checked = Review.of(project).checked["a.csv"]
     corrections.move(project, checked, checked.pieces[0], 30, 60)
     project.cut_by(["a.csv"], "activity")

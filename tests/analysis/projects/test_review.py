@@ -56,7 +56,11 @@ def test_each_bad_file_has_its_own_reason_in_the_words_of_the_page(project, trai
     legs = transforms.SelectJoints(["pelvis", "left_knee", "right_knee", "head"]).transform(train[1:2])[0]
     still = replace(train[2], values=train[2].values[:1].repeat(60, axis=0))
     files = {"good.trc": content(train[0]), "legs.trc": content(legs), "still.trc": content(still), "empty.mp4": b""}
-    files |= {"no rate.csv": bare_csv(train[3], timed=False), "broken.c3d": b"?" * 999, "notes.txt": b"Monday: went well"}
+    files |= {
+        "no rate.csv": bare_csv(train[3], timed=False),
+        "broken.c3d": b"?" * 999,
+        "notes.txt": b"Monday: went well",
+    }
     files["numbers.csv"] = "\n".join(",".join(map(str, row)) for row in np.eye(20, 7)).encode()
     project.add(files.items())
     project.cut_by(list(files), "speed-minima")

@@ -34,7 +34,10 @@ def test_a_save_replaces_the_clips_of_its_project_and_keeps_all_others(project, 
     assert not Saved.of(review).is_current(review, "lab")
     assert earlier_recordings(review, "lab") == (["a"], ["b"])
     save(review, "lab")
-    assert list(saved_clips().lengths) == [len(train[5].values), *(piece.end - piece.start for _, piece, _ in review.listed)]
+    assert list(saved_clips().lengths) == [
+        len(train[5].values),
+        *(piece.end - piece.start for _, piece, _ in review.listed),
+    ]
 
     other = Project.named("other")
     other.add([("c.trc", content(train[2]))])
@@ -76,7 +79,8 @@ def test_one_example_of_each_teaches_the_rest(project, test):
 
     for file in others:
         project.state([file], "label", truth[file])
-    assert lesson.is_stale(review := Review.of(project))
+    review = Review.of(project)
+    assert lesson.is_stale(review)
     proposals = [(listed, found.label) for listed, found in learn(review).questions(review)]
     corrections.accept_proposals(project, proposals)
     review = Review.of(project)

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from small_labs import imported, save
 
-from kinehub import import_recordings, load_dataset, save_dataset, write
-from kinehub.analysis.recordings.drafts import Draft, Piece, Reading
+from kinehub import import_recordings, save_dataset, write
 
 pytestmark = pytest.mark.usefixtures("store")
 PATTERN = "{subject}/{label}"
@@ -108,16 +107,3 @@ def test_profiles_are_known_again(test, tmp_path):
         added = import_recordings(tmp_path / str(number), "lab", profile="pelvis", segment="activity", add=True)
     again = import_recordings(tmp_path / "0", "lab", profile="pelvis", segment="activity", add=True)
     assert (added.recordings, again.revision) == (2, added.revision)
-
-
-def test_the_app_adds_a_person_and_saves_corrections_in_place(test, tmp_path):
-    for number in range(2):
-        write(test[number], path := tmp_path / f"p{number}.trc")
-        draft = Draft()
-        file = draft.add(path.name, path.read_bytes())
-        draft.save("lab")
-    draft.correct(file, 0, Piece(0, 20), Piece(20, 40))
-    draft.reading = Reading(unit="cm")
-    draft.save("lab")
-    assert load_dataset("lab", split="train")["id"] == ["p0_01", "p1_01", "p1_02"]
-    assert draft.save("lab", replace=True).clips == 2
