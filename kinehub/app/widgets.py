@@ -97,7 +97,7 @@ def table(rows: pl.DataFrame, most_rows: int = 12, **options: Any) -> Any:
 
     columns = {name: column(name, kind) for name, kind in rows.schema.items()}
     # Streamlit's own format of percentages cuts off the further digits, and does not round.
-    rows = rows.with_columns(100 * pl.col(name) for name in _SHARES if rows.schema.get(name, pl.String).is_float())
+    rows = rows.with_columns(pl.col(name) * 100 for name in _SHARES if rows.schema.get(name, pl.String).is_float())
     height = "content" if len(rows) <= most_rows else 33 * (most_rows + 1) - 16  # half a row shows that it scrolls
     return st.dataframe(rows, hide_index=True, column_config=columns, height=height, placeholder="–", **options)
 
