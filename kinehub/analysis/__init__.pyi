@@ -45,7 +45,12 @@ from .library.inventory import model_table as model_table
 from .library.inventory import some_rows as some_rows
 from .library.lineages import lineage as lineage
 from .library.removal import remove_version as remove_version
+from .measuring.curve_comparison import CurveComparison as CurveComparison
+from .measuring.curve_comparison import compare_curves as compare_curves
+from .measuring.curves import measure_cycles as measure_cycles
 from .measuring.dictionary import measure_dictionary as measure_dictionary
+from .measuring.groups import compare_measures as compare_measures
+from .measuring.retest import reliability as reliability
 from .measuring.table import measures as measures
 from .profiles.generator_scores import Judge as Judge
 from .profiles.generator_scores import assess_generators as assess_generators

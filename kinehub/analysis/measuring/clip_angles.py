@@ -34,7 +34,7 @@ def chosen_angles(wanted: bool | str | Sequence[str]) -> tuple[str, ...]:
 def clip_angles(clips: Clips, batch: Batch, names: Sequence[str], cutoff: float | None) -> np.ndarray:
     """Frames × angles in degrees, from the filtered points of the batch's one person. NaN where there is none."""
     result = np.full((len(batch.values), len(names)), np.nan, np.float32)
-    if len(batch.joints) < 3:
+    if len(batch.joints) < 3 or not names:
         return result
     values, notes, refusals = smoothed(batch, batch.positions, cutoff), defaultdict(list), []
     for row, clip in enumerate(clips):

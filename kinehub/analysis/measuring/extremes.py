@@ -26,7 +26,7 @@ def extremes(batch: Batch, values: np.ndarray, names: Sequence[str]) -> Columns:
 
 def distance_columns(batch: Batch, name: str, difference: np.ndarray, cutoff: float | None) -> Columns:
     """The extremes of the length of frames × coordinates, and the seconds from each clip's start to its peak."""
-    distance = norm(smoothed(batch, difference.astype(float), cutoff))
+    distance = norm(smoothed(batch, difference, cutoff))
     columns = extremes(batch, distance[:, None], [name])
     peak = columns[f"{name}_peak"]
     frames = first_where(batch, distance == batch.per_frame(peak)) - batch.offsets[:-1]

@@ -12,7 +12,7 @@ from kinehub.analysis.measuring.clip_angles import USUAL_ANGLES, chosen_angles, 
 from kinehub.analysis.measuring.extremes import channel_columns, distance_columns, extremes
 from kinehub.analysis.measuring.filtering import CUTOFF, LONGEST_GAP
 from kinehub.analysis.measuring.movement import Columns, movement_of_path, movement_of_profile
-from kinehub.analysis.measuring.tracks import one_person, track, usual_point
+from kinehub.analysis.measuring.tracks import between, one_person, track, usual_point
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import collected_warnings, listed, require_known, require_positive
@@ -75,20 +75,15 @@ def measures(
     >>> round(row["peak_speed"], 2), round(row["sparc"], 1), round(row["ldlj"], 1)
     (0.75, -1.4, -5.3)
     """
-    if cutoff is not None:
-        require_positive("cutoff in Hz", cutoff)
-    if threshold is not None and not 0 <= threshold < 1:
+    if threshold is not None and not 0 < threshold < 1:
         raise ValueError(f"Expected the threshold as a share of the peak speed, such as 0.05, but got {threshold!r}.")
-    for name, pair in (distances or {}).items():
-        if isinstance(pair, str) or len(pair) != 2:
-            raise ValueError(f"Expected two points for the distance {name!r}, but got {pair!r}.")
     clips = pieces(data, segment, point)
+    check_settings(clips, point, distances, cutoff)
     has_points = not (clips.is_profile or clips.only_channels)
-    if not has_points and (distances or (point and clips.only_channels)):
-        raise ValueError("Expected skeletons to find these points in, but the clips hold profiles or channels alone.")
     if has_points:
         point = point or usual_point(one_person(clips.parts()[0].batch(), person))
-    job = _Job(point, chosen_angles(angles), distances or {}, _channels(clips, channels), cutoff, threshold, person)
+    recorded = chosen_channels(clips, channels)
+    job = _Job(point, chosen_angles(angles), distances or {}, recorded, cutoff, threshold, person)
     parts = list(map_parts(job, clips, "Measures"))
     table = pl.concat([part for part, _ in parts])
     absent = [name for name in job.angles if has_points and not table[f"{name}_peak"].count()]
@@ -129,7 +124,17 @@ def piece_columns(clips: Clips) -> pl.DataFrame:
     return columns.with_columns(recording=pl.Series(clips.recordings), start_time=starts)
 
 
-def _channels(clips: Clips, wanted: bool | str | Sequence[str] | None) -> list[str]:
+def check_settings(clips: Clips, point: str | None, distances: Mapping[str, Pair] | None, cutoff: float | None) -> None:
+    if cutoff is not None:
+        require_positive("cutoff in Hz", cutoff)
+    for name, pair in (distances or {}).items():
+        if isinstance(pair, str) or len(pair) != 2:
+            raise ValueError(f"Expected two points for the distance {name!r}, but got {pair!r}.")
+    if (clips.is_profile and distances) or (clips.only_channels and (distances or point)):
+        raise ValueError("Expected skeletons to find these points in, but the clips hold profiles or channels alone.")
+
+
+def chosen_channels(clips: Clips, wanted: bool | str | Sequence[str] | None) -> list[str]:
     if wanted is True or (wanted is None and clips.only_channels):
         return list(clips.channel_units)
     names = [wanted] if isinstance(wanted, str) else list(wanted or ())
@@ -178,9 +183,7 @@ class _Job:
         if self.angles:
             columns |= extremes(batch, clip_angles(clips, batch, self.angles, self.cutoff), self.angles)
         for name, pair in self.distances.items():
-            start, start_names = track(batch, pair[0], sides)
-            end, _ = track(batch, pair[1], np.char.partition(start_names, "_")[:, 0])
-            columns |= distance_columns(batch, name, end - start, self.cutoff)
+            columns |= distance_columns(batch, name, between(batch, pair, sides), self.cutoff)
             settings[f"{name}_points"] = pl.lit(" and ".join(pair))
         columns["gaps"] = 100 * np.add.reduceat(np.isnan(path[:, 0]), batch.offsets[:-1], dtype=int) / batch.lengths
         settings |= {"point": pl.Series(names.tolist()), "cutoff": pl.lit(self.cutoff, pl.Float64)}

@@ -1,5 +1,7 @@
 """The path of a named point, on the side that moves more."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from kinehub.core.batch import Batch
@@ -41,6 +43,13 @@ def track(batch: Batch, point: str, sides: np.ndarray | None = None) -> tuple[np
     for index, name in enumerate(names if sides is not None else ()):
         chosen[sides == name.partition("_")[0]] = index
     return paths[np.arange(len(paths)), batch.per_frame(chosen)], np.array(names)[chosen]
+
+
+def between(batch: Batch, pair: Sequence[str], sides: np.ndarray) -> np.ndarray:
+    """Frames × coordinates from one point to another, which is on the first one's side unless it names its own."""
+    start, names = track(batch, pair[0], sides)
+    end, _ = track(batch, pair[1], np.char.partition(names, "_")[:, 0])
+    return (end - start).astype(float)
 
 
 def _path(batch: Batch, name: str) -> np.ndarray | None:
