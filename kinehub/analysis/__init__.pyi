@@ -48,6 +48,8 @@ from .library.removal import remove_version as remove_version
 from .measuring.curve_comparison import CurveComparison as CurveComparison
 from .measuring.curve_comparison import compare_curves as compare_curves
 from .measuring.curves import measure_cycles as measure_cycles
+from .measuring.deviating import deviation_curves as deviation_curves
+from .measuring.deviating import deviations as deviations
 from .measuring.dictionary import measure_dictionary as measure_dictionary
 from .measuring.groups import compare_measures as compare_measures
 from .measuring.retest import reliability as reliability

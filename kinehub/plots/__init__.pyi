@@ -10,6 +10,10 @@ from .feature_space import explained_variance as explained_variance
 from .feature_space import feature_map as feature_map
 from .gait import gait_curves as gait_curves
 from .gallery import postures as postures
+from .measures import curve_comparison as curve_comparison
+from .measures import deviation as deviation
+from .measures import effect_sizes as effect_sizes
+from .measures import measure_groups as measure_groups
 from .primitives import primitive_curves as primitive_curves
 from .primitives import primitive_search as primitive_search
 from .realism import class_envelopes as class_envelopes

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from kinehub.analysis.measuring.design import Contrast, Design, is_spread
+from kinehub.analysis.measuring.dictionary import curve_unit
 from kinehub.analysis.measuring.groups import moments
 from kinehub.analysis.measuring.permutations import shuffles, t_and_maxima
 from kinehub.core.errors import listed, require_known, require_whole
@@ -32,6 +33,8 @@ class CurveComparison:
     contrasts
         A row per pair of levels: whether it is `paired`, `people_a` and `people_b`, the number of `permutations`, the
         `threshold` that |t| must pass, and the `least_p` that so many people can give.
+    units
+        The unit of each curve, where it is known.
     by, alpha
         As they were given.
     """
@@ -40,6 +43,7 @@ class CurveComparison:
     tests: pl.DataFrame
     stretches: pl.DataFrame
     contrasts: pl.DataFrame
+    units: dict[str, str]
     by: str
     alpha: float
 
@@ -47,8 +51,8 @@ class CurveComparison:
         """A sentence for each stretch that differs."""
         sentences = [
             f"{row['curve'].replace('_', ' ')} is {'higher' if row['t'] > 0 else 'lower'} in {row['b']} than in "
-            f"{row['a']} from {row['start']:g} to {row['end']:g} % (by {abs(row['difference']):.3g} at "
-            f"{row['percent']:g} %, p = {row['p_adjusted']:.2g})."
+            f"{row['a']} from {row['start']:g} to {row['end']:g} % (by {abs(row['difference']):.3g}"
+            f"{(' ' + self.units[row['curve']]).rstrip()} at {row['percent']:g} %, p = {row['p_adjusted']:.2g})."
             for row in self.stretches.iter_rows(named=True)
         ]
         if sentences:
@@ -122,7 +126,8 @@ def compare_curves(
     if untested := [name for name in names if not table.filter(curve=name)["t"].count()]:
         warnings.warn(f"Not tested: {listed(untested)}, which too few people have or does not vary.", stacklevel=2)
     summary = pl.concat(summaries).fill_nan(None)
-    return CurveComparison(summary, table, _stretches(table, alpha), pl.DataFrame(rows), by, alpha)
+    units = {name: curve_unit(design.rows, name) for name in names}
+    return CurveComparison(summary, table, _stretches(table, alpha), pl.DataFrame(rows), units, by, alpha)
 
 
 def _chosen_curves(design: Design, wanted: str | Sequence[str] | None) -> list[str]:

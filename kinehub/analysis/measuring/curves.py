@@ -48,7 +48,8 @@ def measure_cycles(
     DataFrame
         A row per clip and `percent`, after the clip's `id`, `subject`, `label`, own columns and `repetition` (from 1):
         the point's `speed`, the angles in degrees, the distances, and the channels as they were recorded. A stride has
-        the angles of its own side, without the side's name. Gaps are null.
+        the angles of its own side, without the side's name. Gaps are null. Curves other than angles have a column
+        `{name}_unit`.
     """
     clips = pieces(data, segment, point)
     check_settings(clips, point, distances, cutoff)
@@ -68,7 +69,12 @@ def measure_cycles(
         warnings.warn(note, stacklevel=2)
     table, rows = pl.concat(tables, how="diagonal"), np.arange(len(clips)).repeat(POINTS)
     scale = pl.DataFrame({"repetition": rows + 1, "percent": np.tile(np.linspace(0, 100, POINTS), len(clips))})
-    return beside(piece_columns(clips)[rows], scale.hstack([column for column in table if column.count()]))
+    units = {name: clips.channel_units[name] for name in recorded} | dict.fromkeys(distances or (), clips.unit)
+    if "speed" in table.columns and not clips.only_channels:
+        units["speed"] = f"{clips.unit or 'units'}/s"
+    table = scale.hstack([column for column in table if column.count()])
+    table = table.with_columns(pl.lit(unit, pl.String).alias(f"{name}_unit") for name, unit in units.items())
+    return beside(piece_columns(clips)[rows], table)
 
 
 def normalised(batch: Batch, values: np.ndarray, points: int = POINTS) -> np.ndarray:

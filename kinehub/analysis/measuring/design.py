@@ -105,8 +105,9 @@ class Design:
     def _require_alike(self) -> None:
         """Refuse rows whose numbers do not compare."""
         for name in self.rows.columns:
+            stem = name.removesuffix("_unit")
             is_setting = name in ("length_unit", "cutoff", "speed_threshold")
-            if is_setting or (name.endswith("_unit") and f"{name.removesuffix('_unit')}_peak" in self.rows.columns):
+            if is_setting or (stem != name and {stem, f"{stem}_peak"} & set(self.rows.columns)):
                 found = self.rows[name].unique(maintain_order=True)
                 if len(found if is_setting else found.drop_nulls()) > 1:
                     raise ValueError(

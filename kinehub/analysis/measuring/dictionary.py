@@ -77,6 +77,12 @@ def measure_dictionary(table: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(rows, schema, orient="row")
 
 
+def curve_unit(cycles: pl.DataFrame, name: str) -> str:
+    """The unit of a column of a table of cycles; empty if it is not known."""
+    is_angle = name in NEEDS or f"left_{name}" in NEEDS
+    return _unit_in(cycles, f"{name}_unit") or ("deg" if is_angle else "")
+
+
 def _figure(table: pl.DataFrame, column: str) -> tuple[str, str, bool]:
     for kind, words in _FIGURES.items():
         name = column.removesuffix(f"_{kind}")
