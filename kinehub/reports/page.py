@@ -23,6 +23,7 @@ class Page:
         self.title, self.lead = title, lead
         self.blocks: list[tuple[str, Any]] = []
         self.tables: dict[str, pl.DataFrame] = {}
+        self.texts: dict[str, str] = {}  # further files, by names with a suffix
 
     def section(self, heading: str, text: str = "") -> None:
         self.blocks += [("heading", heading), ("text", text)]
@@ -61,7 +62,8 @@ class Page:
         """
         path = Path(path).expanduser().resolve()
         template = Environment(loader=PackageLoader("kinehub.reports"), autoescape=True).get_template("page.html")
-        write_page(template.render(page=self, plotly=get_plotlyjs()), self.tables, path, optional_tables, overwrite)
+        files: dict[str, pl.DataFrame | str] = {**self.tables, **self.texts}
+        write_page(template.render(page=self, plotly=get_plotlyjs()), files, path, optional_tables, overwrite)
         return path
 
 

@@ -19,7 +19,8 @@ _RECORD = b"<!-- kinehub wrote "
 
 
 def table_path(page: Path, name: str) -> Path:
-    return page.with_name(f"{page.stem}-{name}.csv")
+    """A name with a suffix of its own is that of a text, such as a figure in SVG."""
+    return page.with_name(f"{page.stem}-{name}{'' if '.' in name else '.csv'}")
 
 
 def replaced_files(path: PathLike, tables: Iterable[str] = (), overwrite: bool = False) -> list[Path]:
@@ -41,7 +42,7 @@ def replaced_files(path: PathLike, tables: Iterable[str] = (), overwrite: bool =
 
 
 def write_page(
-    html: str, tables: Mapping[str, pl.DataFrame], page: Path, optional_tables: Iterable[str], overwrite: bool
+    html: str, tables: Mapping[str, pl.DataFrame | str], page: Path, optional_tables: Iterable[str], overwrite: bool
 ) -> None:
     """No file changes until all are written. Earlier tables that the new page lacks are removed."""
     earlier = replaced_files(page, [*tables, *optional_tables], overwrite)
@@ -51,7 +52,10 @@ def write_page(
         draft = stack.enter_context(staged(page))
         for name, table in tables.items():
             table_draft = stack.enter_context(staged(table_path(page, name)))
-            write_csv(table, table_draft)
+            if isinstance(table, str):
+                table_draft.write_text(table, encoding="utf-8")
+            else:
+                write_csv(table, table_draft)
             record.append(f"{name}={digest_of(table_draft)}")
         draft.write_bytes(content + _RECORD + " ".join(record).encode() + b" -->\n")
     for file in set(earlier) - {page, *(table_path(page, name) for name in tables)}:
@@ -62,7 +66,7 @@ def _recorded(page: Path) -> dict[Path, str]:
     """The digest that the page and each of its tables had when they were written."""
     content = page.read_bytes() if page.is_file() else b""
     _, mark, record = content.rpartition(_RECORD)
-    found = mark and re.fullmatch(r"(\w{64})((?: [\w-]+=\w{64})*) -->\s*", record.decode(errors="replace"))
+    found = mark and re.fullmatch(r"(\w{64})((?: [\w.-]+=\w{64})*) -->\s*", record.decode(errors="replace"))
     if not found:
         return {}
     entries = (entry.split("=") for entry in found[2].split())
