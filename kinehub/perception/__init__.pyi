@@ -1,7 +1,9 @@
+from .continuum_results import ContinuumResult as ContinuumResult
 from .design import Design as Design
 from .making import make_study as make_study
 from .making import remake_study as remake_study
-from .results import StudyResult as StudyResult
+from .psychometric import fit_psychometric as fit_psychometric
+from .psychometric import psychometric_curve as psychometric_curve
 from .results import analyze as analyze
 from .server import serve as serve
 from .statistics import effect_size as effect_size
@@ -18,3 +20,4 @@ from .stimuli.video import video_bytes as video_bytes
 from .stimuli.video import write_video as write_video
 from .study import Study as Study
 from .study import load_study as load_study
+from .study_result import StudyResult as StudyResult

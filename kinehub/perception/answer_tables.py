@@ -31,6 +31,11 @@ SCHEMA = {
     "correct": pl.Boolean, "seconds": pl.Float64, "plays": pl.Int64, "answered_at": pl.String,
 }  # fmt: skip
 
+# In a continuum, a trial also has a level, and "correct" stands for an answer for the target.
+LEVEL = "continuum_level"
+LEVEL_HEADINGS = {"pair": "item", "correct": "chose_target"}
+_A_WORD = "word"  # in place of a label as the response, which may itself be "left" or "1"
+
 # The other headings that each column may have.
 COLUMNS = {
     "participant": "participant_id|subject|subject_id|prolific_pid",
@@ -40,15 +45,25 @@ COLUMNS = {
     "correct": "is_correct",
     "left_video": "left",
     "finished": "completed",
+    LEVEL: "morph_level",
+    "chose_target": "is_target_chosen",
 }
 # How the headers begin of the tables that kinehub itself writes, which a pattern such as *.csv takes in.
-_OWN_ANSWERS = "_".join([*SCHEMA, "finished"])
+_OWN_ANSWERS = (
+    "_".join([*SCHEMA, "finished"]),
+    "_".join([*(LEVEL_HEADINGS.get(name, name) for name in SCHEMA), LEVEL, "finished"]),
+)
 _OWN_OTHER_TABLES = (
     "participant_finished_answers_accuracy_chose_left",
     "pair_answers_accuracy_low_high",
+    "participant_finished_answers_chose_target_chose_left",
+    "level_answers_chose_target_low_high",
     "video_frame_time_person_dot_x_y",
 )
-_OWN_CONDITIONS = "pair_left_video_right_video_question_target_side"
+_OWN_CONDITIONS = (
+    "pair_left_video_right_video_question_target_side",
+    "item_video_continuum_level_question_left_label_right_label_target_side",
+)
 
 
 @dataclass(frozen=True)
@@ -70,7 +85,10 @@ def stored_answers(study: Study) -> Collected:
     rows = [row | {"pair": str(row["pair"]), "correct": row["response"] == row["target_side"]} for row in trials]
     columns = dict.fromkeys(("participant", "consented_at", "comment"), pl.String)
     people = pl.DataFrame(study.answers.rows("participants"), columns)
-    return Collected(pl.DataFrame(rows, SCHEMA), people.with_columns(finished=pl.lit(None, pl.Boolean)))
+    table = pl.DataFrame(rows, SCHEMA)
+    if study.is_continuum:
+        table = table.with_columns(pl.Series(LEVEL, [study.stimuli[row["pair"]].level for row in trials], pl.Float64))
+    return Collected(table, people.with_columns(finished=pl.lit(None, pl.Boolean)))
 
 
 def read_answers(paths: Sequence[Path], study: Study | None, columns: Mapping[str, str]) -> Collected:
@@ -78,21 +96,40 @@ def read_answers(paths: Sequence[Path], study: Study | None, columns: Mapping[st
     require_known("column", COLUMNS, *sorted(columns))
     columns = {role: column_name(heading) for role, heading in columns.items()}
     key = {}
-    for row, stimulus in enumerate(study.stimuli if study else ()):
+    for row, stimulus in enumerate(study.stimuli if study and not study.is_continuum else ()):
         key[PureWindowsPath(stimulus.video).name] = (stimulus.pair, SIDES[row % 2])
     files = _read_files(paths, columns)
+    if study and study.is_continuum:
+        _score_words(list(chain.from_iterable(files.values())), study.labels)
     candidates = [
         trial_rows([row for row in rows if not is_practice(row)], columns.get("response")) for rows in files.values()
     ]
     kept = {row.where for row in _without_unreached(answer_screens(list(chain.from_iterable(candidates))))}
     trials = [trial for rows in candidates for trial in _scored([row for row in rows if row.where in kept], key)]
-    table = pl.DataFrame(trials, SCHEMA).with_columns(trial=pl.int_range(1, pl.len() + 1).over("participant"))
+    marks = (row[name] not in MISSING for rows in candidates for row in rows for name in (LEVEL, "chose_target"))
+    has_levels = study.is_continuum if study else any(marks)
+    schema = SCHEMA | {LEVEL: pl.Float64} if has_levels else SCHEMA
+    table = pl.DataFrame(trials, schema).with_columns(trial=pl.int_range(1, pl.len() + 1).over("participant"))
     if not table["correct"].count():
         raise ValueError(
             f"Found no answers in {paths[0]}. Expected a column 'correct' or 'response'; name another with --column."
         )
+    if has_levels and (bare := table.filter(pl.col("correct").is_not_null(), pl.col(LEVEL).is_null())).height:
+        raise ValueError(
+            f"Expected a level for every answer, but trial {bare['trial'][0]} of {bare['participant'][0]} has none. "
+            f"Fill the column {LEVEL!r}, or name another with --column {LEVEL}=NAME."
+        )
     skipped = sum(map(len, files.values())) - table["correct"].count()
     return Collected(table, _people(files), skipped, tuple(files))
+
+
+def _score_words(rows: list[Row], labels: tuple[str, str]) -> None:
+    """A response that is one of a continuum's labels needs no side."""
+    scores = {labels[0].casefold(): "1", labels[1].casefold(): "0"}
+    for row in rows:
+        is_side = row["target_side"] and word_of(row["response"]) in SIDE_WORDS
+        if row["response"].casefold() in scores and not is_side:
+            row.update(correct=scores[row["response"].casefold()], response=_A_WORD)
 
 
 def _header(path: Path) -> str:
@@ -105,9 +142,9 @@ def _read_files(paths: Sequence[Path], columns: Mapping[str, str]) -> dict[Path,
     originals, earlier = {}, {}
     for path in paths:
         header = _header(path)
-        if header == _OWN_ANSWERS:
+        if header in _OWN_ANSWERS:
             earlier[path] = _read_file(path, {})
-        elif header != _OWN_CONDITIONS and not header.startswith(_OWN_OTHER_TABLES):
+        elif header not in _OWN_CONDITIONS and not header.startswith(_OWN_OTHER_TABLES):
             originals[path] = _read_file(path, columns)
     named = {row["participant"] for rows in originals.values() for row in rows}
     return originals | {
@@ -125,6 +162,8 @@ def _read_file(path: Path, columns: Mapping[str, str]) -> list[Row]:
         row.update({role: row.get(heading, "") for role, heading in columns.items()})
         if "key_resp_keys" not in row and not row["correct"]:
             row["correct"] = row.get("key_resp_corr", "")
+        if row["chose_target"]:  # only then is a plain "level" sure to be that of a continuum
+            row.update({"correct": row["chose_target"], LEVEL: row[LEVEL] or row.get("level", "")})
     return rows
 
 
@@ -132,7 +171,7 @@ def _people(files: Mapping[Path, list[Row]]) -> pl.DataFrame:
     """Any file can say that someone did not finish. An earlier analysis, which saw the missed trials, also who did."""
     finished: dict[str, bool | None] = {}
     for path, rows in files.items():
-        is_earlier = _header(path) == _OWN_ANSWERS
+        is_earlier = _header(path) in _OWN_ANSWERS
         for row in rows:
             if row["participant"] and finished.get(row["participant"]) is not False:
                 stated = _meaning(row, "finished", TRUTH_WORDS)
@@ -213,6 +252,7 @@ def _trial(row: Row, key: Mapping[str, tuple[int, str]]) -> dict[str, object] | 
         "target_side": target,
         "response": response,
         "correct": correct,
+        LEVEL: None if row[LEVEL] in MISSING else row.number(LEVEL),
     }
 
 

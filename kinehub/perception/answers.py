@@ -52,11 +52,17 @@ class Answers:
         with self._open(write=True):
             pass
 
-    def join(self, pairs: int, consent: str) -> str:
-        """Enrol a participant who agreed to the `consent` text, and return the secret by which they resume."""
+    def join(self, pairs: int, consent: str, one_side: bool = False) -> str:
+        """Enrol a participant who agreed to the `consent` text, and return the secret by which they resume.
+
+        With `one_side`, all their targets are on the same side, and participants take left and right in turn.
+        """
         participant, token, random = f"p{secrets.token_hex(6)}", secrets.token_urlsafe(24), np.random.default_rng()
         trials = [(PRACTICE, SIDES[random.integers(2)]), *schedule(pairs, random)]
         with self._open(write=True) as db:
+            if one_side:
+                side = SIDES[db.execute("SELECT count(*) FROM participants").fetchone()[0] % 2]
+                trials = [(pair, side) for pair, _ in trials]
             row = participant, _digest(token), _now(), _digest(consent)
             db.execute("INSERT INTO participants VALUES (?, ?, ?, ?, NULL)", row)
             rows = [(participant, trial, *shown) for trial, shown in enumerate(trials)]

@@ -36,10 +36,18 @@ from kinehub.perception.study import (
     load_study,
     occupied,
 )
+from kinehub.zoo.base.model import Model
+
+_CONTINUUM_INSTRUCTIONS = "instructions-continuum.txt"
 
 
 def make_study(
-    folder: PathLike, source: Any = DEFAULT_SOURCE, design: Design | None = None, *, replace: bool = False
+    folder: PathLike,
+    source: Any = DEFAULT_SOURCE,
+    design: Design | None = None,
+    *,
+    body: Any = None,
+    replace: bool = False,
 ) -> Study:
     """Write a study's videos, texts and tables.
 
@@ -51,6 +59,8 @@ def make_study(
         A generator or a dataset, or the name or folder of one.
     design
         By default 15 pairs of the source's two labels.
+    body
+        Skeletons to give the source's timing to: a dataset, a generator or a recording, or its name or path.
     replace
         Allows a folder with an earlier study that nobody has joined, whose consent and instructions stay.
 
@@ -59,10 +69,12 @@ def make_study(
     Study
         The study, ready for `serve`.
     """
-    return _make(folder, source, design or Design(), replace, None)
+    return _make(folder, source, body, design or Design(), replace, None)
 
 
-def remake_study(folder: PathLike, manifest: PathLike, source: Any = None, *, replace: bool = False) -> Study:
+def remake_study(
+    folder: PathLike, manifest: PathLike, source: Any = None, *, body: Any = None, replace: bool = False
+) -> Study:
     """Make the study of a manifest again, or refuse if any coordinate would differ.
 
     Parameters
@@ -73,6 +85,8 @@ def remake_study(folder: PathLike, manifest: PathLike, source: Any = None, *, re
         The earlier study's `manifest.json`, or its folder.
     source
         Needed only if the manifest's name for the generator or dataset no longer leads there.
+    body
+        The same, for a body that was retimed.
     replace
         Allows a folder with an earlier study that nobody has joined, whose consent and instructions stay.
 
@@ -84,40 +98,55 @@ def remake_study(folder: PathLike, manifest: PathLike, source: Any = None, *, re
     earlier = load_study(manifest)
     if source is None:
         source = earlier.origin["name"]
-    if source is None:
+    if body is None and earlier.body:
+        body = earlier.body["name"]
+    if source is None or (body is None and earlier.body):
         raise ValueError(f"The study of {manifest} was made from an object without a name. Give that source again.")
     try:
         design = Design.from_dict(earlier.design)
     except (KeyError, TypeError) as error:
         raise ValueError(f"The design in {manifest} is damaged ({error!r}). Restore it from a copy.") from error
-    return _make(folder, source, design, replace, earlier)
+    return _make(folder, source, body, design, replace, earlier)
 
 
-def _make(target: PathLike, source: Any, design: Design, replace: bool, earlier: Study | None) -> Study:
+def _make(target: PathLike, source: Any, body: Any, design: Design, replace: bool, earlier: Study | None) -> Study:
     folder = Path(target).expanduser().resolve()
     _require_free(folder, replace)
-    opened = open_source(source)
-    origin = origin_of(opened, os.fspath(source) if isinstance(source, str | os.PathLike) else None)
-    made = make_stimuli(opened, design)
+    opened, origin = _opened(source)
+    opened_body, body_origin = (None, None) if body is None else _opened(body)
+    made = make_stimuli(opened, design, opened_body)
     stimuli = _entries(made)
+    study = Study(folder, asdict(made.design), origin, {}, stimuli, body_origin)
     if earlier and stimuli != earlier.stimuli:
-        was, now = earlier.origin["revision"], origin.revision
+        was, now = (" with ".join(o["revision"] for o in (s.origin, s.body) if o) for s in (earlier, study))
         cause = f"its source was revision {was}, and is {now}" if was != now else "this machine computes other values"
         raise ValueError(f"The study cannot be made again exactly: {cause}. Copy its folder instead.")
     judged = {name: separation(clips, design.seed) for name, clips in made.pools.items()}
-    figures = {name: asdict(found) if found else None for name, found in judged.items()}
-    study = Study(folder, asdict(made.design), asdict(origin), figures, stimuli)
+    study.separation.update({name: asdict(found) if found else None for name, found in judged.items()})
 
     folder.mkdir(parents=True, exist_ok=True)
     with occupied(folder), ExitStack() as stack:
         _require_free(folder, replace)
-        names = (MANIFEST, *VIDEO_FOLDERS, *TABLES, *(name for name in TEXTS if not (folder / name).exists()))
+        names = (MANIFEST, *VIDEO_FOLDERS, *TABLES, *(name for name in TEXTS if not _is_edited(folder / name)))
         paths = {name: stack.enter_context(staged(folder / name)) for name in names}  # the manifest arrives last
         _write(study, made, paths)
         (folder / ANSWERS).unlink(missing_ok=True)  # it is empty, but bound to the earlier stimuli
         for name in VIDEO_FOLDERS:
             shutil.rmtree(folder / name, ignore_errors=True)
     return load_study(folder)
+
+
+def _opened(source: Any) -> tuple[Model | Clips, dict[str, Any]]:
+    opened = open_source(source)
+    return opened, asdict(origin_of(opened, os.fspath(source) if isinstance(source, str | os.PathLike) else None))
+
+
+def _is_edited(text: Path) -> bool:
+    return text.exists() and text.read_bytes() not in map(_template, (*TEXTS, _CONTINUUM_INSTRUCTIONS))
+
+
+def _template(name: str) -> bytes:
+    return (files("kinehub.perception") / "templates" / name).read_bytes()
 
 
 def _require_free(folder: Path, replace: bool) -> None:
@@ -143,14 +172,19 @@ def _entries(made: Stimuli) -> tuple[Stimulus, ...]:
     """A video's name is a digest of the whole study: it tells neither label nor pair, and no other study has it."""
     hundredths = (np.rint(np.nan_to_num(clip.values) * 100).astype("<i4") for clip in made.displays)
     digests = [sha256(values.tobytes()).hexdigest() for values in hundredths]
-    whole = json.dumps([digests, asdict(made.design.screen)], default=lambda number: number.item())
+    whole = json.dumps(
+        [digests, asdict(made.design.screen), *made.displays.bones], default=lambda number: number.item()
+    )
     names = [sha256(f"{row} {whole}".encode()).hexdigest()[:12] for row in range(len(digests))]
     entries = []
     for row, clip in enumerate(made.displays):
-        pair = row // 2
+        if made.levels is None:
+            pair, label, level = row // 2, str(clip.label), None
+        else:
+            pair, label, level = row, f"{made.design.labels[0]} {made.levels[row]:g}", float(made.levels[row])
         video = f"{VIDEO_FOLDERS[pair == PRACTICE]}/{names[row]}.mp4"
         curvature = None if made.curvatures is None else float(made.curvatures[row])
-        entries.append(Stimulus(pair, str(clip.label), video, clip.id, len(clip.values), curvature, digests[row]))
+        entries.append(Stimulus(pair, label, video, clip.id, len(clip.values), curvature, digests[row], level))
     return tuple(entries)
 
 
@@ -160,16 +194,18 @@ def _write(study: Study, made: Stimuli, paths: dict[str, Path]) -> None:
     videos = [paths[video.parent.name] / video.name for video in (Path(stimulus.video) for stimulus in study.stimuli)]
     jobs = (delayed(encode)(clip, path, made.design.screen) for clip, path in zip(made.displays, videos, strict=True))
     list(progress(Parallel(-1, prefer="threads", return_as="generator")(jobs), "Encoding", len(videos)))
-    for pair in zip(videos[::2], videos[1::2], strict=True):
-        pad_alike(sorted(pair))  # so that neither the files' sizes nor their times tell the target
+    if not study.is_continuum:
+        for pair in zip(videos[::2], videos[1::2], strict=True):
+            pad_alike(sorted(pair))  # so that neither the files' sizes nor their times tell the target
     coordinates, psychopy, jspsych = (paths[name] for name in TABLES)
     write_csv(_coordinates(made.displays, [stimulus.video for stimulus in study.stimuli]), coordinates)
-    trials = _trials(study)
+    trials = _items(study) if study.is_continuum else _trials(study)
     write_csv(trials, psychopy)
-    blind = trials.drop("target_side").to_dicts()  # a browser gets this file, so it holds no key
-    jspsych.write_text(json.dumps(blind, indent=1))
+    # A browser gets this file, so it holds no key. A continuum has no right answers to give away.
+    jspsych.write_text(json.dumps((trials if study.is_continuum else trials.drop("target_side")).to_dicts(), indent=1))
     for name in paths.keys() & TEXTS:
-        paths[name].write_bytes((files("kinehub.perception") / "templates" / name).read_bytes())
+        is_for_continuum = study.is_continuum and name == "instructions.txt"
+        paths[name].write_bytes(_template(_CONTINUUM_INSTRUCTIONS if is_for_continuum else name))
     paths[MANIFEST].write_text(json.dumps(study.manifest(), indent=1, default=lambda number: number.item()))
 
 
@@ -181,6 +217,14 @@ def _trials(study: Study) -> pl.DataFrame:
         question = study.design["question"]
         rows.append({"pair": pair, "left_video": left, "right_video": right, "question": question, "target_side": side})
     return pl.DataFrame(rows)
+
+
+def _items(study: Study) -> pl.DataFrame:
+    """A row per video of a continuum, with the target's word on the left."""
+    target, other = study.labels
+    asked = {"question": study.design["question"], "left_label": target, "right_label": other, "target_side": "left"}
+    rows = [{"item": shown.pair, "video": shown.video, "continuum_level": shown.level} for shown in study.stimuli[1:]]
+    return pl.DataFrame([row | asked for row in rows])
 
 
 def _coordinates(displays: Clips, videos: list[str]) -> pl.DataFrame:

@@ -1,131 +1,16 @@
-"""What a study's answers say."""
+"""From answers to a result: who finished, and how they answered."""
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
 from kinehub.core.files import PathLike
-from kinehub.perception.answer_tables import Collected, read_answers, stored_answers
-from kinehub.perception.answers import SIDES
-from kinehub.perception.statistics import CHANCE, TTest, t_test
-from kinehub.perception.study import load_study
-
-_Z = 1.959964  # for 95 % intervals
-
-
-@dataclass(frozen=True, repr=False)
-class StudyResult:
-    """What a study's answers say. All figures use only the participants who finished.
-
-    Parameters
-    ----------
-    answers
-        A row per answer of everyone, with the column `finished`.
-    participants
-        A row for everyone, with the column `finished`.
-    trials
-        The number of trials in a whole session.
-    skipped_rows
-        The rows of the files that are practice or hold no answer.
-    missed
-        The trials that those who finished left without a response.
-    files
-        The CSV files that were used.
-    """
-
-    answers: pl.DataFrame
-    participants: pl.DataFrame
-    trials: int  # that make a finished participant
-    skipped_rows: int = 0
-    missed: int = 0
-    files: tuple[Path, ...] = ()
-
-    def __repr__(self) -> str:
-        return f"StudyResult({' '.join(self.describe())})"
-
-    @property
-    def by_participant(self) -> pl.DataFrame:
-        """A row for each participant who finished, with their accuracy and their share of answers for the left."""
-        return self.participants.filter("finished").drop("finished")
-
-    @property
-    def unfinished(self) -> pl.DataFrame:
-        """The same for those who did not finish."""
-        return self.participants.filter(~pl.col("finished")).drop("finished")
-
-    @property
-    def by_pair(self) -> pl.DataFrame:
-        """Each pair's accuracy, with Wilson's 95 % interval."""
-        counted = self.answers.filter("finished", pl.col("pair").is_not_null()).group_by("pair")
-        share, weight = pl.col("accuracy"), _Z**2 / pl.col("answers")
-        margin = (weight * share * (1 - share) + weight**2 / 4).sqrt()
-        low, high = (((share + weight / 2 + sign * margin) / (1 + weight)).clip(0, 1) for sign in (-1, 1))
-        table = counted.agg(answers=pl.len(), accuracy=pl.mean("correct")).with_columns(low=low, high=high)
-        return table.sort(pl.col("pair").str.len_chars(), "pair")
-
-    @property
-    def accuracy(self) -> TTest | None:
-        """Participants' accuracies against chance: the paper's test."""
-        return _tested(self.by_participant["accuracy"])
-
-    @property
-    def balanced(self) -> TTest | None:
-        """The same with targets on the left and on the right weighted equally, which no side bias can raise."""
-        left, right = (pl.col("correct").filter(pl.col("target_side") == side).mean() for side in SIDES)
-        scores = self.answers.filter("finished").group_by("participant", maintain_order=True).agg((left + right) / 2)
-        return _tested(scores["correct"])
-
-    @property
-    def sides_are_uneven(self) -> bool:
-        """Whether most participants had more targets on the same side, so that a side bias shifts `accuracy`."""
-        lefts = self.answers.filter("finished").group_by("participant").agg((pl.col("target_side") == "left").mean())
-        test = _tested(lefts["target_side"])
-        return bool(test and test.n > 1 and (test.mean != CHANCE if test.p is None else test.p < 0.001))
-
-    @property
-    def over_pairs(self) -> TTest | None:
-        """Pairs' accuracies against chance, which tells whether the result rests on a few stimuli."""
-        return _tested(self.by_pair["accuracy"])
-
-    @property
-    def side_bias(self) -> TTest | None:
-        """Participants' shares of answers for the left side, against one half."""
-        return _tested(self.by_participant["chose_left"])
-
-    @property
-    def repeats(self) -> int:
-        """The answers to a pair that their participant had answered before."""
-        shown = self.answers.select("participant", "pair").drop_nulls()
-        return len(shown) - shown.n_unique() if len(shown) else 0
-
-    def summary(self) -> dict[str, Any]:
-        """The counts and the tests, as plain values for JSON."""
-        tests = {name: getattr(self, name) for name in ("accuracy", "balanced", "over_pairs", "side_bias")}
-        counts = {"finished": len(self.by_participant), "unfinished": len(self.unfinished), "trials": self.trials}
-        counts |= {"answers": len(self.answers), "repeats": self.repeats, "skipped_rows": self.skipped_rows}
-        counts["missed"] = self.missed
-        return counts | {name: test and asdict(test) for name, test in tests.items()}
-
-    def describe(self) -> list[str]:
-        """The result in sentences."""
-        tests = {"Accuracy": self.accuracy, "Over pairs": self.over_pairs, "Chose left": self.side_bias}
-        if self.sides_are_uneven:
-            tests["One side held more targets, so a bias could raise accuracy. With equal weights"] = self.balanced
-        counts = {
-            "Missed trials of those who finished, counted neither right nor wrong": self.missed,
-            "Rows left out as practice or for holding no answer": self.skipped_rows,
-            "Further answers to the same pair, counted like the first": self.repeats,
-        }
-        return [
-            f"Finished all {self.trials} trials: {len(self.by_participant)}. "
-            f"Unfinished and set apart: {len(self.unfinished)}.",
-            *(f"{name}: {test}." for name, test in tests.items() if test),
-            *(f"{name}: {count}." for name, count in counts.items() if count),
-        ]
+from kinehub.perception.answer_tables import LEVEL, LEVEL_HEADINGS, Collected, read_answers, stored_answers
+from kinehub.perception.continuum_results import ContinuumResult
+from kinehub.perception.study import Study, load_study
+from kinehub.perception.study_result import StudyResult as StudyResult
 
 
 def analyze(
@@ -135,7 +20,7 @@ def analyze(
     trials: int | None = None,
     columns: Mapping[str, str] | None = None,
 ) -> StudyResult:
-    """Analyse the answers to a two-alternative study.
+    """Analyse the answers to a two-alternative study, of pairs or over a continuum.
 
     Parameters
     ----------
@@ -151,7 +36,7 @@ def analyze(
     Returns
     -------
     StudyResult
-        The answers, and their tests against chance.
+        The answers, and their tests against chance. For a continuum it is a `ContinuumResult`, with fitted curves.
 
     Examples
     --------
@@ -169,13 +54,14 @@ def analyze(
         if study or columns:
             raise ValueError(f"A study and columns are for CSV files, but {paths[0]} is a folder. Leave them out.")
         shown = load_study(paths[0])
-        return _result(stored_answers(shown), trials or shown.pairs, shown.pairs)
+        return _result(stored_answers(shown), trials or shown.pairs, shown)
     key = load_study(study) if study else None
-    return _result(read_answers(paths, key, columns or {}), trials, key.pairs if key else None)
+    return _result(read_answers(paths, key, columns or {}), trials, key)
 
 
-def _result(collected: Collected, trials: int | None, pairs: int | None) -> StudyResult:
+def _result(collected: Collected, trials: int | None, study: Study | None) -> StudyResult:
     """Someone has finished who was shown every pair and all the trials, and answered at least half."""
+    pairs = study.pairs if study else None
     scores = collected.trials.group_by("participant").agg(
         shown=pl.len(),
         pairs=pl.col("pair").drop_nulls().n_unique() + pl.col("pair").null_count(),
@@ -197,9 +83,10 @@ def _result(collected: Collected, trials: int | None, pairs: int | None) -> Stud
     participants = table.select("participant", "finished", "answers", "accuracy", "chose_left", *notes)
     shown = collected.trials.join(table.select("participant", "finished"), "participant", maintain_order="left")
     missed = shown.filter("finished")["correct"].null_count()
-    return StudyResult(
-        shown.drop_nulls("correct"), participants, trials, collected.skipped_rows, missed, collected.files
-    )
+    answers, rest = shown.drop_nulls("correct"), (trials, collected.skipped_rows, missed, collected.files, study)
+    if LEVEL not in answers:
+        return StudyResult(answers, participants, *rest)
+    return ContinuumResult(answers.rename(LEVEL_HEADINGS), participants.rename({"accuracy": "chose_target"}), *rest)
 
 
 def _full_counts(scores: pl.DataFrame, pairs: int | None) -> tuple[int, int]:
@@ -226,7 +113,3 @@ def _ambiguous(what: str, usual: int, most: int) -> ValueError:
         f"The commonest number of {what} shown is {usual}, but some have {most}. "
         "Say with --trials how many trials make a finished participant."
     )
-
-
-def _tested(shares: pl.Series) -> TTest | None:
-    return t_test(shares.drop_nulls().to_numpy()) if shares.count() else None

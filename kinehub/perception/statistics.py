@@ -4,17 +4,20 @@ from bisect import bisect_left
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 from numpy.typing import ArrayLike
 from scipy import special, stats
 
 CHANCE = 0.5
+_Z = 1.959964  # for 95 % intervals
 
 
 @dataclass(frozen=True)
 class TTest:
     """A two-sided one-sample t-test of shares against chance, with the 95 % interval of their mean and Cohen's d.
 
-    What the shares do not determine is None: the spread of one share, and the test of shares that are all equal.
+    The interval is cut off at 0 and 1. What the shares do not determine is None: the spread of one share,
+    and the test of shares that are all equal.
     """
 
     n: int
@@ -63,8 +66,22 @@ def t_test(shares: ArrayLike) -> TTest:
         return TTest(n, mean, 0.0 if n > 1 else None)
     sd = float(values.std(ddof=1))
     test = stats.ttest_1samp(values, CHANCE)
-    low, high = map(float, test.confidence_interval())
+    low, high = map(float, mean_interval(values)[1:].clip(0, 1))
     return TTest(n, mean, sd, float(test.statistic), n - 1, float(test.pvalue), low, high, (mean - CHANCE) / sd)
+
+
+def mean_interval(values: np.ndarray) -> np.ndarray:
+    """The mean and the ends of its 95 % interval by Student's t, which are NaN for one value."""
+    margin = special.stdtrit(len(values) - 1, 0.975) * stats.sem(values) if len(values) > 1 else np.nan
+    return values.mean() + np.array([0, -margin, margin])
+
+
+def with_wilson_interval(table: pl.DataFrame, column: str) -> pl.DataFrame:
+    """The table with `low` and `high`: Wilson's 95 % interval of a share of so many `answers`."""
+    share, weight = pl.col(column), _Z**2 / pl.col("answers")
+    margin = (weight * share * (1 - share) + weight**2 / 4).sqrt()
+    low, high = (((share + weight / 2 + sign * margin) / (1 + weight)).clip(0, 1) for sign in (-1, 1))
+    return table.with_columns(low=low, high=high)
 
 
 def effect_size(accuracy: float, sd: float) -> float:

@@ -14,8 +14,9 @@ from filelock import AcquireReturnProxy, FileLock, Timeout
 from kinehub.core.files import PathLike
 from kinehub.hub.store import check_format
 from kinehub.perception.answers import PRACTICE, Answers
+from kinehub.perception.conditions import task_lines
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 1 knew no continuum, body or sticks, and is still read
 MANIFEST, ANSWERS, LOCK = "manifest.json", "answers.sqlite", ".in-use"
 TEXTS = ("consent.txt", "instructions.txt")
 TABLES = ("coordinates.csv", "psychopy-conditions.csv", "jspsych-timeline.json")
@@ -25,13 +26,14 @@ _VIDEO = re.compile(r"(videos|practice)/[0-9a-f]+\.mp4")
 
 @dataclass(frozen=True)
 class Stimulus:
-    pair: int  # from 1; 0 is the practice pair
+    pair: int  # from 1; 0 is the practice pair. A continuum numbers its single videos so.
     label: str
     video: str  # within the folder
     clip: str  # its id in the source
     frames: int
     curvature: float | None
     coordinates_sha256: str
+    level: float | None = None  # on a continuum
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,8 @@ class Study:
         How well a classifier tells the labels apart, from what is `shown` and from the `source`.
     stimuli
         The videos, pair by pair with the target first.
+    body
+        The same as `origin`, for the body whose clips were retimed.
     """
 
     folder: Path
@@ -57,11 +61,23 @@ class Study:
     origin: dict[str, Any]
     separation: dict[str, dict[str, Any] | None]  # of what is `shown`, and of the `source`
     stimuli: tuple[Stimulus, ...]  # pair by pair, the target first
+    body: dict[str, Any] | None = None
 
     @property
     def pairs(self) -> int:
-        """The number of pairs, without the one for practice."""
+        """The number of pairs, or of a continuum's videos, without the one for practice."""
         return self.design["pairs"]
+
+    @property
+    def is_continuum(self) -> bool:
+        """Whether each trial shows one video of a continuum, in place of a pair."""
+        return bool(self.design.get("continuum"))
+
+    @property
+    def labels(self) -> tuple[str, str]:
+        """The target and the other label."""
+        target, other = self.design["labels"] if self.is_continuum else (stimulus.label for stimulus in self.pair())
+        return target, other
 
     @property
     def answers(self) -> Answers:
@@ -69,29 +85,31 @@ class Study:
         shown = [(stimulus.pair, stimulus.label, stimulus.coordinates_sha256) for stimulus in self.stimuli]
         return Answers(self.folder / ANSWERS, sha256(json.dumps(shown).encode()).hexdigest())
 
-    def pair(self, number: int = PRACTICE) -> tuple[Stimulus, Stimulus]:
-        """The target and its partner."""
-        return self.stimuli[2 * number], self.stimuli[2 * number + 1]
+    def pair(self, number: int = PRACTICE) -> tuple[Stimulus, ...]:
+        """The target and its partner, or in a continuum the one video."""
+        return (self.stimuli[number],) if self.is_continuum else self.stimuli[2 * number : 2 * number + 2]
 
     def manifest(self) -> dict[str, Any]:
         """What `manifest.json` holds."""
         return {"format_version": FORMAT_VERSION} | {k: v for k, v in asdict(self).items() if k != "folder"}
 
-    def describe(self) -> list[str]:
-        """Where the stimuli came from and how much they tell, in sentences."""
-        is_dot, (target, other) = not self.design["lights"], (stimulus.label for stimulus in self.pair())
+    def conditions(self) -> list[str]:
+        """What is shown and asked, with any control and mask, in sentences."""
         lengths = sorted({(stimulus.frames - 1) / self.design["screen"]["fps"] for stimulus in self.stimuli})
         lasting = f"{lengths[0]:.2f}" + (f" to {lengths[-1]:.2f}" if len(lengths) > 1 else "")
-        lines = [
-            f"{self.pairs} pairs of {'moving dots' if is_dot else 'point lights'}, {target!r} against {other!r}, "
-            f"lasting {lasting} s.",
-            f"Question: {self.design['question']} The correct answer is the {target!r} video.",
-            f"Source: {': '.join(filter(None, [self.origin['name'], self.origin['description']]))}.",
-        ]
+        return task_lines(self.design, self.labels, lasting)
+
+    def describe(self) -> list[str]:
+        """The conditions, where the stimuli came from and how much they tell, in sentences."""
+        is_dot, lines = not self.design["lights"], self.conditions()
+        origins = {role: origin for role, origin in (("Source", self.origin), ("Body", self.body)) if origin}
+        for role, origin in origins.items():
+            lines.append(f"{role}: {': '.join(filter(None, [origin['name'], origin['description']]))}.")
         timing = "shape and duration" if self.design["duration"] == "natural" else "shape alone"
         views = {
-            "shown": f"what viewers will see ({timing if is_dot else 'each dot by its joint, without any mask'})",
-            "source": "the source" + (" (with duration and amplitude)" if is_dot else "'s skeletons"),
+            "shown": f"what viewers will see{' of the pure labels' * self.is_continuum} "
+            f"({timing if is_dot else 'each dot by its joint, without any mask'})",
+            "source": "the source" + (" (with duration and amplitude)" if is_dot or self.body else "'s skeletons"),
         }
         for name, found in self.separation.items():
             if found:
@@ -101,7 +119,7 @@ class Study:
                 )
             else:
                 lines.append(f"Too few different clips or people to test a classifier on {views[name]}.")
-        if self.origin["synthetic"]:
+        if any(origin["synthetic"] for origin in origins.values()):
             lines.append("These movements are synthetic, and have not been validated on human viewers.")
         return lines
 
@@ -133,16 +151,25 @@ def load_study(folder: PathLike) -> Study:
         raise ValueError(f"Expected a study in {folder}, but it has no {MANIFEST}. Make one with 'kinehub study make'.")
     try:
         fields = json.loads(path.read_bytes())
-        check_format(fields.pop("format_version"), FORMAT_VERSION, path)
+        if (version := fields.pop("format_version")) != 1:
+            check_format(version, FORMAT_VERSION, path)
         study = Study(path.parent, **fields | {"stimuli": tuple(Stimulus(**entry) for entry in fields["stimuli"])})
-        labels = [(pair, s.label) for pair in range(len(study.stimuli) // 2) for s in study.stimuli[:2]]
-        if [(s.pair, s.label) for s in study.stimuli] != labels or len(labels) != 2 * study.pairs + 2:
+        if not _follows_design(study):
             raise TypeError("its stimuli are not the pairs of its design")
         if not all(_VIDEO.fullmatch(stimulus.video) for stimulus in study.stimuli):
             raise TypeError("it names videos outside the study")
     except (json.JSONDecodeError, UnicodeDecodeError, AttributeError, KeyError, TypeError) as error:
         raise ValueError(f"{path} is damaged or is no study's manifest ({error!r}). Restore it from a copy.") from error
     return study
+
+
+def _follows_design(study: Study) -> bool:
+    numbers = range(study.pairs + 1) if study.pairs < len(study.stimuli) else ()
+    if study.is_continuum:
+        found = [(stimulus.pair, stimulus.level in study.design["continuum"]) for stimulus in study.stimuli]
+        return bool(numbers) and found == [(number, True) for number in numbers]
+    expected = [(number, stimulus.label) for number in numbers for stimulus in study.stimuli[:2]]
+    return bool(numbers) and [(stimulus.pair, stimulus.label) for stimulus in study.stimuli] == expected
 
 
 def occupied(folder: Path) -> AcquireReturnProxy:

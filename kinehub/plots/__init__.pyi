@@ -34,4 +34,6 @@ from .timelines import timeline as timeline
 from .traces import coordinates as coordinates
 from .traces import joint_traces as joint_traces
 from .viewers import pair_accuracy as pair_accuracy
+from .viewers import psychometric_curves as psychometric_curves
 from .viewers import viewer_accuracy as viewer_accuracy
+from .viewers import viewer_thresholds as viewer_thresholds

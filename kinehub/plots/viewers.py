@@ -6,6 +6,8 @@ import polars as pl
 
 from kinehub.plots.style import COLOURS, styled, text
 
+_MOST_CURVES = 200  # more would only hide each other
+
 
 def viewer_accuracy(by_participant: pl.DataFrame, interval: tuple[float, float] | None = None) -> go.Figure:
     """A dot per participant, stacked where they score alike, and their mean.
@@ -84,3 +86,86 @@ def pair_accuracy(by_pair: pl.DataFrame) -> go.Figure:
     figure.update_xaxes(title="pair", type="category", showgrid=False)
     figure.update_yaxes(title="correct, with 95% interval", tickformat=".0%", range=[-0.03, 1.03])
     return styled(figure, "By pair")
+
+
+def psychometric_curves(by_level: pl.DataFrame, by_participant: pl.DataFrame, target: str = "the target") -> go.Figure:
+    """Each participant's fitted curve, their mean, and everyone's share of answers for the target at each level.
+
+    Parameters
+    ----------
+    by_level, by_participant
+        Those tables of `perception.analyze`'s result for a continuum.
+    target
+        What to call the answer at the continuum's high end.
+
+    Returns
+    -------
+    Figure
+        The figure.
+    """
+    from kinehub.perception.psychometric import psychometric_curve  # which loads scipy
+
+    figure, fits, shares = go.Figure(), by_participant.drop_nulls("threshold"), by_level["chose_target"]
+    if len(fits):
+        levels = np.linspace(by_level["level"][0], by_level["level"][-1], 101)
+        curves = psychometric_curve(levels, *fits["threshold", "slope", "lapse"].to_numpy().T[:, :, None])
+        shown = np.unique(np.linspace(0, len(fits) - 1, _MOST_CURVES).astype(int))
+        figure.add_scatter(  # one trace, with a gap after each curve
+            x=np.tile(np.append(levels, np.nan), len(shown)),
+            y=np.pad(curves[shown], [(0, 0), (0, 1)], constant_values=np.nan).ravel(),
+            text=np.repeat([text(name) for name in fits["participant"].gather(shown)], len(levels) + 1),
+            mode="lines",
+            line={"width": 1, "color": COLOURS[5]},
+            opacity=0.6,
+            name="participant",
+            hovertemplate="%{text}: %{y:.0%}<extra></extra>",
+        )
+        line = {"width": 3, "color": COLOURS[0]}
+        figure.add_scatter(x=levels, y=curves.mean(axis=0), mode="lines", line=line, name="mean", hoverinfo="skip")
+    figure.add_scatter(
+        x=by_level["level"],
+        y=shares,
+        error_y={"array": by_level["high"] - shares, "arrayminus": shares - by_level["low"], "width": 3},
+        mode="markers",
+        marker={"size": 9, "color": COLOURS[3]},
+        name="answers, 95% interval",
+        hovertemplate="level %{x:.3g}: %{y:.0%}<extra></extra>",
+    )
+    figure.add_hline(0.5, line={"dash": "dot", "color": COLOURS[6]})
+    figure.update_xaxes(title="level")
+    figure.update_yaxes(title=f"answered {text(target)}", tickformat=".0%", range=[-0.03, 1.03])
+    figure.update_layout(legend={"orientation": "h", "y": -0.2, "yanchor": "top"})
+    return styled(figure, "Psychometric curves")
+
+
+def viewer_thresholds(by_participant: pl.DataFrame) -> go.Figure:
+    """Each participant's threshold and slope with their intervals, in the order of the thresholds.
+
+    Parameters
+    ----------
+    by_participant
+        That table of `perception.analyze`'s result for a continuum.
+
+    Returns
+    -------
+    Figure
+        The figure.
+    """
+    table = by_participant.drop_nulls("threshold").sort("threshold", maintain_order=True)
+    figure = go.Figure().set_subplots(1, 2, shared_yaxes=True, horizontal_spacing=0.06)
+    for column, name in enumerate(("threshold", "slope"), 1):
+        values = table[name]
+        figure.add_scatter(
+            x=values,
+            y=[text(participant) for participant in table["participant"]],
+            error_x={"array": table[f"{name}_high"] - values, "arrayminus": values - table[f"{name}_low"], "width": 0},
+            mode="markers",
+            marker={"size": float(np.clip(240 / max(len(table), 1), 3, 9)), "color": COLOURS[0]},
+            showlegend=False,
+            hovertemplate="%{y}: %{x:.3g}<extra></extra>",
+            row=1,
+            col=column,
+        )
+        figure.update_xaxes(title=name, type="log" if name == "slope" else "linear", row=1, col=column)
+    figure.update_yaxes(type="category", showgrid=False)
+    return styled(figure, "By participant, with 95% intervals")

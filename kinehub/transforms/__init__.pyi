@@ -4,6 +4,7 @@ from .fill_gaps import FillGaps as FillGaps
 from .legendre import Legendre as Legendre
 from .profile import Profile as Profile
 from .resample import Resample as Resample
+from .retime import Retime as Retime
 from .segment import Segment as Segment
 from .select_joints import SelectJoints as SelectJoints
 from .smooth import Smooth as Smooth

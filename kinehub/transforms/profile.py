@@ -47,7 +47,9 @@ class Profile(ClipTransform):
         if self.window % 2 == 0:
             raise ValueError(f"Expected an odd window, which has a middle frame, but got {self.window}.")
         batch.refuse(batch.lengths < _LEAST_FRAMES, "A profile needs four frames, but these have fewer", "Drop them")
-        batch = batch.replace(values=self._path(batch), joints=(self.point,), up=None, bones=(), confidence=None)
+        batch = batch.replace(
+            values=path_of(batch, self.point, self.person), joints=(self.point,), up=None, bones=(), confidence=None
+        )
         if not np.isfinite(batch.values).all():
             faulty = batch.sum(~np.isfinite(batch.values)).any(axis=1)
             problem = f"Profile needs {self.point} in every frame, but these clips lack it in some"
@@ -62,17 +64,18 @@ class Profile(ClipTransform):
         require_whole("frames", self.frames, 2)
         return splined(batch, self.frames)
 
-    def _path(self, batch: Batch) -> np.ndarray:
-        """Frames × coordinates of the point."""
-        require_whole("person", self.person, 0)
-        persons = batch.positions.shape[1]
-        if self.person >= persons:
-            raise ValueError(f"Expected a person below {persons}, counted from 0, but got {self.person}.")
-        paths = points_named(batch, [self.point])[:, self.person]
-        if paths.shape[1] == 1:
-            return paths[:, 0]
-        spread = batch.mean((paths - batch.per_frame(batch.mean(paths))) ** 2).sum(axis=2)
-        return paths[np.arange(len(paths)), batch.per_frame(np.nan_to_num(spread, nan=-1).argmax(axis=1))]
+
+def path_of(batch: Batch, point: str, person: int) -> np.ndarray:
+    """Frames × coordinates of a point. Without a side, it is on the side that moves more in each clip."""
+    require_whole("person", person, 0)
+    persons = batch.positions.shape[1]
+    if person >= persons:
+        raise ValueError(f"Expected a person below {persons}, counted from 0, but got {person}.")
+    paths = points_named(batch, [point])[:, person]
+    if paths.shape[1] == 1:
+        return paths[:, 0]
+    spread = batch.mean((paths - batch.per_frame(batch.mean(paths))) ** 2).sum(axis=2)
+    return paths[np.arange(len(paths)), batch.per_frame(np.nan_to_num(spread, nan=-1).argmax(axis=1))]
 
 
 def _moving_average(batch: Batch, values: np.ndarray, window: int) -> np.ndarray:

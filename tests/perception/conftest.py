@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -33,3 +34,15 @@ def made(tmp_path_factory, reaches, design):
 def study(made, tmp_path):
     """A study of four pairs that a test may change."""
     return perception.load_study(shutil.copytree(made.folder, tmp_path / "study"))
+
+
+@pytest.fixture(scope="session")
+def made_continuum(tmp_path_factory, reaches, design):
+    design = replace(design, question="", continuum=5, repeats=4)
+    return perception.make_study(tmp_path_factory.mktemp("continuum"), reaches[:12], design)
+
+
+@pytest.fixture
+def continuum(made_continuum, tmp_path):
+    """A study from `late` to `early`, in five levels of four videos, that a test may change."""
+    return perception.load_study(shutil.copytree(made_continuum.folder, tmp_path / "continuum"))

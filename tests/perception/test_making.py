@@ -84,8 +84,9 @@ def test_two_studies_with_one_seed_share_no_file_name(made, reaches, design, tmp
 @pytest.mark.slow
 def test_a_question_about_the_other_label_is_not_scored_backwards(reaches, design, tmp_path):
     design = replace(design, pairs=1, question="Which peaks later?")
-    with pytest.raises(ValueError, match="names 'late', but 'early' would be scored"):
-        perception.make_study(tmp_path, reaches, design)
+    for labels in ((), ("early", "late")):
+        with pytest.raises(ValueError, match="asks for 'late', but 'early' would be scored"):
+            perception.make_study(tmp_path, reaches, replace(design, labels=labels))
     study = perception.make_study(tmp_path, reaches, replace(design, labels=("late", "early")))
     assert "Question: Which peaks later? The correct answer is the 'late' video." in study.describe()
 
@@ -190,7 +191,7 @@ def test_stored_files_of_another_version_or_study_are_refused(study):
         db.execute("PRAGMA user_version = 2")
     with pytest.raises(ValueError, match="format version 2"):
         perception.analyze(study.folder)
-    for change, message in (({"format_version": 2}, "format version 2"), ({"stimuli": []}, "damaged")):
+    for change, message in (({"format_version": 3}, "format version 3"), ({"stimuli": []}, "damaged")):
         (study.folder / "manifest.json").write_text(json.dumps(study.manifest() | change))
         with pytest.raises(ValueError, match=message):
             perception.load_study(study.folder)
@@ -199,3 +200,23 @@ def test_stored_files_of_another_version_or_study_are_refused(study):
 def test_a_study_of_one_person_against_another_is_made_without_a_figure_for_a_classifier(reaches, design, tmp_path):
     study = perception.make_study(tmp_path / "study", reaches.with_columns(subject=reaches.labels), design)
     assert study.separation == {"shown": None, "source": None}
+
+
+def test_a_question_about_the_control_is_not_scored_backwards(train, design, tmp_path):
+    with pytest.raises(ValueError, match="asks for 'inverted', but 'intact' would be scored"):
+        perception.make_study(tmp_path, train, replace(design, against=("inverted",), question="Which is upside down?"))
+
+
+def test_a_study_of_format_1_opens_and_warns_of_a_question_that_is_scored_backwards(study):
+    study.answers.join(4, "consent")
+    manifest = study.manifest() | {"format_version": 1}
+    del manifest["body"]
+    for name in ("body_label", "body_point", "continuum", "level_column", "repeats"):
+        del manifest["design"][name]
+    for stimulus in manifest["stimuli"]:
+        del stimulus["level"]
+    manifest["design"]["question"] = "Which is later?"
+    (study.folder / "manifest.json").write_text(json.dumps(manifest))
+    result = perception.analyze(study.folder)
+    assert len(result.unfinished) == 1 and "Warning: the question asks for 'late'" in result.describe()[-1]
+    assert perception.Design.from_dict(result.study.design).pairs == 4

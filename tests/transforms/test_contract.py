@@ -15,6 +15,7 @@ from kinehub import Clips, transforms
 SETTINGS = {
     "Autoencoder": {"latent": 2, "hidden": 4, "epochs": 2},
     "Resample": {"frames": 9},
+    "Retime": {"profile": (0, 1, 3, 1, 0)},
     "Segment": {"method": "speed-minima"},
     "SelectJoints": {"joints": ["pelvis", "left_wrist"]},
     "TMP": {"primitives": 2, "points": 8},

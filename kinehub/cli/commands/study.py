@@ -25,14 +25,20 @@ def make(
     source: Annotated[str | None, option("A generator or dataset. [default: flow.laban-effort]", "--from")] = None,
     labels: Annotated[tuple[str, str] | None, option("The label asked for, and the other.", metavar="A B")] = None,
     pairs: Annotated[int | None, option("[default: 15]")] = None,
-    question: Annotated[str | None, option("It must ask for the first label.")] = None,
+    question: Annotated[str | None, option("For pairs, it must ask for the first label.")] = None,
     duration: Annotated[str | None, option("equal, natural or a number of seconds. [default: equal]")] = None,
     size: Annotated[str | None, option("Pixels, such as 640x480. [default: 480]")] = None,
     rate: Annotated[float | None, option("Frames a second. [default: 60]")] = None,
     radius: Annotated[float | None, option("Of a dot, in pixels.")] = None,
     seed: Annotated[int | None, option("The same seed gives the same study. [default: 0]")] = None,
     curvature: Annotated[float | None, option("Dot: -1 to 1. [default: random for each pair]")] = None,
-    point: Annotated[str | None, option("Dot: take the speed of this joint of a skeleton.")] = None,
+    point: Annotated[str | None, option("The joint whose speed a dot takes, or a body is given.")] = None,
+    body: Annotated[str | None, option("A dataset, generator or file of skeletons, to retime by the source.")] = None,
+    body_label: Annotated[str | None, option("Which of the body's movements.")] = None,
+    continuum: Annotated[str | None, option("Blend the labels: a number of steps, or weights as in 0,0.4,1.")] = None,
+    level_column: Annotated[str | None, option("Make a continuum of the levels in this column of a dataset.")] = None,
+    repeats: Annotated[int | None, option("Continuum: videos at each level. [default: 10]")] = None,
+    sticks: Annotated[bool, option("Draw stick figures in place of point lights.", "--sticks")] = False,
     azimuth: Annotated[float | None, option("Lights: 0 is from the front, 90 from the right. [default: 30]")] = None,
     elevation: Annotated[float | None, option("Lights: degrees above the horizon.")] = None,
     control: Annotated[list[str] | None, option(f"Lights: {_CONTROLS}; may be repeated.")] = None,
@@ -45,7 +51,7 @@ def make(
     replace: Annotated[bool, option("Replace a study that nobody has joined.", "--replace")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write pairs of videos: a moving dot for speed profiles, point lights for skeletons."""
+    """Write pairs of videos, or a continuum, of moving dots, point lights or stick figures."""
     from kinehub.perception import Design, Lights, Screen, make_study, remake_study
     from kinehub.perception.design import DEFAULT_SOURCE
 
@@ -62,6 +68,7 @@ def make(
         primitives=primitives,
         joints=lit,
         travel=travel or None,
+        sticks=sticks or None,
     )
     seconds = float(duration) if duration and re.fullmatch(r"-?\d*\.?\d+", duration) else duration
     design = _given(
@@ -70,23 +77,31 @@ def make(
         question=question,
         duration=seconds,
         curvature=curvature,
-        point=point,
+        point=None if body else point,
+        body_point=point if body else None,
+        body_label=body_label,
+        continuum=_levels(continuum) if continuum else None,
+        level_column=level_column,
+        repeats=repeats,
         seed=seed,
         lights=Lights(**lights) if lights else None,
         screen=Screen(**screen) if screen else None,
         against=against or None,
     )
+    is_continuum = bool(continuum or level_column)
+    if (pairs if is_continuum else repeats) is not None or (continuum and level_column):
+        raise ValueError("Give either --pairs, or --repeats with one of --continuum and --level-column.")
     if like and design:
         raise ValueError("--like takes the whole design from the manifest. Leave out the other options.")
     if like:
-        made = remake_study(folder, like, source, replace=replace)
+        made = remake_study(folder, like, source, body=body, replace=replace)
     else:
-        made = make_study(folder, source or DEFAULT_SOURCE, Design(**design), replace=replace)
+        made = make_study(folder, source or DEFAULT_SOURCE, Design(**design), body=body, replace=replace)
     if as_json:
         return print_json({"folder": str(made.folder)} | made.manifest())
     return typer.echo(
         "\n".join(made.describe())
-        + f"\nWrote {2 * made.pairs} videos and a practice pair to {made.folder}. "
+        + f"\nWrote {len(made.pair()) * made.pairs} videos and a practice round to {made.folder}. "
         + "Edit consent.txt and instructions.txt there, then use 'kinehub study run'."
     )
 
@@ -113,7 +128,7 @@ def analyze(
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
-    """Test accuracy against chance, and write a page with figures and the tables as CSV files."""
+    """Test accuracy against chance or fit psychometric curves, and write a page with figures and CSV tables."""
     from kinehub import perception
     from kinehub.reports.page_files import table_path
     from kinehub.reports.study import study_page
@@ -123,9 +138,8 @@ def analyze(
     columns = dict(entry.split("=", 1) for entry in column or ())
     result = perception.analyze(answers, study=key, trials=trials, columns=columns)
     first = (result.files or answers)[0]
-    shown = first if first.is_dir() else key
     out = out or (first / "results.html" if first.is_dir() else first.with_name(f"{first.stem}-results.html"))
-    page = study_page(result, perception.load_study(shown).describe() if shown else ())
+    page = study_page(result)
     written = {table_path(out.expanduser().resolve(), name) for name in page.tables}
     if out.suffix != ".html" or written & {path.resolve() for path in result.files}:
         raise ValueError(f"Expected an .html file whose tables overwrite no answers, but got {out}. Choose another.")
@@ -158,6 +172,13 @@ def power(
     return typer.echo(
         f"{needed} finished participants find d = {effect:.2f} with power {reached:.1%} at alpha {alpha}."
     )
+
+
+def _levels(text: str) -> int | tuple[float, ...]:
+    try:
+        return int(text) if text.isdecimal() else tuple(map(float, re.split(r"[,;\s]+", text.strip(" ,;"))))
+    except ValueError:
+        raise ValueError(f"Expected a number of steps, or weights such as 0,0.4,0.6,1, but got {text!r}.") from None
 
 
 def _given(**options: Any) -> dict[str, Any]:

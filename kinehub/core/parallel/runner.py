@@ -1,8 +1,8 @@
 """The one runner that maps a function over the batches of a dataset."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +14,7 @@ from kinehub.core.batch import Batch, counting
 from kinehub.core.channels import following
 from kinehub.core.clips import Clips
 from kinehub.core.parallel.workers import run_all
+from kinehub.core.progress import progress
 
 T = TypeVar("T")
 
@@ -44,6 +45,19 @@ def map_rows(function: Callable[[Batch], np.ndarray], clips: Clips, description:
 def map_clips(function: Callable[[Batch], Batch], clips: Clips, step: str) -> Clips:
     """New clips from a function that keeps the number and order of clips. `step` joins their history."""
     return Clips.from_tables(map_parts(partial(_rewrite, function, step), clips, step))
+
+
+def map_clips_with(function: Callable[[Any, Batch], Batch], clips: Clips, entries: Any, step: str) -> Clips:
+    """`map_clips` for a function that first takes its batch's slice of `entries`, which hold one for each clip."""
+
+    def rewritten() -> Iterator[pa.Table]:
+        done = 0
+        for part in progress(clips.parts(), step):
+            own = entries[done : done + len(part)]
+            yield _rewrite(partial(function, own), step, part)
+            done += len(part)
+
+    return Clips.from_tables(rewritten())
 
 
 def _rewrite(function: Callable[[Batch], Batch], step: str, part: Clips) -> pa.Table:

@@ -1,6 +1,5 @@
 """From a design to its displays."""
 
-import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,12 +9,15 @@ from kinehub.core.clips import Clips
 from kinehub.core.errors import listed
 from kinehub.core.parallel.runner import map_clips
 from kinehub.perception.design import Design
-from kinehub.perception.stimuli.lights import Lights, figures, on_screen
+from kinehub.perception.questions import asks_for_other, default_question
+from kinehub.perception.stimuli.continuum import blends, own_steps, series_and_levels, with_own_levels
+from kinehub.perception.stimuli.lights import FIGURE, Lights, figures, framed, on_screen
 from kinehub.perception.stimuli.path import moving_dots, progress_along
 from kinehub.perception.stimuli.screen import Screen, seconds_of
-from kinehub.perception.stimuli.sources import chosen_labels, draw, draw_singly
+from kinehub.perception.stimuli.sources import chosen_labels, draw, draw_bodies, draw_singly
 from kinehub.transforms.fill_gaps import FillGaps
 from kinehub.transforms.profile import Profile
+from kinehub.transforms.retime import Retime
 from kinehub.transforms.signals import from_speed
 from kinehub.zoo.base.model import Model
 
@@ -25,51 +27,112 @@ MOST_POSITIONS = 20_000_000  # of dots, in all frames of a study: about a gigaby
 
 @dataclass(frozen=True)
 class Stimuli:
-    """Rows `2 * i` and `2 * i + 1` of `displays` are the target of pair `i` and its partner. Pair 0 is for practice."""
+    """Rows `2 * i` and `2 * i + 1` of `displays` are the target of pair `i` and its partner. Pair 0 is for practice.
+
+    A continuum has one row in place of each pair, and `levels`.
+    """
 
     design: Design  # with the labels, question and display filled in
     displays: Clips
     curvatures: np.ndarray | None
     pools: dict[str, Clips]  # the many clips that they were chosen from, as `shown` and as in the `source`
+    levels: np.ndarray | None = None
 
 
-def make_stimuli(source: Model | Clips, design: Design) -> Stimuli:
-    labels, count, screen = chosen_labels(source, design.labels), design.pairs + 1, design.screen
+def make_stimuli(source: Model | Clips, design: Design, body: Model | Clips | None = None) -> Stimuli:
+    """With a `body`, the source's clips lend their timing to that one's."""
+    design = _completed(source, design, body)
     if design.against:
-        return _against_controls(draw_singly(source, design.labels, count, _JUDGED_SKELETONS, design.seed), design)
-    if len(labels) != 2:
-        raise ValueError(f"A study compares two labels, but the source has {listed(labels, 40) or 'none'}. Name two.")
-    if not design.labels and _mentions(design.question, labels[1]) and not _mentions(design.question, labels[0]):
-        raise ValueError(
-            f"The question names {labels[1]!r}, but {labels[0]!r} would be scored as correct. "
-            "Give both labels, with the one that it asks for first."
-        )
-    design = replace(design, labels=labels, question=design.question or f"Which movement is “{labels[0]}”?")
-    is_profile = source.layout_.is_profile if isinstance(source, Model) else source.is_profile
-    is_dot = bool(design.point) or (is_profile and not design.lights)
+        pool = draw_singly(source, design.labels, design.pairs + 1, _JUDGED_SKELETONS, design.seed)
+        return _against_controls(pool, design)
+    if design.continuum:
+        series, levels = series_and_levels(design)
+    else:
+        series, levels = np.arange(2 * design.pairs + 2) // 2, None
+
+    # The clips to show come first. `judged` are the rows of the two pure labels, which a classifier is tested on.
+    if design.level_column:
+        clips, judged = _as_shown(own_steps(Clips(source), design), design), slice(0)
+    else:
+        most = _JUDGED_PROFILES if _holds_profiles(source) and body is None else _JUDGED_SKELETONS
+        clips, judged = _as_shown(draw(source, design.labels, series[-1] + 1, most, design.seed), design), slice(None)
+        if design.continuum:
+            clips, judged = Clips([blends(source, clips, design), clips]), slice(len(series), None)
+    count, screen, seconds = len(series), design.screen, _seconds(clips[judged] or clips, design)
+
+    curvatures = None
+    if design.lights:
+        moving = clips if body is None else _retimed(body, clips, series, design, seconds)
+        seen = figures(moving, design.lights, seconds or "natural", screen, design.seed, is_framed=body is not None)
+        displays = on_screen(seen[:count], design.lights.mask, screen, design.seed, None if body is None else series)
+    else:
+        drawn = np.random.default_rng([design.seed, 1]).uniform(-1, 1, series[-1] + 1).round(2)
+        curvatures = drawn[series] if design.curvature is None else np.full(count, design.curvature)
+        displays = moving_dots(clips[:count], curvatures, seconds or "natural", screen)
+        seen = map_clips(lambda batch: _dot_speed(batch, screen, seconds), clips, "speed on screen")
+    pools = {} if design.level_column else {"shown": seen[judged], "source": clips[judged]}
+    return Stimuli(design, displays, curvatures, pools, levels)
+
+
+def _completed(source: Model | Clips, design: Design, body: Model | Clips | None) -> Design:
+    """The design with its labels, question and display. Whatever does not suit the source is refused."""
+    is_profile = _holds_profiles(source)
+    if body is None and (design.body_label or design.body_point):
+        raise ValueError("The body's label and point need a body. Name its dataset, generator or file with --body.")
+    if body is not None:
+        if design.against or design.point or design.curvature is not None:
+            raise ValueError("A retimed body takes no curvature, dot's point or control to stand against. Drop that.")
+        design = replace(design, lights=design.lights or Lights(), body_point=design.body_point or "wrist")
     if is_profile and design.point:
         raise ValueError("The source holds speed profiles, which have no joints to choose from. Leave out the point.")
-    if not is_dot and design.curvature is not None:
-        raise ValueError("A curvature is for a moving dot. Name the point of the skeleton whose speed it should take.")
-    pool = draw(source, labels, count, _JUDGED_PROFILES if is_profile else _JUDGED_SKELETONS, design.seed)
-    if design.point:
-        pool = Profile(design.point).transform(FillGaps().transform(pool))
-    seconds = _seconds(pool, design)
-    if not is_dot:
-        lights = design.lights or Lights()
-        seen = figures(pool, lights, seconds or "natural", screen, design.seed)
-        displays = on_screen(seen[: 2 * count], lights.mask, screen, design.seed)
-        return Stimuli(replace(design, lights=lights), displays, None, {"shown": seen, "source": pool})
-    drawn = np.random.default_rng([design.seed, 1]).uniform(-1, 1, count).round(2)
-    curvatures = np.repeat(drawn if design.curvature is None else np.full(count, design.curvature), 2)
-    displays = moving_dots(pool[: 2 * count], curvatures, seconds or "natural", screen)
-    seen = map_clips(lambda batch: _dot_speed(batch, screen, seconds), pool, "speed on screen")
-    return Stimuli(design, displays, curvatures, {"shown": seen, "source": pool})
+    if is_profile and body is None and (design.lights or design.against):
+        raise ValueError("Point lights need skeletons, but got speed profiles. Name a --body to give their timing to.")
+    if not (is_profile or design.point):
+        if design.curvature is not None:
+            raise ValueError("A curvature is for a moving dot. Name the point of the skeleton whose speed it takes.")
+        design = replace(design, lights=design.lights or Lights())
+
+    labels = design.labels if design.level_column and design.labels else chosen_labels(source, design.labels)
+    if design.against:
+        _require_target_asked(design.question, "intact", "+".join(design.against), "Ask for the intact one")
+        return replace(design, question=design.question or "Which one shows a person moving naturally?")
+    if len(labels) != 2:
+        raise ValueError(f"A study compares two labels, but the source has {listed(labels, 40) or 'none'}. Name two.")
+    if design.continuum or design.level_column:
+        design = replace(design, labels=labels, question=design.question or "Which word fits this movement better?")
+        return with_own_levels(source, design) if design.level_column else design
+    _require_target_asked(design.question, *labels, f"Make {labels[1]!r} the target by giving it first, or reword it")
+    return replace(design, labels=labels, question=design.question or default_question(labels[0]))
 
 
-def _mentions(question: str, label: str) -> bool:
-    """Whether a word begins with the label, as "gentler" does with "gentle"."""
-    return bool(re.search(rf"\b{re.escape(label)}", question, re.IGNORECASE))
+def _require_target_asked(question: str, target: str, other: str, remedy: str) -> None:
+    if asks_for_other(question, target, other):
+        raise ValueError(f"The question asks for {other!r}, but {target!r} would be scored as correct. {remedy}.")
+
+
+def _holds_profiles(source: Model | Clips) -> bool:
+    return source.layout_.is_profile if isinstance(source, Model) else source.is_profile
+
+
+def _as_shown(clips: Clips, design: Design) -> Clips:
+    """The clips, or of skeletons the speed of one point, if that is all that viewers get of them."""
+    point = design.point or design.body_point
+    return Profile(point).transform(FillGaps().transform(clips)) if point and not clips.is_profile else clips
+
+
+def _retimed(body: Model | Clips, profiles: Clips, series: np.ndarray, design: Design, seconds: float | None) -> Clips:
+    """Each profile on a body's path. A pair, or a series of a continuum, shares one."""
+    if _holds_profiles(body):
+        raise ValueError("Expected skeletons as the body, but got speed profiles. Give those as the source.")
+    paths = np.append(series, np.arange(len(profiles) - len(series)) // 2 + series[-1] + 1)
+    bodies = draw_bodies(body, design.body_label, paths[-1] + 1, design.seed)
+    bodies = map_clips(framed, bodies, "framed")[paths]  # beforehand, since size and heading would vary with the timing
+    retime = Retime(profiles, str(design.body_point), seconds or "profile", design.screen.fps)
+    ids = [f"{path} timed as {timing}" for path, timing in zip(bodies.ids, profiles.ids, strict=True)]
+    # Whose timing it is, and not whose body, must stay apart when a classifier is tested.
+    return retime.transform(bodies).with_columns(
+        id=ids, label=profiles.labels, subject=profiles.subjects, recording=profiles.recordings
+    )
 
 
 def _against_controls(pool: Clips, design: Design) -> Stimuli:
@@ -82,7 +145,6 @@ def _against_controls(pool: Clips, design: Design) -> Stimuli:
         for label, version in versions.items()
     ]
     seen = Clips(both)[np.arange(2 * len(pool)).reshape(2, -1).T.ravel()]
-    design = replace(design, lights=lights, question=design.question or "Which one shows a person moving naturally?")
     displays = on_screen(seen[: 2 * design.pairs + 2], lights.mask, screen, design.seed)
     return Stimuli(design, displays, None, {"shown": seen})
 
@@ -90,8 +152,10 @@ def _against_controls(pool: Clips, design: Design) -> Stimuli:
 def _seconds(pool: Clips, design: Design) -> float | None:
     """How long each video lasts, or None if they differ. A study that would be too large is refused."""
     seconds = seconds_of(design.duration, pool.durations)
-    dots = 1 if pool.is_profile else np.prod(pool.frame_shape[:2]) + (design.lights or Lights()).mask
-    positions = 2 * (design.pairs + 1) * (seconds or pool.durations.mean()) * design.screen.fps * dots
+    joints = len(FIGURE) if pool.is_profile else np.prod(pool.frame_shape[:2])
+    dots = joints + design.lights.mask if design.lights else 1
+    videos = (design.pairs + 1) * (1 if design.continuum else 2)
+    positions = videos * (seconds or pool.durations.mean()) * design.screen.fps * dots
     if positions > MOST_POSITIONS:
         raise ValueError(
             f"A study holds up to {MOST_POSITIONS:,} positions of dots, but this one needs about {positions:,.0f}. "

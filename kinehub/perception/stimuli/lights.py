@@ -2,17 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from zlib import crc32
 
 import numpy as np
 
 from kinehub import transforms
 from kinehub.core.batch import Batch, counting
-from kinehub.core.body.joints import combine, recipe, skeleton
+from kinehub.core.body.joints import bones, combine, recipe, skeleton
 from kinehub.core.clips import Clips, Data
-from kinehub.core.errors import require_known, require_whole
-from kinehub.core.parallel.runner import map_clips, map_rows
+from kinehub.core.errors import listed, require_known, require_whole
+from kinehub.core.parallel.runner import map_clips, map_clips_with, map_rows
 from kinehub.perception.stimuli.screen import MASK, Duration, Screen, seconds_of
 from kinehub.transforms.to_skeleton import with_joints
 
@@ -20,6 +19,7 @@ CONTROLS = ("posture-only", "motion-only", "phase-scrambled", "scrambled", "inve
 MOST_MASK_DOTS = 1000
 _BODY, _FILL = 0.65, 0.9  # the share of the screen that standing height takes, and that the movement may take
 _LIGHTS = ("head", *skeleton("limbs"))
+FIGURE = ("neck", "pelvis", *_LIGHTS)  # a stick figure also needs a spine
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,8 @@ class Lights:
         those.
     travel
         Keeps movement over the ground, which people who move together always do.
+    sticks
+        Joins the dots by their bones, which makes a stick figure.
     """
 
     azimuth: float = 30.0
@@ -52,6 +54,7 @@ class Lights:
     primitives: int | None = None
     joints: str | tuple[str, ...] | None = None
     travel: bool = False
+    sticks: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "controls", (self.controls,) if isinstance(self.controls, str) else (*self.controls,))
@@ -64,6 +67,8 @@ class Lights:
             raise ValueError(f"Expected an azimuth and an elevation from -90 to 90, but got {self}.")
         require_whole("mask", self.mask, 0)
         require_whole("primitives", 1 if self.primitives is None else self.primitives, 1)
+        if self.mask and self.sticks:
+            raise ValueError("Noise dots cannot hide a stick figure. Choose either a mask or sticks.")
         if self.mask > MOST_MASK_DOTS:
             raise ValueError(f"Expected at most {MOST_MASK_DOTS} mask dots, but got {self.mask}.")
 
@@ -99,18 +104,20 @@ def point_lights(
     return on_screen(figures(Clips(data), lights, duration, screen, random_state), lights.mask, screen, random_state)
 
 
-def figures(clips: Clips, lights: Lights, duration: Duration, screen: Screen, seed: int) -> Clips:
+def figures(
+    clips: Clips, lights: Lights, duration: Duration, screen: Screen, seed: int, is_framed: bool = False
+) -> Clips:
     """What the camera sees after the controls, in body heights and at the screen's rate."""
     if clips.is_profile:
         raise ValueError("Point lights need skeletons, but got speed profiles. Show those as a moving dot.")
     seconds = seconds_of(duration, clips.durations)
-    clips = map_clips(partial(_staged, lights), clips, repr(lights))
+    clips = map_clips(lambda batch: _staged(lights, batch if is_framed else framed(batch)), clips, repr(lights))
     if lights.primitives:
         clips = transforms.TMP(primitives=lights.primitives).fit(clips).reconstruct(clips)
 
     def film(batch: Batch) -> Batch:
         batch = batch.interpolate(*screen.frames(batch, seconds), np.full(len(batch), float(screen.fps)))
-        batch = batch.replace(values=_projected(batch.values, lights), up="-y")
+        batch = batch.replace(values=_projected(batch.values, lights), up="-y", bones=_sticks(batch, lights))
         for name in CONTROLS:
             batch = batch.replace(values=_CONTROLS[name](batch, seed)) if name in lights.controls else batch
         return batch
@@ -118,23 +125,33 @@ def figures(clips: Clips, lights: Lights, duration: Duration, screen: Screen, se
     return map_clips(film, clips, "figures")
 
 
-def on_screen(clips: Clips, mask: int, screen: Screen, seed: int) -> Clips:
-    """Figures centred on the screen, at one scale at which all fit, among `mask` noise dots."""
+def on_screen(clips: Clips, mask: int, screen: Screen, seed: int, paths: np.ndarray | None = None) -> Clips:
+    """Figures centred on the screen, at one scale at which all fit, among `mask` noise dots.
+
+    Clips with the same number in `paths` share their place, which would otherwise tell their timings apart.
+    """
     size = np.array(screen.size, np.float32)
-    extent = map_rows(lambda batch: np.ptp(_bounds(batch), axis=0), clips, "Measuring").max(axis=0)
+    bounds = map_rows(lambda batch: _bounds(batch).swapaxes(0, 1), clips, "Measuring")
+    for path in () if paths is None else np.unique(paths):
+        bounds[paths == path] = bounds[paths == path, 0].min(axis=0), bounds[paths == path, 1].max(axis=0)
+    extent = np.ptp(bounds, axis=1).max(axis=0)
     scale = min(_BODY * screen.height, *(_FILL * size / np.maximum(extent, 1e-6)))
 
-    def place(batch: Batch) -> Batch:
-        centre = batch.per_frame(_bounds(batch).mean(axis=0))[:, None, None]
+    def place(centres: np.ndarray, batch: Batch) -> Batch:
+        centre = batch.per_frame(centres)[:, None, None]
         batch = batch.replace(values=((batch.values - centre) * scale + size / 2).astype(np.float32), unit="px")
         return _masked(batch, mask, size, seed) if mask else batch
 
-    return map_clips(place, clips, "on_screen")
+    return map_clips_with(place, clips, bounds.mean(axis=1), "on_screen")
+
+
+def framed(batch: Batch) -> Batch:
+    """Bodies of unit height that face ahead, without gaps."""
+    return transforms.BodyFrame(level=True).apply(transforms.FillGaps().apply(batch.replace(confidence=None)))
 
 
 def _staged(lights: Lights, batch: Batch) -> Batch:
-    """The lit joints of a body of unit height that faces ahead."""
-    batch = transforms.BodyFrame(level=True).apply(transforms.FillGaps().apply(batch.replace(confidence=None)))
+    """The lit joints, held in place."""
     if not lights.travel:
         pelvis = recipe(batch.joints, "pelvis")
         root = combine(batch.values, pelvis)[:, 0] if pelvis else np.nanmean(batch.values[:, 0], axis=1)
@@ -145,8 +162,19 @@ def _staged(lights: Lights, batch: Batch) -> Batch:
         batch = batch.replace(values=batch.values - root[:, None, None])
     if lights.joints is not None:
         return with_joints(batch, skeleton(lights.joints))
-    known = tuple(point for point in _LIGHTS if recipe(batch.joints, point))
-    return with_joints(batch, known) if len(known) >= len(_LIGHTS) - 1 else batch
+    wanted = FIGURE if lights.sticks else _LIGHTS
+    known = tuple(point for point in wanted if recipe(batch.joints, point))
+    return with_joints(batch.replace(bones=()), known) if len(known) >= len(wanted) - 1 else batch
+
+
+def _sticks(batch: Batch, lights: Lights) -> tuple[tuple[str, str], ...]:
+    """The bones to draw."""
+    if not lights.sticks:
+        return ()
+    found = bones(batch.joints, batch.bones)
+    if not found:
+        raise ValueError(f"A stick figure needs bones, but none is known between {listed(batch.joints)}. Show dots.")
+    return tuple((batch.joints[parent], batch.joints[child]) for parent, child in found)
 
 
 def _projected(points: np.ndarray, lights: Lights) -> np.ndarray:

@@ -1,15 +1,15 @@
 """A dot that follows a speed profile along a curve."""
 
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kinehub.core.batch import Batch, offsets_of
 from kinehub.core.clips import Clips, Data
-from kinehub.core.parallel.runner import map_clips
+from kinehub.core.parallel.runner import map_clips_with
 from kinehub.perception.stimuli.screen import Duration, Screen, seconds_of
-from kinehub.transforms.fill_gaps import FillGaps
+from kinehub.transforms.retime import covered_shares
 
 _CHORD = 0.75  # of the screen's shorter side
 
@@ -79,18 +79,14 @@ def moving_dots(
     bends = np.broadcast_to(curvature, len(clips))
     centre, half = np.array(screen.size) / 2, np.array([_CHORD * min(screen.size) / 2, 0])
 
-    def cross(batch: Batch, bends: np.ndarray) -> Batch:
+    def cross(bends: np.ndarray, batch: Batch) -> Batch:
         shown = progress_along(batch, screen, seconds)
         points, bend_of = np.empty((len(shown.values), 2), np.float32), shown.per_frame(bends)
         for bend in np.unique(bends):
             points[bend_of == bend] = _along(shown.values[bend_of == bend], centre - half, centre + half, -bend)
         return shown.replace(values=points[:, None, None], joints=("dot",), unit="px", up="-y", anchor="world")
 
-    displays = []
-    for some in clips.parts():
-        displays.append(map_clips(partial(cross, bends=bends[: len(some)]), some, "moving_dots"))
-        bends = bends[len(some) :]
-    return Clips(displays)
+    return map_clips_with(cross, clips, bends, "moving_dots")
 
 
 def progress_along(batch: Batch, screen: Screen, seconds: float | None) -> Batch:
@@ -98,18 +94,9 @@ def progress_along(batch: Batch, screen: Screen, seconds: float | None) -> Batch
     if not batch.is_profile:
         raise ValueError("A moving dot needs speed profiles, but got skeletons. Apply Profile(point) first.")
     at, lengths = screen.frames(batch, seconds)
-    speed = FillGaps().apply(batch).values[:, 0].astype(float)
-    still = ~(batch.sum(speed) > 0) | (batch.sum(speed < 0) > 0)
-    batch.refuse(still, "These clips have no speed, or a negative one", "Drop them")
-    # The exact integral of the speed, taken as linear between samples, so that a change of rate loses no distance.
-    covered = np.append(0, np.cumsum(speed[1:] + speed[:-1]) / 2)
-    frame = np.minimum(at.astype(int), np.repeat(batch.lengths - 2, lengths))
-    fraction, frame = at - frame, frame + np.repeat(batch.offsets[:-1], lengths)
-    distance = covered[frame] + fraction * speed[frame] + fraction**2 / 2 * (speed[frame + 1] - speed[frame])
-    offsets = offsets_of(lengths)
-    first, last = (np.repeat(distance[ends], lengths) for ends in (offsets[:-1], offsets[1:] - 1))
+    shares = covered_shares(batch, at, lengths)
     fps = np.full(len(batch), float(screen.fps))
-    return batch.replace(values=(distance - first) / (last - first), offsets=offsets, fps=fps, confidence=None)
+    return batch.replace(values=shares, offsets=offsets_of(lengths), fps=fps, confidence=None)
 
 
 def require_curvature(curvature: ArrayLike) -> None:

@@ -19,6 +19,7 @@ from kinehub.hub.revision import revision_of
 from kinehub.hub.store import name_and_revision
 from kinehub.loaders.catalogue import is_reserved
 from kinehub.loaders.load import list_datasets, load_dataset
+from kinehub.loaders.recordings import read
 from kinehub.loaders.splits import splits_of
 from kinehub.zoo.base.generator import require_generator
 from kinehub.zoo.base.model import Model
@@ -37,7 +38,7 @@ class Origin:
 
 
 def open_source(source: Any) -> Model | Clips:
-    """A generator or clips, from either of them, their name or their folder."""
+    """A generator or clips, from either of them, their name, their folder or one recording's file."""
     if isinstance(source, str | os.PathLike):
         source = _named(os.fspath(source))
     return require_generator(source) if isinstance(source, Model) else Clips(list(splits_of(source).values()))
@@ -47,6 +48,8 @@ def _named(name: str) -> Any:
     base, models = name_and_revision(name)[0], zoo.list_models()
     if base in models or Path(base, CONFIG).expanduser().is_file():
         return zoo.load(name)
+    if Path(name).expanduser().is_file():
+        return read(name)
     if is_repo_id(base):
         with suppress(NotOnHub):  # no such model, so it names a dataset
             return zoo.load(name)
@@ -103,6 +106,17 @@ def draw_singly(source: Model | Clips, labels: tuple[str, ...], pairs: int, pool
     if len(rows) < pairs:
         raise ValueError(f"{pairs - 1} pairs and one for practice need {pairs} clips, but got {len(rows)}. Use fewer.")
     return source[rows[:pool]]
+
+
+def draw_bodies(source: Model | Clips, label: str | None, count: int, seed: int) -> Clips:
+    """So many clips of one movement. Few clips are repeated."""
+    labels = chosen_labels(source, (label,) if label else ())
+    if len(labels) > 1:
+        raise ValueError(f"The body has the movements {listed(labels, 40)}. Name one with --body-label.")
+    if isinstance(source, Model):
+        return draw_singly(source, labels, count, count, seed)
+    found = draw_singly(source, labels, 1, count, seed)
+    return found[np.arange(count) % len(found)]
 
 
 def example_rows(clips: Clips, labels: tuple[str, ...], count: int, first: int) -> list[int]:

@@ -1,4 +1,4 @@
-"""White dots on black, as H.264 video."""
+"""White dots and sticks on black, as H.264 video."""
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 import av
 import numpy as np
 
+from kinehub.core.batch import counting
 from kinehub.core.clip import Clip
 from kinehub.core.files import PathLike, staged
 from kinehub.perception.stimuli.screen import MASK, Screen
@@ -23,7 +24,7 @@ def write_video(display: Clip, path: PathLike, screen: Screen | None = None) -> 
     Parameters
     ----------
     display
-        A clip from `moving_dots` or `point_lights`.
+        A clip from `moving_dots` or `point_lights`. Any bones that it has are drawn as sticks.
     path
         The file to write or replace.
     screen
@@ -69,9 +70,10 @@ def encode(display: Clip, path: Path, screen: Screen) -> None:
         )
     rate = Fraction(display.fps).limit_denominator(1001)
     with av.open(str(path), "w", "mp4", options={"movflags": "+faststart", "fflags": "+bitexact"}) as container:
-        stream = container.add_stream("libx264", rate, _ENCODER)
-        stream.width, stream.height, stream.pix_fmt = screen.width, screen.height, "yuv420p"
-        for index, picture in enumerate(_pictures(display.values.reshape(len(display.values), -1, 2), screen)):
+        stream = container.add_stream(
+            "libx264", rate, _ENCODER, width=screen.width, height=screen.height, pix_fmt="yuv420p"
+        )
+        for index, picture in enumerate(_pictures(display, screen)):
             frame = av.VideoFrame.from_numpy_buffer(picture, "yuv420p")
             frame.pts, frame.time_base = index, 1 / rate
             container.mux(stream.encode(frame))
@@ -87,20 +89,39 @@ def pad_alike(paths: Sequence[Path]) -> None:
             file.write(spare.to_bytes(4) + b"free" + bytes(spare - 8))
 
 
-def _pictures(frames: np.ndarray, screen: Screen) -> Iterator[np.ndarray]:
+def _pictures(display: Clip, screen: Screen) -> Iterator[np.ndarray]:
     """Each frame in one reused buffer, of which only the pixels under the dots are touched."""
     picture = np.full((screen.height * 3 // 2, screen.width), _NO_COLOUR, np.uint8)
     luma = picture[: screen.height].reshape(-1)
     luma[:] = _BLACK
-    radius = screen.dot_radius(frames.shape[1])
-    around = np.arange(-np.ceil(radius), np.ceil(radius) + 1, dtype=np.float32)
-    for dots in frames:
-        dots = dots[np.isfinite(dots).all(axis=1)]
-        x, y = dots[:, 0, None, None], dots[:, 1, None, None]
-        columns, rows = np.floor(x) + around, np.floor(y) + around[:, None]
-        cover = np.minimum(radius + 0.5 - np.hypot(columns + 0.5 - x, rows + 0.5 - y), 1)
-        lit = (cover > 0) & (columns >= 0) & (columns < screen.width) & (rows >= 0) & (rows < screen.height)
-        pixels = (rows * screen.width + columns)[lit].astype(np.intp)
-        np.maximum.at(luma, pixels, np.rint(_BLACK + (_WHITE - _BLACK) * cover[lit]).astype(np.uint8))
+    radius = screen.dot_radius(display.values[0].size // 2)
+    sticks = np.array([[display.joints.index(joint) for joint in bone] for bone in display.bones], int)
+    for frame in display.values:
+        drawn = [_draw(luma, frame.reshape(-1, 2), radius, screen)]
+        if len(sticks):
+            thickness = max(radius / 2, 1)
+            drawn.append(_draw(luma, _along(frame[:, sticks].reshape(-1, 2, 2), thickness), thickness, screen))
         yield picture
-        luma[pixels] = _BLACK
+        for pixels in drawn:
+            luma[pixels] = _BLACK
+
+
+def _draw(luma: np.ndarray, dots: np.ndarray, radius: float, screen: Screen) -> np.ndarray:
+    """Draws discs with soft edges, and returns the pixels that it lit."""
+    around = np.arange(-np.ceil(radius), np.ceil(radius) + 1, dtype=np.float32)
+    dots = dots[np.isfinite(dots).all(axis=1)]
+    x, y = dots[:, 0, None, None], dots[:, 1, None, None]
+    columns, rows = np.floor(x) + around, np.floor(y) + around[:, None]
+    cover = np.minimum(radius + 0.5 - np.hypot(columns + 0.5 - x, rows + 0.5 - y), 1)
+    lit = (cover > 0) & (columns >= 0) & (columns < screen.width) & (rows >= 0) & (rows < screen.height)
+    pixels = (rows * screen.width + columns)[lit].astype(np.intp)
+    np.maximum.at(luma, pixels, np.rint(_BLACK + (_WHITE - _BLACK) * cover[lit]).astype(np.uint8))
+    return pixels
+
+
+def _along(sticks: np.ndarray, radius: float) -> np.ndarray:
+    """Points on sticks × ends × (x, y), so close that discs about them have an edge true to an eighth of a pixel."""
+    starts, spans = sticks[:, 0], sticks[:, 1] - sticks[:, 0]
+    counts = np.ceil(np.nan_to_num(np.hypot(*spans.T)) / np.sqrt(radius)).astype(int)
+    shares = (counting(counts) / np.repeat(counts, counts)).astype(np.float32)
+    return np.repeat(starts, counts, axis=0) + shares[:, None] * np.repeat(spans, counts, axis=0)

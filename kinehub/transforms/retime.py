@@ -1,0 +1,196 @@
+"""Gives a movement the timing of a speed profile."""
+
+from typing import Any
+
+import numpy as np
+from datasets import Dataset
+
+from kinehub.core.batch import Batch, counting, offsets_of
+from kinehub.core.clip import Clip
+from kinehub.core.clips import Clips, Data
+from kinehub.core.errors import listed, require_positive, unknown
+from kinehub.core.parallel.runner import map_clips_with
+from kinehub.transforms.base import ClipTransform
+from kinehub.transforms.fill_gaps import FillGaps
+from kinehub.transforms.profile import Profile, path_of
+from kinehub.transforms.signals import as_batch
+
+MOST_FRAMES = 1_000_000  # of one retimed clip
+_BODY_WEIGHT = 0.1  # of the other joints' movement in the way covered, so that none jumps while the point rests
+_ROUNDS = 3  # of correcting the steps; more would begin to cut off the tips of turns
+
+
+class Retime(ClipTransform):
+    """Keep a movement's path, and run through it with the timing of a speed profile.
+
+    The whole body passes through the same postures in the same order, and one point's speed takes the profile's shape.
+    Pauses in the clip vanish, and those of the profile appear. The profile's label goes into the column `manner`.
+
+    Parameters
+    ----------
+    profile
+        Speed profiles, generated or recorded: one for all clips, or one for each. Of skeletons, the same point's speed
+        is taken. A plain row of speeds has no rate, and so spans the clip's own duration.
+    point
+        The joint whose speed follows the profile. Without a side, it means the side that moves more in each clip.
+    duration
+        `profile`, `clip` or a number of seconds. The length of the path then sets how high the speeds are.
+    fps
+        The new rate, in frames per second. By default the higher of the clip's and the profile's.
+    person
+        Whose point it is, counted from 0. Everyone else keeps in step.
+
+    Examples
+    --------
+    >>> clip = Clip.from_array([[[0, 0]], [[2, 0]], [[4, 0]]], joints=["wrist"], fps=1)
+    >>> Retime([0, 1, 2]).transform(clip)[0].positions[:, 0, 0, 0].round(2).tolist()
+    [0.0, 1.0, 4.0]
+    """
+
+    def __init__(
+        self,
+        profile: Any = None,
+        point: str = "wrist",
+        duration: float | str = "profile",
+        fps: float | None = None,
+        person: int = 0,
+    ) -> None:
+        self.profile = profile
+        self.point = point
+        self.duration = duration
+        self.fps = fps
+        self.person = person
+
+    def transform(self, data: Data) -> Clips:
+        """Retime each clip.
+
+        Parameters
+        ----------
+        data
+            Skeletons, each of one movement: a `Dataset`, `Clips`, a `Clip`, or a list of them.
+
+        Returns
+        -------
+        Clips
+            The new clips, with their labels and columns. Events and channels keep in step.
+        """
+        clips = Clips(data)
+        profiles = self._profiles(len(clips))
+        if profiles is None:
+            return super().transform(clips)
+        retimed = map_clips_with(lambda own, batch: self._retimed(own.batch(), batch), clips, profiles, self.describe())
+        return retimed.with_columns(manner=profiles.labels) if any(profiles.labels) else retimed
+
+    def apply(self, batch: Batch) -> Batch:
+        profiles = self._profiles(len(batch))
+        if profiles is not None:
+            return self._retimed(profiles.batch(), batch)
+        speeds = np.asarray(self.profile, float)
+        if speeds.ndim != 1 or len(speeds) < 2:
+            raise ValueError(f"Expected speed profiles, or a row of two or more speeds, but got {self.describe()}.")
+        fps = (len(speeds) - 1) / np.maximum(batch.durations, 1e-9)
+        return self._retimed(as_batch(np.tile(speeds, (len(batch), 1))).replace(fps=fps, ids=batch.ids), batch)
+
+    def describe(self) -> str:
+        """The call that makes this transform, with the profile in brief."""
+        if _holds_clips(self.profile):
+            shown = f"<{listed(Clips(self.profile).ids, 3)}>"
+        else:
+            shown = "None" if self.profile is None else f"<speeds of shape {np.shape(self.profile)}>"
+        settings = f"point={self.point!r}, duration={self.duration!r}, fps={self.fps!r}, person={self.person!r}"
+        return f"Retime({shown}, {settings})"
+
+    def _profiles(self, count: int) -> Clips | None:
+        """A profile for each of so many clips, or None for a plain row of speeds."""
+        if not _holds_clips(self.profile):
+            return None
+        profiles = Clips(self.profile)
+        if len(profiles) not in (1, count):
+            raise ValueError(f"Expected one profile, or one for each of the {count} clips, but got {len(profiles)}.")
+        if not profiles.is_profile:
+            profiles = Profile(self.point).transform(FillGaps().transform(profiles))
+        return profiles[np.arange(count) % len(profiles)]
+
+    def _retimed(self, profiles: Batch, batch: Batch) -> Batch:
+        batch.refuse(batch.lengths < 2, "A path needs two frames, but these clips have one", "Drop them")
+        profiles.refuse(profiles.lengths < 2, "A profile needs two frames, but these have one", "Drop them")
+        if self.fps is not None:
+            require_positive("fps", self.fps)
+        fps = np.maximum(batch.fps, profiles.fps) if self.fps is None else np.full(len(batch), float(self.fps))
+        steps = np.maximum(np.rint(self._seconds(profiles, batch) * fps), 1)
+        batch.refuse(steps > MOST_FRAMES, f"These clips would get over {MOST_FRAMES:,} frames", "Lower the rate")
+        lengths = steps.astype(int) + 1
+        shares = covered_shares(
+            profiles, counting(lengths) * np.repeat((profiles.lengths - 1) / steps, lengths), lengths
+        )
+        return batch.interpolate(_frames_at(self._track(batch), shares, lengths), lengths, fps)
+
+    def _seconds(self, profiles: Batch, batch: Batch) -> np.ndarray:
+        if not isinstance(self.duration, str):
+            require_positive("duration", self.duration)
+            return np.full(len(batch), float(self.duration))
+        if self.duration not in ("profile", "clip"):
+            raise unknown("duration", self.duration, ("profile", "clip", "a number of seconds"))
+        return (profiles if self.duration == "profile" else batch).durations
+
+    def _track(self, batch: Batch) -> Batch:
+        """For each frame, the point's coordinates and how far the body's joints have moved so far, weighted."""
+        batch = FillGaps().apply(batch.replace(values=batch.positions, confidence=None, source_frames=None))
+        point = path_of(batch, self.point, self.person).astype(float)
+        starts = batch.offsets[:-1]
+        extent = (np.maximum.reduceat(point, starts) - np.minimum.reduceat(point, starts)).max(axis=1)
+        batch.refuse(~(extent > 0), f"The {self.point} is missing or still in these clips", "Name a point that moves")
+        moves = np.diff(batch.values, axis=0, prepend=batch.values[:1]).reshape(len(point), -1)
+        shown = np.isfinite(moves).sum(axis=1).clip(1) / point.shape[1]
+        body = np.sqrt(np.nansum(moves**2, axis=1) / shown)
+        body[starts] = 0
+        return batch.replace(values=np.column_stack([point, _BODY_WEIGHT * np.cumsum(body, dtype=float)]))
+
+
+def covered_shares(profiles: Batch, at: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The share of its way that each profile has covered at fractional frames `at`, `lengths` of them per profile."""
+    speed = FillGaps().apply(profiles).values[:, 0].astype(float)
+    still = ~(profiles.sum(speed) > 0) | (profiles.sum(speed < 0) > 0)
+    profiles.refuse(still, "These clips have no speed, or a negative one", "Drop them")
+    # The exact integral of the speed, taken as linear between samples, so that a change of rate loses no distance.
+    covered = np.append(0, np.cumsum(speed[1:] + speed[:-1]) / 2)
+    frame = np.minimum(at.astype(int), np.repeat(profiles.lengths - 2, lengths))
+    fraction, frame = at - frame, frame + np.repeat(profiles.offsets[:-1], lengths)
+    distance = covered[frame] + fraction * speed[frame] + fraction**2 / 2 * (speed[frame + 1] - speed[frame])
+    return _as_shares(distance, lengths)
+
+
+def _frames_at(track: Batch, shares: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The fractional frames between which each track's straight steps are in proportion to the steps of `shares`.
+
+    Steps measured along the track fall short where they cut a corner or a knot of jitter, so each round measures the
+    steps as they came out, and moves the frames by what is still lacking.
+    """
+    frames = np.arange(len(track.values), dtype=float)
+    wanted = shares + 2 * np.repeat(np.arange(len(track)), lengths)  # the clips in a row, with room between them
+    at = np.interp(wanted, _progress(track.values, track.lengths), frames)
+    offsets = offsets_of(lengths)
+    for _ in range(_ROUNDS):
+        at[offsets[:-1]], at[offsets[1:] - 1] = track.offsets[:-1], track.offsets[1:] - 1
+        points = np.column_stack([np.interp(at, frames, column) for column in track.values.T])
+        at = np.interp(wanted, _progress(points, lengths), at)
+    at[offsets[:-1]], at[offsets[1:] - 1] = track.offsets[:-1], track.offsets[1:] - 1
+    return at - np.repeat(track.offsets[:-1], lengths)
+
+
+def _progress(points: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Twice each clip's number, plus the share of its way that it has covered."""
+    steps = np.diff(points, axis=0, prepend=points[:1])
+    covered = np.cumsum(np.sqrt(np.einsum("ij,ij->i", steps, steps)))
+    return _as_shares(covered, lengths) + 2 * np.repeat(np.arange(len(lengths)), lengths)
+
+
+def _as_shares(distance: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    offsets = offsets_of(lengths)
+    first, last = (np.repeat(distance[ends], lengths) for ends in (offsets[:-1], offsets[1:] - 1))
+    return (distance - first) / np.maximum(last - first, 1e-300)
+
+
+def _holds_clips(profile: Any) -> bool:
+    first = profile[0] if isinstance(profile, list | tuple) and profile else profile
+    return isinstance(first, Clip | Clips | Dataset)
