@@ -8,16 +8,19 @@ import json
 import os
 import re
 import warnings
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 import polars as pl
 
-from kinehub import Clip, Clips, load_dataset
+from kinehub import Clip
 from kinehub.analysis import gait_events, strides
 from kinehub.core.body.vocabulary import paired
+from kinehub.loaders.datasets.kinect import FPS, at_even_rate
 from kinehub.loaders.recordings import parse
 from kinehub.loaders.sources import Files
 from kinehub.transforms import Resample, SelectJoints, ToSkeleton
@@ -40,12 +43,28 @@ def ankles_at_30(clip: Clip) -> Clip:
 
 def side_view(clip: Clip) -> Clip:
     """A made-up picture without perspective, at 30 frames/s and 200 px to the metre."""
-    clip = Resample(fps=30).transform(ToSkeleton(paired("hip", "ankle", "foot")).transform(clip))[0]
+    clip = Resample(fps=30).transform(ToSkeleton(paired("hip", "ankle", "foot", "knee")).transform(clip))[0]
     along = int(np.nanstd(clip.values[:, 0, 2, :2], axis=0).argmax())
     pixels = clip.values[..., [along, 2]] * [200, -200] + np.random.default_rng(0).normal(
         0, 2, (*clip.values.shape[:3], 2)
     )
     return replace(clip, values=pixels.astype(np.float32), unit="px", up="-y")
+
+
+def with_legs_swapped(picture: Clip) -> Clip:
+    """The legs change places for a fifth of every second, as a pose estimator's may."""
+    values, is_swapped = picture.values.copy(), np.arange(len(picture.values)) % 30 >= 24
+    values[is_swapped] = values[is_swapped][:, :, [0, 1, 3, 2, 5, 4, 7, 6]]
+    return replace(picture, values=values)
+
+
+def kinect_walks() -> Iterator[Clip]:
+    with np.load(SOURCES / "pathological-gait/pathological-gait.npz") as file:
+        millimetres, times, offsets, joints = (file[name] for name in ("positions", "time", "offsets", "joints"))
+    metres = np.where(millimetres == np.iinfo(np.int16).min, np.nan, millimetres / 1000)
+    for start, end in pairwise(offsets):
+        points = at_even_rate(times[start:end], metres[start:end])
+        yield Clip.from_array(points, joints=joints.tolist(), fps=FPS, unit="m", up="z")
 
 
 def errors(trials: dict[str, Clip], event: str, source: str = "markers") -> pl.DataFrame:
@@ -113,7 +132,9 @@ for title, trials, rules in [
         print("    as shipped:", summary(errors(trials, event)))
 
 pictures = {name: side_view(clip) for name, clip in markers.items() if "HC038" not in name}  # which turns
+swapped = {name: with_legs_swapped(picture) for name, picture in pictures.items()}
 for event in ("strike", "off"):
+    print(f"Side view with swapped legs, {event}:", summary(errors(swapped, event)))
     print(f"Side view with 2 px of noise, {event}:", summary(errors(pictures, event)))
     print(f"Plates, {event}:", summary(errors(whole, event, "plates").filter(pl.col("error").abs() < MISSED)))
 
@@ -149,7 +170,7 @@ for folder, pattern in ("opencap-video", r"squats1\.trc"), ("opencap-markers", r
         print("Events in", {name: len(gait_events(parse(files[name], name))) for name in files})
 
 rows = []
-for clip in {clip.id: clip for split in load_dataset("pathological-gait").values() for clip in Clips(split)}.values():
+for clip in kinect_walks():
     sides, table = gait_events(clip).filter(event="strike")["side"], strides(clip)
     rows.append((len(table) > 0, len(table), max(len(sides) - 1, 0), (sides == sides.shift()).sum()))
 walks, found, steps, repeated = np.sum(rows, axis=0)

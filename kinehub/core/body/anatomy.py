@@ -7,6 +7,7 @@ import numpy as np
 
 from kinehub.core.body.kinematics import degrees_between, direction, dot, norm
 from kinehub.core.body.landmarks import Landmarks, first_shown, is_shown, usual
+from kinehub.core.body.leg_swaps import LOWER_LEG, swapped_frames
 from kinehub.core.body.names import candidates
 from kinehub.core.body.vocabulary import SIDES, sided
 
@@ -35,7 +36,7 @@ class Checked(NamedTuple):
 def checked(points: Landmarks) -> Checked:
     """The points with swapped sides put right. An impossible body, such as one with knees backwards, is refused."""
     if points.is_flat:
-        return Checked(points, 1.0, [])
+        return _checked_picture(points)
     swapped = _opposed_pairs(points)
     for part in swapped:
         points = _with_sides_swapped(points, part)
@@ -67,6 +68,16 @@ def checked(points: Landmarks) -> Checked:
         "names as right. If instead all names have left and right swapped, so have the angles."
     )
     return Checked(points, -1.0, [*repairs, mirrored])
+
+
+def _checked_picture(points: Landmarks) -> Checked:
+    is_swapped = swapped_frames(points)
+    if not is_swapped.any():
+        return Checked(points, 1.0, [])
+    for part in LOWER_LEG:
+        points = _with_sides_swapped(points, part, is_swapped)
+    repair = f"The left and right legs changed places in {is_swapped.sum()} of {len(is_swapped)} frames."
+    return Checked(points, 1.0, [f"{repair} That was put right."])
 
 
 def _pair(points: Landmarks, part: str) -> np.ndarray:
@@ -162,12 +173,14 @@ def _is_tied_across(points: Landmarks, part: str) -> bool:
     return least < other.mean() / own.mean() < 0.955
 
 
-def _with_sides_swapped(points: Landmarks, part: str) -> Landmarks:
+def _with_sides_swapped(points: Landmarks, part: str, frames: np.ndarray | slice = slice(None)) -> Landmarks:
     columns, order = candidates(points.clip.joints), np.arange(len(points.clip.joints))
     for each in (part, f"medial_{part}", f"radial_{part}", f"ulnar_{part}"):
         for left, right in zip(*(columns.get(point, ()) for point in sided(each)), strict=False):
             order[[left, right]] = right, left
-    return Landmarks(replace(points.clip, values=points.clip.values[:, :, order]), points.person)
+    values = points.clip.values.copy()
+    values[frames] = values[frames][:, :, order]
+    return Landmarks(replace(points.clip, values=values), points.person)
 
 
 def _without(points: Landmarks, names: tuple[str, ...]) -> Landmarks:

@@ -108,6 +108,8 @@ def bones(
     if pairs:
         return tuple(pairs)
     found = (named if further else identify)(joints)
+    if further:  # in a marker set the thigh is drawn from the pelvis
+        found = {f"{side}_hip": found[f"{side}_asis"] for side in SIDES if f"{side}_asis" in found} | found
     for point, index in found.items():
         parent = PARENTS.get(point)
         while parent and parent not in found and parent not in ("neck", "pelvis"):

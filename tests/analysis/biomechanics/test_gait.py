@@ -181,3 +181,18 @@ def test_one_clip_without_feet_does_not_stop_the_others():
     footless = SelectJoints(["left_hip", "right_hip"]).transform(walker(id="hips"))[0]
     with pytest.warns(UserWarning, match="Left out 1 of 2 clips. Expected ankles"):
         assert strides([footless, walker()]).equals(strides(walker()))
+
+
+@pytest.mark.parametrize("gait", [{}, RUN])
+def test_legs_that_change_places_in_a_side_view_are_put_back(gait):
+    walk = walker(fps=30, **gait)
+    clip = replace(walk, values=walk.values[..., ::2] * np.float32([200, -200]), unit="px", up="-y")
+    legs = [
+        [JOINTS.index(f"{side}_{part}") for part in ("knee", "ankle", "heel", "foot")] for side in ("left", "right")
+    ]
+    values = clip.values.copy()
+    for frame in (*range(50, 57), 100, 130, 131):
+        values[frame, 0, legs] = clip.values[frame, 0, legs[::-1]]
+    for table in (strides, joint_angles):
+        with pytest.warns(UserWarning, match="changed places in 10 of 180 frames"):
+            assert table(replace(clip, values=values)).equals(table(clip))
