@@ -13,6 +13,7 @@ from kinehub.core.body.landmarks import is_shown, one_clip
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed, require_known
+from kinehub.core.progress import progress
 from kinehub.core.videos import times_of
 
 PLANES = ("sagittal", "frontal", "transverse")
@@ -67,7 +68,7 @@ def joint_angles(
     standing_body = None if standing is None else Body(standing)
     clips = [clip] if isinstance(clip, Clip) else Clips(clip)
     tables, refusals, notes = {}, [], defaultdict(list)
-    for row, each in enumerate(clips):
+    for row, each in enumerate(progress(clips, "Angles") if len(clips) > 1 else clips):
         try:
             body = Body(each, person, standing)
             angles, lacking = angles_of(body, lab_right, standing_body)
@@ -77,7 +78,7 @@ def joint_angles(
             continue
         tables[row] = pl.DataFrame({"time": times_of(each)} | angles, nan_to_null=True)
         for note in body.repairs + _unexpected(body, lacking):
-            notes[note].append(each.id)
+            notes[note].append(each.id or f"clip {row}")
     if not tables:
         raise refusals[0] if refusals else ValueError("Expected at least one clip, but the selection is empty.")
     for note, ids in notes.items():

@@ -8,10 +8,11 @@ from scipy.ndimage import maximum_filter1d, median_filter, minimum_filter1d
 
 from kinehub.core.body.landmarks import Landmarks, first_shown, is_shown, one_clip
 from kinehub.core.body.vocabulary import SIDES
+from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed, require_known
 from kinehub.core.videos import times_of
-from kinehub.transforms.detectors.feet import Feet
+from kinehub.transforms.detectors.feet import Feet, checked_feet
 from kinehub.transforms.detectors.footfalls import find_strides, is_mostly_gait
 from kinehub.transforms.detectors.swings import swings
 from kinehub.transforms.detectors.track import runs
@@ -64,8 +65,8 @@ def flights(
     clearance = CLEARANCES[method] if clearance is None else clearance
     if not 0 < clearance < 1:
         raise ValueError(f"Expected a clearance between 0 and 1 m, but got {clearance!r}.")
-    points = _in_world(clip, person)
-    walker = Feet(points.clip, person)
+    walker = (checked_feet if foot else Feet)(_in_world(clip, person), person)  # sides matter only for one foot
+    points = walker.landmarks
     is_gait = is_default and is_mostly_gait(walker, find_strides(walker, "markers"))
     if foot and is_gait:
         ends = np.reshape([swing[1:] for swing in sorted(swings(walker)) if swing.side == foot], (-1, 2))
@@ -119,10 +120,9 @@ def check_flight_settings(foot: str | None, method: str) -> None:
     require_known("flight method", CLEARANCES, method)
 
 
-def _in_world(data: Data, person: int) -> Landmarks:
+def _in_world(data: Data, person: int) -> Clip:
     clip = one_clip(data)
-    points = Landmarks(clip, person)
-    pelvis = points["pelvis"]
+    pelvis = Landmarks(clip, person)["pelvis"]
     if clip.anchor == "body" or (is_shown(pelvis) and np.nanmax(np.abs(pelvis)) < 1e-4):
         raise ValueError(
             f"Flights need positions in the world, but clip {clip.id!r} is fixed to the body and has lost jump "
@@ -130,9 +130,7 @@ def _in_world(data: Data, person: int) -> Landmarks:
         )
     if clip.unit != "m":
         raise ValueError(f"Flights need lengths, but the unit is {clip.unit!r}. Give unit= (--unit) when reading.")
-    if np.isnan(clip.positions).any():
-        return Landmarks(FillGaps(_LONGEST_GAP).transform(Clips(clip))[0], person)
-    return points
+    return FillGaps(_LONGEST_GAP).transform(Clips(clip))[0] if np.isnan(clip.positions).any() else clip
 
 
 def _foot_points(points: Landmarks, side: str, method: str) -> list[np.ndarray]:

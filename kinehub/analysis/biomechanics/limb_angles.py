@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kinehub.core.body.kinematics import degrees_between, direction, dot, norm, square_to
+from kinehub.core.body.kinematics import cross, degrees_between, direction, dot, norm, square_to
 
 _LEAST_IN_PLANE = 0.35  # of a segment's length: about 20° from the line of sight
 _LOCKED = np.sin(np.radians(65))  # a limb this near the axis of the first rotation leaves that one undefined
@@ -13,7 +13,7 @@ _CLEARLY_BENT, _TURNED_OUT = (20, 35), (10, 25)  # degrees over which each becom
 def turn(start: np.ndarray, end: np.ndarray, normal: np.ndarray, least: float = _LEAST_IN_PLANE) -> np.ndarray:
     """From one vector to another, anticlockwise about a unit normal, while `least` of each lies in the plane."""
     start, end = square_to(direction(start), normal), square_to(direction(end), normal)
-    degrees = np.degrees(np.arctan2(dot(np.cross(start, end), normal), dot(start, end)))
+    degrees = np.degrees(np.arctan2(dot(cross(start, end), normal), dot(start, end)))
     return np.where(np.minimum(norm(start), norm(end)) >= least, degrees, np.nan)
 
 
@@ -42,7 +42,7 @@ def ball_joint(limb: np.ndarray, out: np.ndarray, ahead: np.ndarray, up: np.ndar
 def knee_flexion(thigh: np.ndarray, shank: np.ndarray, right: np.ndarray) -> np.ndarray:
     """The turn about an axis that is only a guess. For a bent leg that is turned out, the angle in space takes over."""
     in_space = degrees_between(thigh, shank)
-    turned_out = 90 - np.abs(rise(np.cross(shank, thigh), right))
+    turned_out = 90 - np.abs(rise(cross(shank, thigh), right))
     share = np.interp(in_space, _CLEARLY_BENT, (0, 1)) * np.interp(turned_out, _TURNED_OUT, (0, 1))
     return (1 - share) * turn(shank, thigh, right, least=0) + share * in_space
 
@@ -50,7 +50,7 @@ def knee_flexion(thigh: np.ndarray, shank: np.ndarray, right: np.ndarray) -> np.
 def bent_axis(thigh: np.ndarray, shank: np.ndarray) -> np.ndarray:
     """The axis of a knee, which three joints show only while it is bent."""
     is_bent = degrees_between(thigh, shank) > _CLEARLY_BENT[0]
-    return np.where(is_bent[:, None], direction(np.cross(shank, thigh)), np.nan)
+    return np.where(is_bent[:, None], direction(cross(shank, thigh)), np.nan)
 
 
 def _from_hanging(sine: np.ndarray, down: np.ndarray) -> np.ndarray:

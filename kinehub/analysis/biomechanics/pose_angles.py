@@ -6,7 +6,7 @@ import numpy as np
 
 from kinehub.analysis.biomechanics.limb_angles import ball_joint, bent_axis, knee_flexion, rise, turn
 from kinehub.core.body.centres import UP, Body, swung
-from kinehub.core.body.kinematics import degrees_between, direction, dot, norm, square_to
+from kinehub.core.body.kinematics import cross, degrees_between, direction, dot, norm, square_to
 from kinehub.core.body.landmarks import first_shown, is_shown, usual
 from kinehub.core.body.points import OUTWARDS
 from kinehub.core.body.vocabulary import SIDES, sided
@@ -57,11 +57,11 @@ def angles_in_space(body: Body, lab_right: np.ndarray | None = None, static: Bod
     level = across * [1, 1, 0]
     level = np.where(norm(level)[:, None] > 0.35, direction(level), np.nan)  # one who lies on a side has no heading
     right = level if lab_right is None else lab_right
-    ahead = np.cross(UP, right)
+    ahead = cross(UP, right)
     angles, projected = {}, {}
     for side, out in OUTWARDS.items():
         thigh, shank = _segments(body, side, "hip", "knee", "ankle")
-        flexion, abduction = ball_joint(thigh, out * across, np.cross(up, across), up)
+        flexion, abduction = ball_joint(thigh, out * across, cross(up, across), up)
         axis = body.axis(f"{side}_knee")
         unturned = np.where(np.abs(abduction)[:, None] < 65, square_to(across, direction(thigh)), np.nan)
         guessed = knee_flexion(thigh, shank, swung(across, up, thigh))
@@ -75,7 +75,7 @@ def angles_in_space(body: Body, lab_right: np.ndarray | None = None, static: Bod
         angles[f"{side}_ankle_flexion"] = first_shown(about_axis, rise(foot, -shank)) + offset
         arm, forearm = _segments(body, side, "shoulder", "elbow", "wrist")
         chest_right, chest_up = body.thorax_axes
-        shoulder = ball_joint(arm, out * chest_right, np.cross(chest_up, chest_right), chest_up)
+        shoulder = ball_joint(arm, out * chest_right, cross(chest_up, chest_right), chest_up)
         angles[f"{side}_shoulder_flexion"], angles[f"{side}_shoulder_abduction"] = shoulder
         angles[f"{side}_elbow_flexion"] = degrees_between(arm, forearm)
         projected[f"{side}_knee_sagittal"] = turn(thigh, shank, -right)
@@ -111,8 +111,8 @@ def angles_in_picture(body: Body) -> Angles:
         angles[f"{side}_shoulder_flexion"] = (turn(-up, arm, right) + 110) % 360 - 110
         angles[f"{side}_shoulder_abduction"] = (turn(-up, arm, -out * ahead) + 110) % 360 - 110
         angles[f"{side}_elbow_flexion"] = degrees_between(arm, forearm)
-    angles["pelvis_tilt"] = turn(np.cross(UP, right), _middle(body, "asis") - body["sacrum"], -right)
-    angles["pelvis_obliquity"] = turn(np.cross(ahead, UP), body["right_hip"] - body["left_hip"], ahead)
+    angles["pelvis_tilt"] = turn(cross(UP, right), _middle(body, "asis") - body["sacrum"], -right)
+    angles["pelvis_obliquity"] = turn(cross(ahead, UP), body["right_hip"] - body["left_hip"], ahead)
     angles["trunk_sagittal"] = turn(UP, trunk, -right)
     angles["trunk_frontal"] = turn(UP, trunk, ahead)
     return {name: angle for name, angle in _meaningful(angles).items() if is_shown(angle)}
@@ -163,7 +163,7 @@ def _mean_right(body: Body, level: np.ndarray) -> np.ndarray:
     hips = hips[np.isfinite(hips[:, 0])]
     if not len(hips):
         return mean
-    travelled = np.cross(hips[-1] - hips[0], UP)
+    travelled = cross(hips[-1] - hips[0], UP)
     is_far = norm(travelled) > 4 * usual(norm(body["right_hip"] - body["left_hip"]))
     return direction(travelled) if is_far and degrees_between(travelled, mean) < 30 else mean
 
@@ -183,12 +183,11 @@ def _views(body: Body, trunk: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     # Knees bend backwards, elbows forwards, and feet and the nose point ahead.
     turns = [(limbs[:, 1], limbs[:, 0]), (limbs[:, 1], limbs[:, 2]), (arms[:, 0], arms[:, 1])]
     turns.append(((body["nose"] - first_shown(_middle(body, "ear"), body["head"], body["neck"]))[None], trunk[None]))
-    votes = np.concatenate([dot(np.cross(direction(start), direction(end)), sight) for start, end in turns])
+    votes = np.concatenate([dot(cross(direction(start), direction(end)), sight) for start, end in turns])
     right = np.where(_over_a_second(votes, fps) < 0, -1.0, 1.0)
-    ahead = np.sign(dot(np.cross(first_shown(trunk, UP), first_shown(*pairs.values())), sight))
-    return np.where(is_from_ahead, np.nan, right)[:, None] * sight, np.where(is_from_ahead, ahead, np.nan)[
-        :, None
-    ] * sight
+    ahead = np.sign(dot(cross(first_shown(trunk, UP), first_shown(*pairs.values())), sight))
+    right, ahead = np.where(is_from_ahead, np.nan, right), np.where(is_from_ahead, ahead, np.nan)
+    return np.outer(right, sight), np.outer(ahead, sight)
 
 
 def _over_a_second(values: np.ndarray, fps: float) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinehub.core.body.kinematics import degrees_between, direction, dot, norm
+from kinehub.core.body.kinematics import cross, degrees_between, direction, dot, norm
 from kinehub.core.body.landmarks import Landmarks, first_shown, is_shown, usual
 from kinehub.core.body.leg_swaps import LOWER_LEG, swapped_frames
 from kinehub.core.body.names import candidates
@@ -107,12 +107,12 @@ def _facing(points: Landmarks, across: np.ndarray) -> dict[str, int]:
     foot = _middle(points, "foot") - first_shown(_middle(points, "heel"), ankle)
     trunk = first_shown(points["neck"] - hip, hip - ankle)
     least_bend = _CLEARLY_BENT * (1 if _has_steady_shanks(points) else 2)
-    bend = np.where(degrees_between(thigh, shank)[:, None] > least_bend, np.cross(shank, thigh), np.nan)
+    bend = np.where(degrees_between(thigh, shank)[:, None] > least_bend, cross(shank, thigh), np.nan)
     rights = {
         "knees": bend,
-        "pelvis markers": np.cross(_middle(points, "asis") - points["sacrum"], trunk),
-        "feet": np.where(degrees_between(shank, foot)[:, None] > _CLEARLY_BENT, np.cross(shank, foot), np.nan),
-        "face": np.cross(points["nose"] - _middle(points, "ear"), trunk),
+        "pelvis markers": cross(_middle(points, "asis") - points["sacrum"], trunk),
+        "feet": np.where(degrees_between(shank, foot)[:, None] > _CLEARLY_BENT, cross(shank, foot), np.nan),
+        "face": cross(points["nose"] - _middle(points, "ear"), trunk),
     }
     signs = {part: _clear_sign(dot(direction(right), across)) for part, right in rights.items()}
     return {part: sign for part, sign in signs.items() if sign}

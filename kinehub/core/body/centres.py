@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kinehub.core.body.anatomy import checked
-from kinehub.core.body.kinematics import degrees_between, direction, dot, norm, square_to
+from kinehub.core.body.kinematics import cross, degrees_between, direction, dot, norm, square_to
 from kinehub.core.body.landmarks import Landmarks, first_shown, is_shown, usual
 from kinehub.core.body.names import centre_columns, is_marker_set
 from kinehub.core.body.points import OUTWARDS
@@ -71,7 +71,7 @@ class Body:
         """Right and up in the pelvis, from its markers."""
         left, right = self.marker("left_asis"), self.marker("right_asis")
         across = direction(right - left)
-        return across, direction(np.cross(across, (left + right) / 2 - self.marker("sacrum")))
+        return across, direction(cross(across, (left + right) / 2 - self.marker("sacrum")))
 
     @cached_property
     def trunk(self) -> np.ndarray:
@@ -84,7 +84,7 @@ class Body:
         notch, xiphoid, c7, back = map(self.marker, ("sternal_notch", "xiphoid", "c7", "mid_back"))
         up = direction(notch + c7 - xiphoid - back)
         if is_shown(up):
-            return direction(np.cross(notch + xiphoid - c7 - back, up)), up
+            return direction(cross(notch + xiphoid - c7 - back, up)), up
         up = direction(first_shown(self.trunk, self._nothing if self.points.is_flat else UP + 0 * self["neck"]))
         return direction(square_to(self.marker("right_shoulder") - self.marker("left_shoulder"), up)), up
 
@@ -121,7 +121,7 @@ class Body:
         self._origins[f"{side}_hip"] = (
             "estimated from the pelvis markers and the stored leg length by Davis's regression"
         )
-        return (left + right) / 2 + ahead * np.cross(up, across) - down * up + out * across
+        return (left + right) / 2 + ahead * cross(up, across) - down * up + out * across
 
     def _find_leg(self, side: str) -> None:
         hip, knee, ankle = self[f"{side}_hip"], self.marker(f"{side}_knee"), self.marker(f"{side}_ankle")
@@ -149,11 +149,11 @@ class Body:
         bar = self.marker(f"{side}_radial_wrist") - self.marker(f"{side}_ulnar_wrist")
         # Plug-in Gait's set has a bar behind the wrist, and its elbow lies square to the plane of the arm's markers.
         has_bar = is_shown(bar) and self.points.finder.name(f"{side}_radial_wrist").upper().endswith("WRA")
-        right = direction(np.cross(upper, lower)) if has_bar else hinge_axis(upper, lower, across, up, bends=-1)
+        right = direction(cross(upper, lower)) if has_bar else hinge_axis(upper, lower, across, up, bends=-1)
         self._find(side, "elbow", self[point], right, length)
         if has_bar and not is_shown(centre) and is_shown(elbow):
             depth, how = self._depth(side, "wrist", length)
-            centre = wrist - OUTWARDS[side] * depth * direction(np.cross(wrist - self[f"{side}_elbow"], bar))
+            centre = wrist - OUTWARDS[side] * depth * direction(cross(wrist - self[f"{side}_elbow"], bar))
             self._origins[f"{side}_wrist"] = f"inside the wrist's bar, {how}"
         self._joints[f"{side}_wrist"] = Joint(first_shown(centre, wrist), self._nothing)
 
@@ -198,7 +198,7 @@ def swung(across: np.ndarray, up: np.ndarray, limb: np.ndarray) -> np.ndarray:
 def hinge_axis(upper: np.ndarray, lower: np.ndarray, across: np.ndarray, up: np.ndarray, bends: int = 1) -> np.ndarray:
     """The axis of a knee (or of an elbow, which `bends` the other way): square to a bent limb, and else `across`."""
     share = np.interp(degrees_between(upper, lower), (20, 50), (0, 1))[:, None]
-    bent = np.nan_to_num(bends * direction(np.cross(lower, upper)))
+    bent = np.nan_to_num(bends * direction(cross(lower, upper)))
     return direction(share * bent + (1 - share) * swung(across, up, upper))
 
 
@@ -213,5 +213,5 @@ def _beside_wand(parent: np.ndarray, marker: np.ndarray, wand: np.ndarray, depth
     for _ in range(12 if turn else 0):
         bone = direction(parent - centre)
         out = direction(square_to(wand - centre, bone))
-        centre = marker - depth * (np.cos(turn) * out + np.sin(turn) * np.cross(bone, out))
+        centre = marker - depth * (np.cos(turn) * out + np.sin(turn) * cross(bone, out))
     return centre

@@ -11,7 +11,16 @@ import numpy as np
 
 def norm(vectors: np.ndarray) -> np.ndarray:
     """The length along the last axis."""
-    return np.sqrt(sum(axis * axis for axis in np.moveaxis(vectors, -1, 0)))  # far faster than a reduction over 3
+    parts = (vectors[..., axis] for axis in range(vectors.shape[-1]))
+    return np.sqrt(sum(part * part for part in parts))  # far faster than a reduction over 3
+
+
+def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """`np.cross`, at a fraction of its cost for short clips."""
+    result = np.empty(np.broadcast(a, b).shape, np.result_type(a, b))
+    for axis, (i, j) in enumerate([(1, 2), (2, 0), (0, 1)]):
+        result[..., axis] = a[..., i] * b[..., j] - a[..., j] * b[..., i]
+    return result
 
 
 def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -29,7 +38,7 @@ def square_to(vectors: np.ndarray, axis: np.ndarray) -> np.ndarray:
 
 
 def degrees_between(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.degrees(np.arctan2(norm(np.cross(a, b)), dot(a, b)))
+    return np.degrees(np.arctan2(norm(cross(a, b)), dot(a, b)))
 
 
 def rotations(degrees: np.ndarray, axes: str) -> np.ndarray:

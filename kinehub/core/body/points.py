@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from kinehub.core.batch import Batch
-from kinehub.core.body.kinematics import direction, dot, norm
+from kinehub.core.body.kinematics import cross, direction, dot, norm
 from kinehub.core.body.names import candidates
 from kinehub.core.body.vocabulary import DERIVED, FURTHER_DERIVED, SIDES, sided
 
@@ -118,8 +118,8 @@ class PointFinder:
         """The regression of Harrington et al. (2007) on the pelvis's width and depth."""
         left, right, back = (self[marker] for marker in _PELVIS_MARKERS)
         front, across = (left + right) / 2, direction(right - left)
-        up = direction(np.cross(across, front - back))
-        ahead = np.cross(up, across)
+        up = direction(cross(across, front - back))
+        ahead = cross(up, across)
         # Mirrored axes turn the cross product over, so the trunk, or else the legs, say which way is up.
         trunk, legs = (self._mean(dot(up, self[point] - front)) for point in ("neck", f"{side}_ankle"))
         up = np.where(np.where(np.isnan(trunk), -legs, trunk) < 0, -up, up)

@@ -155,7 +155,7 @@ def checked_feet(clip: Clip, person: int = 0) -> Feet:
     except ValueError:  # a body that gives no angles still takes steps
         return Feet(clip, person)
     for repair in repairs:
-        warnings.warn(f"{listed([clip.id])}: {repair}", stacklevel=3)
+        warnings.warn(f"{clip.id or 'clip 0'}: {repair}", stacklevel=3)
     return Feet(points.clip, person, handedness)
 
 

@@ -139,7 +139,8 @@ def test_cycles_of_a_walk_start_at_foot_strike():
     assert pieces.column("start_time") == pytest.approx(strides(clip)["start"].to_numpy(), abs=0.005)
     for spans in (repetition_spans(clip), Segment("repetitions").spans(clip)[0]):
         assert spans[:, 0] / 100 == pytest.approx(FIRST_STRIKE + np.arange(5), abs=0.03)
-    mean = angle_cycles(Segment("repetitions").transform(clip)).group_by("percent").mean()["left_knee_flexion"]
+    cycles = angle_cycles(Segment("repetitions").transform(clip))
+    mean = cycles.group_by("percent").agg(pl.mean("left_knee_flexion"))["left_knee_flexion"]
     assert np.ptp(mean.to_numpy()) == pytest.approx(np.ptp(joint_angles(clip)["left_knee_flexion"].to_numpy()), abs=1)
 
 
