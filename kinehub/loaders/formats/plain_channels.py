@@ -21,11 +21,11 @@ def find_header(table: Table) -> tuple[Header, list[str]] | None:
     The channels are all further columns that begin with a number or a gap.
     """
     for line in islice(table.filled(), HEAD_ROWS):
-        headings = [unguarded(cell) for cell in table.cells(line)]
-        if not any(map(_is_signal, headings)):
+        if not re.search(rb"[tTfFsS]", table.lines[line]):  # which any clock's heading has, and no number
             continue
+        headings = [unguarded(cell) for cell in table.cells(line)]
         roles = roles_of(headings)
-        if not roles.keys() & _CLOCKS or roles.keys() & {"person", "joint"}:
+        if not roles.keys() & _CLOCKS or roles.keys() & {"person", "joint"} or not any(map(_is_signal, headings)):
             continue
         first = table.cells(next(table.filled(line + 1), line))
         columns = [
