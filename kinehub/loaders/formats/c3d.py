@@ -81,15 +81,16 @@ def _read_frames(recording: Recording, parameters: Parameters, content: bytes, n
     recording.joints = [labels[index] for index in kept]
     fps = recording.fps or 0.0
     units = analog_units(parameters, name) if analog else {}
+    signals = DeferredChannels(lambda: analog_channels(parameters, rows[:, 4 * count * width :], scale < 0, units, fps))
 
     def channels() -> dict[str, Channel]:
         values = _points(parameters, rows, count, list(outputs), scale, name, are_outputs=True)
         stored = vector_channels(values, [labels[index] for index in outputs], list(outputs.values()), fps)
-        return joined_channels(analog_channels(parameters, rows[:, 4 * count * width :], scale < 0, units, fps), stored)
+        return joined_channels(signals, stored)
 
     if (units or outputs) and 0 < fps < math.inf:
         recording.channels = DeferredChannels(channels)
-        recording.plates = force_plates(parameters, units, recording.channels, recording.notes)
+        recording.plates = force_plates(parameters, units, signals, recording.notes)
     return first
 
 

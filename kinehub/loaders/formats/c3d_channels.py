@@ -102,7 +102,7 @@ def _stated_scale(unit: str, parameters: Parameters) -> float:
 def _fits(plate: ForcePlate, scale: float, analog: Mapping[str, Channel]) -> bool:
     """Whether the foot is on the plate at this scale. Some files say `Nm` over moments in N·mm."""
     signals = [analog[name].values for name in plate.channels[2:5]]
-    peak = np.nan_to_num(abs(signals[0])).argmax()
+    peak = np.fmax(abs(signals[0]), 0).argmax()
     load, x, y = (float(signal[peak]) for signal in signals)
     diagonal = math.dist(plate.corners[:3], plate.corners[6:9])
     return math.hypot(x, y) * scale < diagonal * (abs(load) if plate.type == 2 else 1)

@@ -118,6 +118,7 @@ class Table:
         return "," if is_comma else "."
 
     def _commonest_separator(self) -> str:
-        rows = [re.sub(rb'"[^"]*"', b"", self.lines[line][:2000]) for line in islice(self.filled(), 2 * HEAD_ROWS)]
-        counts = {mark: sum(mark.encode() in row for row in rows) for mark in SEPARATORS}
+        rows = [self.lines[line][:2000] for line in islice(self.filled(), 2 * HEAD_ROWS)]
+        rows = [re.sub(rb'"[^"]*"', b"", row) if b'"' in row else row for row in rows]
+        counts = {chr(byte): sum([byte in row for row in rows]) for byte in SEPARATORS.encode()}
         return next(mark for mark in SEPARATORS if 3 * counts[mark] >= 2 * max(counts.values()))

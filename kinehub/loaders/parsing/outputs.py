@@ -31,7 +31,7 @@ def channel_names(labels: Sequence[str]) -> list[str]:
     bare = [label.partition(":")[2].strip() or label for label in labels]
     names = bare if len(set(bare)) == len(set(labels)) else labels
     names = [name or f"channel {index + 1}" for index, name in enumerate(names)]
-    return names if len(set(names)) == len(names) else distinct(names)
+    return distinct(names)
 
 
 def vector_channels(values: np.ndarray, labels: Sequence[str], units: Sequence[str], rate: float) -> dict[str, Channel]:

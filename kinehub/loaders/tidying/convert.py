@@ -108,7 +108,7 @@ def _events(recording: Recording, fps: float) -> tuple[Event, ...]:
     """The events that begin within the recording, in frames and in order. Each lasts at least one frame."""
     count, events = len(recording.points), []
     for label, *times in recording.events:
-        start, end = (np.round((time - (recording.start_time or 0)) * fps) for time in times)
+        start, end = (round(float((time - (recording.start_time or 0)) * fps), 0) for time in times)
         if 0 <= start < count:
             events.append(Event(label, int(start), int(min(max(start + 1, end), count))))
     return tuple(sorted(events, key=lambda event: event.start))

@@ -17,6 +17,8 @@ _ANONYMOUS = re.compile(r"(marker)?[ _]*\d+", re.IGNORECASE)  # such a name says
 
 def distinct(names: Sequence[str]) -> list[str]:
     """The names, with `#2`, `#3`… after repeated ones, and a number for empty ones."""
+    if len(set(names)) == len(names) and all(names) and "\0" not in "".join(names):
+        return list(names)
     taken, counts, result = set(names), Counter[str](), []
     for index, name in enumerate(names):
         name = new = name.replace("\0", " ") or f"point {index + 1}"
