@@ -53,13 +53,18 @@ def _parse_table(content: bytes, name: str) -> Recording | BareArray:
             )
         except NoPositions as error:
             errors.append(error)
-    headed = {title: each for title, each in found.items() if isinstance(each, Recording)}
-    found = {title: each for title, each in headed.items() if not each.channel_units} or headed or found
+    best = min(map(_rank, found.values()), default=0)
+    found = {title: each for title, each in found.items() if _rank(each) == best}
     if len(found) > 1:
         raise ValueError(f"{name} holds a recording in each of the sheets {listed(found)}. Save each as its own file.")
     if not found:
         raise errors[0]
     return found.popitem()[1]
+
+
+def _rank(sheet: Recording | BareArray) -> int:
+    """Positions come before channels alone, and those before bare numbers."""
+    return 2 if isinstance(sheet, BareArray) else int(bool(sheet.channel_units))
 
 
 _OWN_READERS: dict[str, Reader] = {
