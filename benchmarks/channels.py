@@ -1,6 +1,7 @@
 """Force plates against reference values, written files in other programs' readers, and the speed of reading.
 
-Run with KINEHUB_SOURCES=FOLDER python benchmarks/channels.py PEER_PYTHON, where that Python has ezc3d and opensim.
+Run with KINEHUB_SOURCES=FOLDER python benchmarks/channels.py [PEER_PYTHON]. That Python, or else this one, needs ezc3d
+and opensim.
 """
 
 import json
@@ -101,9 +102,10 @@ def check_in_peers(folder):
         print(f"{name} takes {np.median(column):.1f} times as long (least {column.min():.1f})")
 
 
-if sys.argv[1] == "--peers":
+if sys.argv[1:2] == ["--peers"]:
     check_in_peers(Path(sys.argv[2]))
 else:
     with TemporaryDirectory() as scratch:
         write_trials(Path(scratch))
-        subprocess.run([sys.argv[1], Path(__file__).resolve(), "--peers", scratch], check=True, cwd=scratch)
+        python = sys.argv[1] if sys.argv[1:] else sys.executable
+        subprocess.run([python, Path(__file__).resolve(), "--peers", scratch], check=True, cwd=scratch)
