@@ -19,7 +19,7 @@ from kinehub.core.errors import listed
 Query = dict[str, list[str]]
 
 # These follow from page to page.
-CARRIED = ("dataset", "version", "split", "class", "subject", "id", "clip", "unit", "vertical")
+CARRIED = ("dataset", "version", "split", "class", "subject", "id", "clip")
 
 
 @dataclass

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import current_thread
 from time import monotonic
 
 import streamlit as st
 
+from kinehub.app.cures import on_screen
 from kinehub.cards.text import literal
 from kinehub.core.errors import collected_warnings
 from kinehub.core.progress import reported_to
@@ -21,12 +23,12 @@ def plainly() -> Iterator[None]:
     try:
         yield
     except (ValueError, OSError) as error:
-        st.error(plain(error))
+        st.error(plain(on_screen(error)))
 
 
 def warn(*notes: str) -> None:
     for note in notes:
-        st.warning(plain(note))
+        st.warning(plain(on_screen(note)))
 
 
 @contextmanager
@@ -41,8 +43,11 @@ def warned() -> Iterator[None]:
 def working(title: str) -> Iterator[None]:
     """A spinner, and a bar for the outermost loop that reports its progress."""
     place, began, outermost = st.empty(), monotonic(), list[str]()
+    page_thread = current_thread()
 
     def report(description: str, done: int, total: int | None) -> None:
+        if current_thread() is not page_thread:  # only the page's own can draw
+            return
         if not outermost and total and total > 1:
             outermost.append(description)
         if total and description in outermost:

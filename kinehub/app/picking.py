@@ -9,14 +9,15 @@ import streamlit as st
 from kinehub.analysis.library.inventory import clip_table, dataset_names, matching, pinned
 from kinehub.app import choices
 from kinehub.app.choices import nth
-from kinehub.app.messages import plain, plainly, working
-from kinehub.app.widgets import card, python
+from kinehub.app.correcting import offer_restating
+from kinehub.app.fetching import offer_fetch
+from kinehub.app.messages import working
+from kinehub.core.body.joints import standard_names
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
 from kinehub.core.folds import some_rows
 from kinehub.hub.store import DATASETS
-from kinehub.loaders.catalogue import builtin
-from kinehub.loaders.load import dataset_manifest, describe_dataset, is_fetched, load_dataset
+from kinehub.loaders.load import dataset_manifest, is_fetched, load_dataset
 from kinehub.loaders.splits import splits_of
 
 _MOST_CHOICES = 2000
@@ -44,6 +45,16 @@ class Selection:
         if rows[-1] - rows[0] + 1 == len(rows):
             return rows, f"some = clips[{rows[0]}:{rows[-1] + 1}]"
         return rows, f"some = clips[{list(rows)}]"
+
+    def some_clips(self, most: int) -> tuple[Clips, str]:
+        rows, code = self.some(most)
+        return self.clips[list(rows)], code
+
+
+def points_of(clip: Clip) -> list[str]:
+    """The clip's points, after `wrist` if it has one."""
+    has_wrist = any(name.endswith("wrist") for name in standard_names(clip.joints))
+    return list(dict.fromkeys([*["wrist"] * has_wrist, *clip.joints]))
 
 
 def loading(dataset: str, split: str, name: str = "clips") -> str:
@@ -89,6 +100,7 @@ def pick_clip(dataset: str) -> Selection:
         row = matches["row"][nth("Clip", len(matches), "clip")]
         if dataset_manifest(dataset).contents.synthetic:
             st.caption("These clips are **synthetic**: a model made them.")
+    offer_restating(dataset)
     return Selection(dataset, split, splits[split], matches, row)
 
 
@@ -100,19 +112,11 @@ def pick() -> Selection | None:
     return pick_clip(dataset) if dataset else None
 
 
-def offer_fetch(name: str, with_card: bool = False) -> None:
-    can_download = bool(builtin(name.partition(".")[0]).urls)
-    how = "Fetching downloads it under its makers' terms." if can_download else "Its makers hand it out themselves."
-    st.info(plain(f"{name} is not on this machine yet. {how}"))
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        hint = "Optional, in place of a download" if can_download else "Path on this machine"
-        source = st.text_input("Folder or archive of the makers' files", placeholder=hint).strip() or None
-        is_asked = st.button("Fetch", type="primary", icon=":material/download:")
-    if is_asked:
-        with plainly():
-            with working(f"Fetching {name}"):
-                load_dataset(name, source=source)
-            st.rerun()
-    if with_card:
-        card(describe_dataset(name))
-        python(f"data = load_dataset({name!r}{f', source={source!r}' if source else ''})")
+def pick_skeleton() -> Selection | None:
+    """As `pick`, for a page that needs bodies."""
+    chosen = pick()
+    if chosen and (chosen.clips.is_profile or chosen.clips.only_channels):
+        kind = dataset_manifest(chosen.dataset).contents.kind
+        st.info(f"This page needs skeletons or markers, and this dataset holds {kind}. Choose another in the sidebar.")
+        return None
+    return chosen

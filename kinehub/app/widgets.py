@@ -10,6 +10,7 @@ from typing import Any
 import plotly.graph_objects as go
 import polars as pl
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 import kinehub
 from kinehub.app.messages import plain
@@ -56,6 +57,14 @@ def play(
         st.caption("A profile holds no path, so the dot keeps to its speed along an arc.")
 
 
+def beside_player(clip: Clip, start: float | None = None) -> DeltaGenerator:
+    """Plays the clip, and returns the column to its right."""
+    left, right = st.columns([2, 3], gap="medium")
+    with left:
+        play([clip], [caption_of(clip)], 480, start=start)
+    return right
+
+
 def preview(clips: Sequence[Clip], key: str, names: Sequence[str] = (), height: int = 170) -> None:
     """Clips that play in a loop, without controls."""
     _mount(_scene(clips, names, height, ()) | {"bare": True, "unscaled": True}, key, False)
@@ -93,7 +102,9 @@ def table(rows: pl.DataFrame, most_rows: int = 12, **options: Any) -> Any:
             return title
         if name in _SHARES:
             return st.column_config.NumberColumn(title, format="%.1f%%")
-        return st.column_config.NumberColumn(title, format="%.4g" if name == "fps" or "distance" in name else "%.2f")
+        has_small = rows[name].abs().is_between(1e-9, 0.1).any()
+        digits = "%.2g" if name in ("p", "p_adjusted") else "%.4g" if name == "fps" or has_small else "%.2f"
+        return st.column_config.NumberColumn(title, format=digits)
 
     columns = {name: column(name, kind) for name, kind in rows.schema.items()}
     # Streamlit's own format of percentages cuts off the further digits, and does not round.
@@ -112,7 +123,7 @@ def download(label: str, content: pl.DataFrame | Callable[[], bytes | str], name
             return Path(folder, "table.csv").read_bytes()
 
     make = content if callable(content) else as_csv
-    st.download_button(label, make, name, on_click="ignore", icon=":material/download:")
+    st.download_button(label, make, re.sub(r"[^\w .()-]", "_", name), on_click="ignore", icon=":material/download:")
 
 
 def heading(title: str) -> None:

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from contextvars import copy_context
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
@@ -50,7 +50,10 @@ def download(name: str, urls: Iterable[str], wanted: re.Pattern[str]) -> list[Pa
             print(description, file=sys.stderr)
             with ThreadPoolExecutor(_AT_ONCE) as pool:
                 try:
-                    list(progress(pool.map(partial(_fetch, session), absent), description, len(absent)))
+                    # Each thread reports its progress to the caller's listener.
+                    jobs = [pool.submit(copy_context().run, _fetch, session, file) for file in absent]
+                    for job in progress(jobs, description):
+                        job.result()
                 finally:
                     pool.shutdown(cancel_futures=True)
     return [file.path for file in files]

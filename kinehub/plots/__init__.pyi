@@ -14,6 +14,7 @@ from .measures import curve_comparison as curve_comparison
 from .measures import deviation as deviation
 from .measures import effect_sizes as effect_sizes
 from .measures import measure_groups as measure_groups
+from .over_time import angle_traces as angle_traces
 from .primitives import primitive_curves as primitive_curves
 from .primitives import primitive_search as primitive_search
 from .realism import class_envelopes as class_envelopes

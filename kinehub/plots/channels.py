@@ -50,7 +50,7 @@ def channels(clip: Clip, names: Sequence[str] = (), joints: Sequence[str] = (), 
         figure.layout[f"legend{row}"] = {"x": 1.01, "y": top, "yanchor": "top"}
         ending = row if row > 1 else ""
         for index, (name, channel) in enumerate(lines.items()):
-            drawn, line = _extremes(channel.values), {"color": COLOURS[index % len(COLOURS)], "width": 1.5}
+            drawn, line = extreme_samples(channel.values), {"color": COLOURS[index % len(COLOURS)], "width": 1.5}
             place = {"yaxis": f"y{ending}", "legend": f"legend{ending}"}
             figure.add_scatter(
                 x=channel.times[drawn], y=channel.values[drawn], name=text(name), mode="lines", line=line, **place
@@ -81,7 +81,7 @@ def _marks(clip: Clip) -> list[dict]:
     return [look | {"x0": event.start / clip.fps, "x1": event.start / clip.fps} for event in clip.events]
 
 
-def _extremes(values: np.ndarray) -> np.ndarray:
+def extreme_samples(values: np.ndarray) -> np.ndarray:
     """The samples to draw. A long signal keeps the lowest and highest of each stretch, so that no peak is lost."""
     if len(values) <= _MOST_SAMPLES:
         return np.arange(len(values))

@@ -35,6 +35,7 @@ class Page:
             f"from kinehub.app.navigation import show\nshow({title!r})", default_timeout=600
         )
         self.test.query_params.update(query)
+        self.test.session_state["begun"] = True  # a first page waits for the browser before it draws its chart
         self.run()
 
     def run(self):
@@ -50,6 +51,10 @@ class Page:
 
     def set(self, label, value):
         self.widget(label).set_value(value)
+        return self.run()
+
+    def view(self, name):
+        self.test.session_state["address"].holder("view")["view"] = [name]
         return self.run()
 
     def click(self, label):

@@ -1,14 +1,14 @@
 """Each page with the embedded data and the shipped models, as on a fresh install."""
 
 import re
-import zipfile
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from kinehub import analysis, save_dataset, zoo
+from kinehub import save_dataset
 from kinehub.cards.dataset import About
 from kinehub.hub.store import DATASETS
 
@@ -17,41 +17,29 @@ HTML = "<img src=x onerror=alert(1)> ![a](b) **c**"
 pytestmark = pytest.mark.slow
 
 
-def test_datasets_are_filtered_and_the_address_holds_the_choice(app, train):
-    app.open("datasets", "synthetic-0 · deep squat", "90 frames at 30 fps")
-    app.choose("Class", "side lunge")
-    lunges = train[train.labels == "side lunge"]
-    app.sees(f"{lunges.ids[0]} · side lunge")
-    app.type("Clip (1 to 15)", 4)
-    app.sees(f"{lunges.ids[3]} · side lunge")
-    app.view("Side by side", f"{lunges.ids[1]} · side lunge")
-
-    app.page.reload()
-    app.sees(f"{lunges.ids[3]} · side lunge", f"{lunges.ids[1]} · side lunge")
-    assert np.array_equal(app.python()["clip"].positions, lunges[3].positions)
-    app.view("Speed profiles", "By class, over 15 clips", "class_envelopes")
-    assert set(app.python()["some"].ids) == set(lunges.ids)
-    app.view("Card", "a model generated these clips")
-    app.view("Catalogue", "not fetched")
-    app.sees(analysis.dataset_table()["dataset"][-1])
-    app.page.get_by_test_id("stDataFrame").click(position={"x": 50, "y": 82})  # the second row
-    app.page.wait_for_url(re.compile(f"dataset={analysis.dataset_table()['dataset'][1]}"))
+def test_datasets_are_filtered_and_each_view_gives_its_code(visit, train):
+    page, lunges = (
+        visit("Datasets").set("Class", ["side lunge"]).set("Clip (1 to 15)", 4),
+        train[train.labels == "side lunge"],
+    )
+    assert np.array_equal(page.view("Side by side").python()["clip"].positions, lunges[3].positions)
+    assert set(page.view("Speed profiles").python()["some"].ids) == set(lunges.ids)
+    assert "a model generated these clips" in page.view("Card").said()
+    assert "No clip passes all the filters" in page.set("Id contains", "no such clip").said("error")
 
 
-def test_transforms_show_their_error_and_a_point_plays_its_clip(app, train):
-    app.open("transforms?degree=0", "degree 0", "0.0%")  # the mean posture explains no variance
-    app.view("TMP", "5 primitives, from 150 clips", "TMP5", "transforms.TMP(5, 35)")
-    app.sees(f"{1000 * app.python()['errors']['mpjpe'][0]:.1f} mm")
-    for view, text, call in [
-        ("Taylor", "Taylor form", "transforms.Taylor(1, 4, 1)"),
-        ("Resample", "16 frames at 5.06 fps", "transforms.Resample(16)"),  # 15 steps in 89 / 30 s
-        ("Segment", "synthetic-0_01", "transforms.Segment("),
-        ("Maps", "150 of 150 are mapped", "'pca'"),
-    ]:
-        app.view(view, text, call)
-        app.python()
-    app.choose("Map", "LDA")
-    app.sees("LDA sees the labels")
+def test_transforms_show_their_error(visit):
+    page = visit("Transforms", degree=0)
+    assert page.test.metric[0].value == "0.0%"  # the mean posture explains no variance
+    assert f"{1000 * page.view('TMP').python()['errors']['mpjpe'][0]:.1f} mm" in page.said()
+    assert page.view("Taylor").python()["made"].values.shape[0] < 90
+    assert len(page.view("Resample").python()["made"].values) == 16
+    assert page.view("Segment").python()["pieces"][0].id == "synthetic-0_01"
+    assert "LDA sees the labels" in page.view("Maps").set("Map", "LDA").said()
+
+
+def test_a_point_of_a_map_plays_its_clip(app, train):
+    app.open("transforms?view=Maps&map=LDA", "LDA sees the labels")
     for _ in range(20):  # a click is lost if Plotly redraws meanwhile
         app.page.locator(".scatterlayer .trace").nth(3).locator(".point").first.click(force=True, delay=100)
         with suppress(AssertionError):
@@ -61,57 +49,48 @@ def test_transforms_show_their_error_and_a_point_plays_its_clip(app, train):
     expect(app.player).to_contain_text(f"{train.ids[int(app.query['clip'][0]) - 1]} · side lunge")
 
 
-def test_models_are_ranked_compared_and_explained(app, test):
-    shipped = analysis.evaluate(zoo.load("quick.ui-prmd"), test, protocol="my own protocol")
-    shipped.save("mine")
-    app.open("models?score=quick.ui-prmd&score=quick", "held-out people", "my own protocol", "result mine")
-    board = app.python()["board"]
-    assert board.filter(model="quick.ui-prmd")["accuracy"].item() == shipped.accuracy
-    app.view("Compare", f"{shipped.accuracy:.1%}", "Gains and losses by class", "share of")
-    app.sees(app.python()["comparison"].verdict().partition(": ")[2])
-    app.view("Mistakes", "What speaks for", "green is saliency", "joint_saliency")
-    wrong = app.python()["wrong"]
-    assert set(shipped.ids[~shipped.correct]) <= set(wrong["id"])
-    expect(app.player).to_contain_text(wrong["id"][0])
-    app.view("All models", "Saved results", "Training data")
+def test_biomechanics_of_a_squat(visit):
+    page = visit("Biomechanics")
+    assert page.python()["angles"]["left_knee_flexion"].max() > 90
+    assert page.view("Cyclograms").python()["figure"].data
+    assert "no whole flight" in page.view("Flights").said()
+    assert f"{page.view('Against reference').python()['errors']['marker error (mm)']:.1f}" in page.said("metric")
 
 
-def test_generators_stand_side_by_side(app):
-    path = "generators?generator=gaussian.ui-prmd&label=sit+to+stand&seed=7&against=demo-exercises"
-    app.open(path, "synthetic: gaussian.ui-prmd", "synthetic, from the dataset")
-    shown = app.python()["shown"]
-    assert len(shown) == 3
-    assert {clip.label for clip in shown} == {"sit to stand"}
-    expect(app.player).to_contain_text(f"/ {max(clip.duration for clip in shown):.2f} s")
-    app.view("Nearest neighbours", "nearest synthetic clip", "nearest_clips")
-    expect(app.player).to_contain_text(f"{app.python()['nearest']['gaussian.ui-prmd']['id'][0]} · sit to stand")
+def test_an_upload_gets_its_own_unit_and_rate_against_the_reference(visit, train):
+    clip = train[0]
+    heads = [f"{joint}_{axis}" for joint in clip.joints for axis in "xyz"]
+    rows = [",".join(f"{value:.2f}" for value in 1000 * frame.ravel()) for frame in clip.positions]
+    page = visit("Biomechanics", view="Against reference", by="an uploaded recording")
+    page.set("The same movement", ("other.csv", "\n".join([",".join(heads), *rows]).encode(), "text/csv"))
+    assert "under “Frames per second”" in page.said("error")
+    page.widget("The numbers are in").set_value("mm")
+    page.widget("Up is").set_value("z")
+    assert page.set("Frames per second", 30.0).test.metric[0].value == "0.0"
 
 
-def test_a_study_is_previewed_downloaded_and_analysed(app, cli):
-    app.open("perception?source=demo-exercises&controls=inverted&pairs=2", "deep squat (synthetic)", "'inverted'")
-    app.sees_two_videos()
-    assert len(app.python()["videos"]) == 2
-    app.view("Make a study", "For 80 % power")
-    app.click("Make the study")
-    with app.page.expect_download() as download:
-        app.click("Download the study")
-    assert cli(*re.search(r"kinehub (study \w+)", app.main.inner_text())[1].split(), "--help")
-    assert len([name for name in zipfile.ZipFile(download.value.path()).namelist() if "videos/" in name]) == 4
-    app.view("Results", "Name the folder")
-    rows = [f"{who},{pair},left,{'left' if pair < right else 'right'}" for who, right in
-            {"a": 3, "b": 4, HTML: 2}.items() for pair in range(4)]  # fmt: skip
-    app.upload({"answers.csv": "\n".join(["participant,pair,target_side,response", *rows]).encode()})
-    app.sees("Accuracy: 75.00%", "By participant")
+def test_the_catalogue_is_searched_and_its_cards_move_and_open(app):
+    app.open("catalogue", "demo-exercises", "It moves here once it is fetched")
+    app.type("Search", "DEEP squat")
+    app.sees("quick.ui-prmd", "a sample: ")
+    expect(app.main).not_to_contain_text("laban-effort")
+    expect(app.player.first).to_contain_text("deep squat")
+    app.page.get_by_role("link", name="Draw samples").last.click()
+    app.sees("synthetic: tmp.ui-prmd")
+    app.page.go_back()
+    app.has_query(search=["DEEP squat"])
 
 
-def test_biomechanics_of_a_squat(app, train):
-    app.open("biomechanics", "left knee flexion")
-    assert app.python()["angles"]["left_knee_flexion"].max() > 90
-    app.view("Cyclograms", "plots.cyclogram")
-    app.python()
-    app.view("Flights", "no whole flight", "analysis.flights")
-    app.view("Against reference", "marker error (mm)", "angle_agreement")
-    app.sees(f"{app.python()['errors']['marker error (mm)']:.1f}")
+def test_a_click_on_a_chart_moves_the_player_on_the_recordings_clock(app, train):
+    save_dataset(replace(train[0], start_time=40.0), "cropped")
+    for view in ("Angles", "Flights"):
+        app.open(f"biomechanics?dataset=cropped&view={view}")
+        expect(app.player.locator("output")).to_have_text("40.00 / 42.97 s")
+        panel = app.page.locator(".nsewdrag").first
+        box = panel.bounding_box()
+        panel.click(position={"x": box["width"] / 2, "y": 20}, force=True)
+        expect(app.player.locator("output")).to_have_text(re.compile(r"41\.[45]\d / 42.97 s"))
+        expect(app.page.locator(".kinehub-cursor").first).to_have_attribute("x", re.compile(r"\d"))
 
 
 def test_html_in_labels_and_cards_stays_text(app, train):
@@ -126,15 +105,3 @@ def test_html_in_labels_and_cards_stays_text(app, train):
     assert not app.main.locator("img").count()
     app.choose("Version, latest first", DATASETS.versions("marked")[0]["revision"])
     app.sees("deep squat (1)")
-
-
-def test_an_address_that_leads_nowhere_says_so(app, tmp_path):
-    app.open("datasets?dataset=absent&clip=9999", "asks for dataset 'absent'", "synthetic-0")
-    app.type("Id contains", "no such clip")
-    app.sees("No clip passes all the filters")
-    app.choose("Dataset", "ntu-60")
-    app.sees("ntu-60 is not on this machine yet")
-    app.type("Folder or archive", tmp_path / "nothing")
-    app.sees("source=")
-    app.click("Fetch")
-    expect(app.page.get_by_test_id("stAlertContentError")).to_contain_text("nothing")

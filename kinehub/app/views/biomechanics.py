@@ -2,22 +2,25 @@
 
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 import polars as pl
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from kinehub import analysis, plots, transforms, zoo
-from kinehub.analysis.agreements import paired_angles
+from kinehub.analysis.agreements import on_clock_of, paired_angles
 from kinehub.analysis.biomechanics.angles import angle_ranges, main_angles
+from kinehub.analysis.biomechanics.body_summary import body_summary
 from kinehub.analysis.evaluation.video_models import evaluate_video_model, is_video_model
 from kinehub.analysis.library.inventory import model_table
 from kinehub.analysis.projects.uploads import safe_path
 from kinehub.app import choices
 from kinehub.app.choices import views
+from kinehub.app.correcting import CORRECTIONS, corrections
+from kinehub.app.cures import on_screen
 from kinehub.app.messages import plain, plainly, warn, warned, working
-from kinehub.app.picking import Selection, open_splits, pick
-from kinehub.app.widgets import caption_of, chart, metrics, play, python, table
+from kinehub.app.picking import Selection, open_splits, pick_skeleton
+from kinehub.app.widgets import beside_player, caption_of, chart, download, introduce, metrics, play, python, table
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
 from kinehub.core.errors import collected_warnings
@@ -26,16 +29,24 @@ from kinehub.loaders.recordings import READERS, parse
 from kinehub.zoo.storage.folders import pinned_name
 
 _SMOOTHED, _UPLOADED = "a Legendre fit of degree 8", "an uploaded recording"
+_TERMS = {
+    "Angles": "Degrees between segments, in planes that turn with the pelvis. Flexion, dorsiflexion, abduction and "
+    "valgus are positive. A 2D clip has the angles in the picture's plane.",
+    "Cyclogram": "The knee's flexion against the hip's, which shows how the two are coordinated.",
+    "Flight": "The time with the feet off the ground. A jump's height follows from its duration.",
+    "Reference": "The chosen clip, taken as the truth for markers predicted from its video, for another recording of "
+    "the same movement, or for a smooth curve fitted to it (a Legendre fit).",
+    "Bias and limits": "The mean difference from the reference, and the range that holds 95 % of the differences.",
+}
 
 
 def show() -> None:
-    if chosen := pick():
-        if chosen.clips.frame_shape[2:] != (3,):
-            st.info("Biomechanics needs 3D skeletons or markers. Choose another dataset.")
-            return
-        views(
-            {"Angles": _angles, "Cyclograms": _cyclograms, "Flights": _flights, "Against reference": _agreement}, chosen
-        )
+    introduce("Read a clip's joint angles and jumps, and check one way of measuring them against another.", _TERMS)
+    if chosen := pick_skeleton():
+        shown = {"Angles": _angles, "Cyclograms": _cyclograms}
+        if chosen.clips.frame_shape[2] == 3:
+            shown |= {"Flights": _flights, "Against reference": _agreement}
+        views(shown, chosen)
 
 
 def _repetitions(clip: Clip) -> tuple[Clips, str]:
@@ -46,36 +57,36 @@ def _repetitions(clip: Clip) -> tuple[Clips, str]:
     return Clips(clip), "repetitions = Clips(clip)"
 
 
-def _beside(clip: Clip) -> DeltaGenerator:
-    """Plays the clip, and returns the column to its right."""
-    left, right = st.columns([2, 3], gap="medium")
-    with left:
-        play([clip], [caption_of(clip)], 480)
-    return right
-
-
 def _angles(chosen: Selection) -> None:
     clip = chosen.clip
-    with _beside(clip):
-        repetitions, code = _repetitions(clip)
-        cycles = analysis.angle_cycles(repetitions)
-        names = cycles.columns[cycles.columns.index("percent") + 1 :]
-        usual = main_angles(names)
+    with beside_player(clip, start=clip.start_time):
+        with warned():
+            angles = analysis.joint_angles(clip)
+        names = angles.drop("time").columns
+        usual = main_angles(names)[:4]
         columns = choices.several("Angles", names, "angles", usual) or usual
-        table(angle_ranges(analysis.joint_angles(clip).select(columns)))
-        st.caption("Degrees between segments, in planes that turn with the pelvis. Flexion and valgus are positive.")
-    chart(plots.cycle_curves(cycles, columns), "angles chart")
-    python(
-        chosen.code,
-        "angles = analysis.joint_angles(clip)",
-        code,
-        f"figure = plots.cycle_curves(analysis.angle_cycles(repetitions), {columns})",
-    )
+        chart(plots.angle_traces(angles, columns), "traces", timed=True)
+    repetitions, code = _repetitions(clip)
+    if len(repetitions) > 1:
+        chart(plots.cycle_curves(analysis.angle_cycles(repetitions), columns), "repetitions")
+        code += f"\ncurves = plots.cycle_curves(analysis.angle_cycles(repetitions), {columns})"
+    table(angle_ranges(angles.select(columns)))
+    download("All angles", angles, f"{clip.id}-angles.csv")
+    _body(clip)
+    python(chosen.code, "angles = analysis.joint_angles(clip)", f"figure = plots.angle_traces(angles, {columns})", code)
+
+
+def _body(clip: Clip) -> None:
+    summary = body_summary(clip)
+    with st.expander("How the body was understood"):
+        st.markdown(plain(on_screen("\n".join([summary.vertical, *summary.notes]))))
+        for rows in filter(None, (summary.points, summary.missing_angles)):
+            table(pl.DataFrame(rows), 8)
 
 
 def _cyclograms(chosen: Selection) -> None:
     clip = chosen.clip
-    with _beside(clip):
+    with beside_player(clip):
         repetitions, code = _repetitions(clip)
         chart(plots.cyclogram(analysis.angle_cycles(repetitions)), "cyclogram")
     python(chosen.code, code, "figure = plots.cyclogram(analysis.angle_cycles(repetitions))")
@@ -83,12 +94,12 @@ def _cyclograms(chosen: Selection) -> None:
 
 def _flights(chosen: Selection) -> None:
     clip = chosen.clip
-    with _beside(clip):
+    with beside_player(clip, start=clip.start_time):
         foot = choices.select("Foot", ["both", "left", "right"], "foot", width=200)
         foot = None if foot == "both" else foot
         with warned():
             flights = analysis.flights(clip, foot)
-        chart(plots.flight_phases(clip, flights), "flights")
+        chart(plots.flight_phases(clip, flights), "flights", timed=True)
         if len(flights):
             table(flights)
         else:
@@ -109,6 +120,15 @@ def _predict(name: str, dataset: str, split: str, row: int) -> tuple[Clip, str, 
     return replace(predicted, values=values), protocol, notes
 
 
+def _reading(upload: str) -> tuple[dict[str, Any], float]:
+    """What one uploaded file holds, where it does not say so itself, and the seconds to add to its clock."""
+    with st.expander(CORRECTIONS, expanded=True), st.container(horizontal=True):
+        given = corrections(upload, 3, "As the file says", "As the file says")
+        fps = st.number_input("Frames per second", 0.1, 1e4, None, placeholder="As the file says", key=f"fps {upload}")
+        shift = st.number_input("Shift (s)", value=0.0, step=0.1, key=f"shift {upload}")
+    return given | ({"fps": fps} if fps else {}), shift
+
+
 def _measured(chosen: Selection) -> tuple[Clip | None, str]:
     clip, models = chosen.clip, model_table().filter(task="regressor")
     own = pl.col("trained_on").str.starts_with(chosen.dataset.partition("@")[0] + "@")
@@ -121,12 +141,17 @@ def _measured(chosen: Selection) -> tuple[Clip | None, str]:
         code += "predicted = transforms.Legendre(8).fit(filled).reconstruct(filled)[0]"
         return transforms.Legendre(8).fit(filled).reconstruct(filled)[0], code
     if by == _UPLOADED:
-        upload = st.file_uploader("The same movement, measured another way", list(READERS))
+        upload = st.file_uploader("The same movement, measured another way", list(READERS), key=f"upload {clip.id}")
         if not upload:
             return None, ""
+        given, shift = _reading(upload.file_id)
         with collected_warnings() as notes:
-            predicted = parse(upload.getvalue(), safe_path(upload.name))
-        code = f"predicted = read({upload.name!r})"
+            predicted = parse(upload.getvalue(), safe_path(upload.name), **given)
+        code = f"predicted = read({upload.name!r}{''.join(f', {name}={value!r}' for name, value in given.items())})"
+        if shift:
+            start = shift + (on_clock_of(predicted, clip).start_time or 0)
+            predicted = replace(predicted, start_time=start)
+            code = f"from dataclasses import replace\n{code}\npredicted = replace(predicted, start_time={start})"
     else:
         with working("Predicting markers from video"):
             predicted, protocol, notes = _predict(pinned_name(by), chosen.dataset, chosen.split, chosen.row)

@@ -1,29 +1,40 @@
-"""The catalogue, and the clips of one dataset."""
+"""The clips of one dataset."""
+
+from functools import partial
 
 import polars as pl
 import streamlit as st
 
 from kinehub import analysis, plots, transforms
-from kinehub.analysis.library.inventory import dataset_table
 from kinehub.app import choices
-from kinehub.app.address import choose
 from kinehub.app.choices import nth, views
 from kinehub.app.messages import plain, working
-from kinehub.app.picking import Selection, offer_fetch, pick_clip, pick_dataset
-from kinehub.app.widgets import caption_of, card, chart, heading, play, python, table
+from kinehub.app.picking import Selection, pick, points_of
+from kinehub.app.widgets import beside_player, caption_of, card, chart, heading, introduce, play, python, table
 from kinehub.core.clip import SIGNALS, Clip
 from kinehub.hub.store import DATASETS, name_and_revision
 from kinehub.loaders.load import dataset_manifest
 
 _MOST_PROFILES, _MOST_ENVELOPES = 500, 12
+_TERMS = {
+    "Clip": "One recording, or a piece of one, with its class (what was done) and its subject (who did it).",
+    "Split": "A part of the dataset. Models learn from *train*, and are scored on *test*.",
+    "Speed profile": "The speed of one point over time. Its envelope is the mean and standard deviation of a class, "
+    "with each clip's duration scaled to a phase from 0 to 1.",
+    "Channel": "A signal recorded beside the points, such as a force or a muscle's EMG.",
+    "Card": "Where the dataset comes from, its terms and its limits.",
+}
 
 
 def show() -> None:
-    name, dataset = pick_dataset()
-    if dataset is None:
-        return offer_fetch(name, with_card=True)
-    shown = {"Clip": _clip, "Side by side": _pair, "Speed profiles": _profiles, "Card": _card, "Catalogue": _catalogue}
-    return views(shown, pick_clip(dataset))
+    introduce("Play the clips of a dataset, and look at what was recorded in each.", _TERMS)
+    if chosen := pick():
+        shown = {"Clip": _clip, "Side by side": _pair, "Speed profiles": _profiles}
+        if chosen.clips.only_channels:
+            shown = {"Clip": _channels}
+        elif chosen.clip.channels:
+            shown["Channels"] = _channels
+        views(shown | {"Card": _card}, chosen)
 
 
 def _details(clip: Clip) -> str:
@@ -38,19 +49,29 @@ def _clip(chosen: Selection) -> None:
     with left:
         play([clip], [caption_of(clip)], 500, rerun=is_first)
         st.caption(_details(clip))
-    if is_first:  # the browser shows nothing while it loads Plotly, so the clip goes ahead
-        return
     with right:
         if clip.is_profile:
             signal = choices.select("Signal", SIGNALS, "signal")
-            chart(plots.profiles(clip, signal), "profile")
+            draw = partial(plots.profiles, clip, signal)
             code = f"figure = plots.profiles(clip, {signal!r})"
         else:
             hint = "Those that move most"
             joints = choices.several("Joints", clip.joints, "joints", max_selections=8, placeholder=hint)
-            chart(plots.coordinates(clip, joints), "traces")
+            draw = partial(plots.coordinates, clip, joints)
             code = f"animation = plots.skeleton(clip)\nfigure = plots.coordinates(clip{f', {joints}' * bool(joints)})"
+        if is_first:  # the browser shows nothing while it loads Plotly, so the clip goes ahead
+            return
+        chart(draw(), "traces", timed=True)
     python(chosen.code, code)
+
+
+def _channels(chosen: Selection) -> None:
+    clip = chosen.clip
+    with st.container() if clip.only_channels else beside_player(clip):
+        names = choices.several("Channels", clip.channels, "channels", placeholder="The first six")
+        chart(plots.channels(clip, names), "channels", timed=True)
+        st.caption(_details(clip))
+    python(chosen.code, f"figure = plots.channels(clip, {names})")
 
 
 def _pair(chosen: Selection) -> None:
@@ -61,7 +82,7 @@ def _pair(chosen: Selection) -> None:
     for column, clip in zip(st.columns(2), pair, strict=True):
         column.caption(_details(clip), text_alignment="center")
     if chosen.clips.is_profile:
-        chart(plots.profiles(pair), "profiles")
+        chart(plots.profiles(pair), "profiles", timed=True)
     call = "figure = plots.profiles" if chosen.clips.is_profile else "animation = plots.skeleton"
     python(chosen.code, f"{call}([clip, clips[{row}]])")
 
@@ -70,7 +91,7 @@ def _profiles(chosen: Selection) -> None:
     rows, code = chosen.some(_MOST_PROFILES)
     some, clip = chosen.clips[list(rows)], chosen.clip
     if not some.is_profile:
-        points = list(dict.fromkeys(["wrist", *clip.joints]))
+        points = points_of(clip)
         about = "'wrist' is the one that moves more in each clip."
         point = choices.select("Point", points, "point", help=about, width=240)
         with working("Measuring speeds"):
@@ -105,16 +126,3 @@ def _card(chosen: Selection) -> None:
         heading("Versions")
         table(pl.DataFrame(versions[::-1]))
     python(f"data = load_dataset({chosen.dataset!r})")
-
-
-def _catalogue(_: Selection) -> None:
-    rows = dataset_table()
-
-    def open_chosen() -> None:
-        for row, _ in st.session_state["catalogue"].selection.cells:
-            choose("dataset", rows["dataset"][row])
-            choose("view", "Clip")
-
-    st.caption("Click a dataset to open it, or to read its card and fetch it.")
-    table(rows, len(rows), key="catalogue", on_select=open_chosen, selection_mode="single-cell")
-    python("catalogue = analysis.dataset_table()")

@@ -1,7 +1,7 @@
 """Synthetic clips beside real ones."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import polars as pl
 import streamlit as st
@@ -10,10 +10,12 @@ from kinehub import analysis, plots, zoo
 from kinehub.analysis.library.inventory import dataset_names, datasets_with, model_table, pinned
 from kinehub.analysis.profiles.neighbours import neighbour_summary
 from kinehub.app import choices
+from kinehub.app.address import choose
 from kinehub.app.choices import nth, views
+from kinehub.app.fetching import offer_fetch
 from kinehub.app.messages import plain, working
-from kinehub.app.picking import loading, offer_fetch, open_splits
-from kinehub.app.widgets import caption_of, card, chart, heading, play, python, table
+from kinehub.app.picking import loading, open_splits
+from kinehub.app.widgets import caption_of, card, chart, heading, introduce, play, python, table
 from kinehub.core.clips import Clips
 from kinehub.core.folds import some_rows
 from kinehub.hub.store import name_and_revision
@@ -22,6 +24,15 @@ from kinehub.zoo.base.generator import Generator, require_generator
 from kinehub.zoo.storage.folders import pinned_name
 
 _COUNT, _MOST_SEARCHED = 24, 3000
+_TERMS = {
+    "Generator": "A model that has learned from recorded clips to make new ones of a given label.",
+    "Beside": "Other generators of the same label, whose samples are shown next to this one's.",
+    "Seed": "The same seed gives the same samples.",
+    "Held against": "The dataset whose clips are shown and searched for comparison. It is best the one that the "
+    "generator learned from.",
+    "Nearest neighbour": "The clip of that dataset that is most like a sample. A distance near 0 would mean that the "
+    "generator copies.",
+}
 
 
 @dataclass(frozen=True)
@@ -46,6 +57,7 @@ def _sample(name: str, version: str, label: str, seed: int) -> Clips:
 
 
 def show() -> None:
+    introduce("Draw new, synthetic movements from a generator, and see how they compare with recorded ones.", _TERMS)
     known = model_table().filter(pl.col("task") == "generator").sort("data", maintain_order=True)
     with st.sidebar:
         name = choices.select("Generator", known["model"].to_list(), "generator")
@@ -75,7 +87,7 @@ def show() -> None:
 def _offer_real(drawn: _Drawn) -> None:
     if not drawn.is_real and drawn.source in dataset_names() and not is_fetched(drawn.source):
         heading("Real clips to compare with")
-        offer_fetch(drawn.source)
+        offer_fetch(drawn.source, when_asked=partial(choose, "against", drawn.source))
 
 
 def _samples(drawn: _Drawn) -> None:
@@ -117,7 +129,7 @@ def _neighbours(drawn: _Drawn) -> None:
     play(pair, [f"synthetic: {name}", f"nearest {kind} clip: {caption_of(pair[1])}"], 400)
     if among.is_profile:
         named = [replace(pair[0], label="sample"), replace(pair[1], label="nearest", extra={})]
-        chart(plots.profiles(named), "profiles")
+        chart(plots.profiles(named), "profiles", timed=True)
     table(neighbour_summary(found, drawn.label))
     measure = f"speeds, in {among.unit}/s" if among.is_profile else "coordinates, in body heights"
     st.caption(plain(f"Root mean square of {measure}, to the nearest of {len(among):,} clips. A copy would give 0."))

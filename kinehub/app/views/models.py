@@ -1,118 +1,144 @@
 """Leaderboards, two classifiers compared, and the cards of all models."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
 
 import polars as pl
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from kinehub import analysis, plots, zoo
 from kinehub.analysis.evaluation.leaderboards import Entry
+from kinehub.analysis.evaluation.refitting import fold_model
 from kinehub.analysis.features.saliency_by_joint import saliency_by_frame
 from kinehub.analysis.library.inventory import find_clip, fitting_models, model_table
 from kinehub.app import choices
 from kinehub.app.choices import nth, views
+from kinehub.app.correcting import offer_restating
+from kinehub.app.fetching import offer_fetch
 from kinehub.app.messages import plain, plainly, warn, working
-from kinehub.app.picking import loading, offer_fetch, open_splits, pick_dataset
-from kinehub.app.widgets import caption_of, card, chart, heading, play, python, table
+from kinehub.app.picking import loading, open_splits, pick_dataset
+from kinehub.app.protocols import Protocol, pick_protocol
+from kinehub.app.widgets import caption_of, card, chart, heading, introduce, play, python, table
 from kinehub.core.clip import Clip
 from kinehub.loaders.load import dataset_manifest
-from kinehub.zoo.base.classifier import require_classifier
+from kinehub.zoo.base.classifier import Classifier, require_classifier
 from kinehub.zoo.registry import ARCHITECTURES, task_of
-from kinehub.zoo.storage.folders import pinned_name
 
-# Architectures that train in seconds; the first two are trained unasked on a small dataset.
-_FOR_SKELETONS, _FOR_PROFILES = ("quick", "legendre-forest", "posture-forest", "tmp-forest"), ("quick", "cnn", "arima")
-_SMALL = 2500  # clips
+# Architectures that train in seconds.
+_FAST = {"speed profiles": ("quick", "cnn", "arima"), "channels alone": ("quick",)}
+_FOR_SKELETONS = ("quick", "legendre-forest", "transfer", "posture-forest", "tmp-forest")
+_SMALL = 1000  # clips, up to which the first architectures are scored unasked
 _SAVED = "result "
+_TERMS = {
+    "Architecture": "A kind of model, such as *quick*, which is trained here before it is scored. A name with a dot, "
+    "such as *quick.ui-prmd*, is a trained model, and is scored on the clips that it did not learn from.",
+    "Protocol": "How clips are kept apart for training and scoring. Only accuracies under one protocol compare.",
+    "Cross-validation": "The people are dealt into folds, and each fold is scored by a model that learned from the "
+    "others. Folds by clip put one person on both sides, which flatters a model.",
+    "Confusion": "For each true class, what the model called its clips.",
+    "Saliency": "How much a model's answer weakens when one joint is held still for a moment. Grad-CAM shows the same "
+    "for a speed profile.",
+}
+
+
+@dataclass(frozen=True)
+class _Contest:
+    name: str
+    dataset: str | None  # with its revision, if it has been fetched
+    wanted: list[str]
+    protocol: Protocol
+
+    def entries(self) -> Iterator[dict[str, Entry]]:
+        """The saved results, and then again with each further model that has been scored."""
+        if self.dataset is None:
+            yield {}
+            return
+        saved = analysis.results_on(self.dataset, analysis.saved_results()[0])
+        saved, scored = {_SAVED + name: entry for name, entry in saved.items()}, {}
+        yield saved
+        for name in self.wanted:
+            try:
+                with working(f"Scoring {name}"):
+                    scored[name] = self.protocol.score(name, self.dataset)
+            except (ValueError, OSError) as error:
+                warn(f"{name} cannot be scored on this dataset. {error}")
+            else:
+                yield scored | saved
+
+    def code(self, name: str) -> str:
+        if name.startswith(_SAVED):
+            return f"analysis.load_result({name.removeprefix(_SAVED)!r})"
+        return f"{self.protocol.code(name, self.dataset)}.result"
 
 
 def show() -> None:
+    introduce("Rank classifiers on a dataset, compare two of them, and see why they get a clip wrong.", _TERMS)
     name, dataset = pick_dataset()
-    wanted = _contenders(dataset) if dataset else []
-    shown = {"Leaderboard": _leaderboard, "Compare": _compare, "Mistakes": _mistakes, "All models": _all}
-    views(shown, name, dataset, wanted)
+    contest = _Contest(name, dataset, _contenders(dataset) if dataset else [], pick_protocol(dataset))
+    if dataset:
+        offer_restating(dataset)
+    views({"Leaderboard": _leaderboard, "Compare": _compare, "Mistakes": _mistakes, "All models": _all}, contest)
 
 
 def _contenders(dataset: str) -> list[str]:
     contents = dataset_manifest(dataset).contents
-    is_small, is_profile = contents.clips <= _SMALL, contents.kind == "speed profiles"
-    stored = fitting_models(dataset)
-    unasked = stored if "test" in contents.splits else []  # without that split, they may have learned from every clip
-    fast = _FOR_PROFILES if is_profile else _FOR_SKELETONS
-    usual = [*unasked, *fast[: 1 if is_profile else 2]] if is_small and len(contents.labels) > 1 else []
-    about = "Stored weights are scored on the clips that they did not learn from. An architecture is trained first."
+    fast = _FAST.get(contents.kind, _FOR_SKELETONS)
+    is_easy = contents.clips <= _SMALL and len(contents.labels) > 1
+    usual = fast[: 1 if contents.kind in _FAST else 2] if is_easy else ()
     added = [name for name in ARCHITECTURES.added() if task_of(name) == "classifier"]
-    offered = [*stored, *fast, *added]
     with st.sidebar:
-        chosen = choices.several("Score here", offered, "score", usual, help=about)
-    if contents.synthetic:
-        st.sidebar.caption("These clips are **synthetic**, so the scores say nothing of accuracy on people.")
+        chosen = choices.several("Score here", [*fitting_models(dataset), *fast, *added], "score", usual)
+        if contents.synthetic:
+            st.caption("These clips are **synthetic**, so the scores say nothing of accuracy on people.")
     return chosen
 
 
-@lru_cache(24)
-def _score(name: str, dataset: str, _version: str) -> Entry:
-    return analysis.score(name, dataset)
-
-
-def _entries(dataset: str | None, wanted: list[str]) -> dict[str, Entry]:
-    entries: dict[str, Entry] = {}
-    if dataset is None:
-        return entries
-    with working("Scoring models"):
-        for name in wanted:
-            try:
-                entries[name] = _score(name, dataset, pinned_name(name) if name in zoo.list_models() else "")
-            except (ValueError, OSError) as error:
-                warn(f"{name} cannot be scored on this dataset. {error}")
-    saved = analysis.results_on(dataset, analysis.saved_results()[0])
-    return entries | {_SAVED + name: entry for name, entry in saved.items()}
-
-
-def _making(name: str, dataset: str | None) -> str:
-    if name.startswith(_SAVED):
-        return f"analysis.load_result({name.removeprefix(_SAVED)!r})"
-    return f"analysis.score({name!r}, {dataset!r}).result"
-
-
-def _leaderboard(name: str, dataset: str | None, wanted: list[str]) -> None:
-    entries = _entries(dataset, wanted)
-    board, scored = analysis.leaderboard(dataset or name, entries), [each for each in wanted if each in entries]
-    for (protocol,), rows in board.group_by("protocol", maintain_order=True):
-        heading(f"{name}: {protocol}")
-        table(rows.drop("protocol"))
+def _leaderboard(contest: _Contest) -> None:
+    dataset, place = contest.dataset or contest.name, st.empty()
+    for entries in contest.entries():
+        board = analysis.leaderboard(dataset, entries)
+        with place.container():
+            for (protocol,), rows in board.group_by("protocol", maintain_order=True):
+                heading(f"{contest.name}: {protocol}")
+                table(rows.drop("protocol"))
     if board.is_empty():
         st.info("Nothing has been scored on this dataset. Choose models in the sidebar, or save a result.")
     else:
         st.caption("Speed is that of predicting, on the machine that scored the model. A card states none.")
-    if dataset is None:
-        offer_fetch(name)
+    if contest.dataset is None:
+        offer_fetch(contest.name)
     python(
-        f"dataset = {dataset or name!r}",
-        f"entries = {{name: analysis.score(name, dataset) for name in {scored}}}",
-        "entries |= analysis.results_on(dataset, analysis.saved_results()[0])" * bool(dataset),
+        f"dataset, entries = {dataset!r}, {{}}",
+        *(f"entries[{name!r}] = {contest.protocol.code(name, dataset)}" for name in contest.wanted if name in entries),
+        "entries |= analysis.results_on(dataset, analysis.saved_results()[0])" * bool(contest.dataset),
         "board = analysis.leaderboard(dataset, entries)",
     )
 
 
-def _two(name: str, dataset: str | None, wanted: list[str], controls: Any) -> list[tuple[str, Entry]]:
-    if dataset is None:
-        offer_fetch(name)
+def _two(contest: _Contest, controls: DeltaGenerator, one_will_do: bool = False) -> list[tuple[str, Entry]]:
+    if contest.dataset is None:
+        offer_fetch(contest.name)
         return []
-    entries = _entries(dataset, wanted)
-    if len(entries) < 2:
-        st.info("Comparing needs two results on this dataset. Choose models in the sidebar.")
+    *_, entries = contest.entries()
+    if not entries:
+        st.info("Nothing has been scored on this dataset. Choose models in the sidebar.")
         return []
+    sizes = {name: len(entry.result.ids) + entry.result.left_out for name, entry in entries.items()}
     with controls:
-        first = choices.select("First", list(entries), "first")
-        second = choices.select("Second", [other for other in entries if other != first], "second")
-    return [(key, replace(entries[key], result=replace(entries[key].result, model=key))) for key in (first, second)]
+        first = choices.select("First", entries, "first")
+        alike = [name for name in entries if name != first and sizes[name] == sizes[first]]
+        second = choices.select("Second", alike, "second", placeholder="None on the same clips")
+    if not (second or one_will_do):
+        st.info("Comparing needs two results on the same clips. Choose more models, or another protocol.")
+        return []
+    keys = (first, second or first)
+    return [(key, replace(entries[key], result=replace(entries[key].result, model=key))) for key in keys]
 
 
-def _compare(name: str, dataset: str | None, wanted: list[str]) -> None:
-    two = _two(name, dataset, wanted, st.container(horizontal=True))
+def _compare(contest: _Contest) -> None:
+    two = _two(contest, st.container(horizontal=True))
     if not two:
         return
     results = [entry.result for _, entry in two]
@@ -132,59 +158,76 @@ def _compare(name: str, dataset: str | None, wanted: list[str]) -> None:
         with place:
             chart(plots.confusion(result, result.model), f"confusion {result.model}")
     python(
-        *(f"{side} = {_making(key, dataset)}" for side, (key, _) in zip(("first", "second"), two, strict=True)),
+        *(f"{side} = {contest.code(key)}" for side, (key, _) in zip(("first", "second"), two, strict=True)),
         "comparison = analysis.compare(first, second)",
         "figures = plots.gains(comparison), plots.confusion(first)",
     )
 
 
-def _mistakes(name: str, dataset: str | None, wanted: list[str]) -> None:
-    controls = st.container(horizontal=True)
-    two = _two(name, dataset, wanted, controls)
+def _mistakes(contest: _Contest) -> None:
+    controls, dataset = st.container(horizontal=True), contest.dataset
+    two = _two(contest, controls, one_will_do=True)
     if not two or dataset is None:
         return None
     (first, one), (second, other) = two
-    code = f"wrong = analysis.mistakes({_making(first, dataset)}, {_making(second, dataset)})"
+    code = f"wrong = analysis.mistakes({contest.code(first)}, {contest.code(second)})"
     wrong = analysis.mistakes(one.result, other.result)
     if wrong.is_empty():
-        st.success("Both get every clip right.")
+        st.success("Every clip was named rightly.")
         return python(code)
     with controls:
         found = wrong.row(nth("Mistake", len(wrong), "mistake"), named=True)
-        erring = [side for side in ("first", "second") if found[side] != found["label"]]
-        sides = [*erring, *{"first", "second"}.difference(erring)]
-        side = choices.select("Explain", sides, "explain", format_func=lambda side: f"the {side}")
-    key, entry = two[side == "second"]
+        answers = {first: found["first"], second: found["second"]}
+        key = choices.select("Explain", [name for name in answers if answers[name] != found["label"]], "explain")
     split, row = find_clip(open_splits(dataset), found["id"])
-    st.markdown(plain(f"This is {found['label']}. {first} says {found['first']}, and {second} says {found['second']}."))
-    explaining = _explain(open_splits(dataset)[split][row], key, entry, dataset)
-    table(wrong.rename({"first": f"first: {first}", "second": f"second: {second}"}).with_row_index("mistake", 1), 8)
-    return python(code, loading(dataset, split), f"clip = clips[{row}]", explaining)
+    said = ", and ".join(f"{name} says {answer}" for name, answer in answers.items())
+    st.markdown(plain(f"This is {found['label']}. {said}."))
+    model, making = _model_behind(contest, key, dict(two)[key], found["id"])
+    explaining = _explain(open_splits(dataset)[split][row], model, key, answers[key])
+    shown = wrong.drop("second") if first == second else wrong.rename({"second": f"second: {second}"})
+    table(shown.rename({"first": f"first: {first}"}).with_row_index("mistake", 1), 8)
+    return python(code, loading(dataset, split), f"clip = clips[{row}]", making if explaining else "", explaining)
 
 
-def _explain(clip: Clip, key: str, entry: Entry, dataset: str) -> str:
+def _model_behind(contest: _Contest, key: str, entry: Entry, clip_id: str) -> tuple[Classifier | None, str]:
+    """The model that answered for a clip, and the code for it."""
+    if key.startswith(_SAVED):
+        name = analysis.load_result(key.removeprefix(_SAVED)).model
+        model = require_classifier(zoo.load(name)) if name in zoo.list_models() else None
+        return model, f"model = zoo.load({name!r})"
+    if entry.model is not None:
+        return entry.model, f"model = {contest.protocol.code(key, contest.dataset)}.model"
+    fold = int(entry.result.folds[entry.result.ids == clip_id][0])
+    arguments = (key, contest.dataset, fold, contest.protocol.by or "subject", contest.protocol.folds)
+    with working("Training the model of this clip's fold"):
+        return _fold_model(*arguments), f"from {fold_model.__module__} import fold_model\nmodel = fold_model{arguments}"
+
+
+_fold_model = lru_cache(8)(fold_model)
+
+
+def _explain(clip: Clip, model: Classifier | None, name: str, answer: str) -> str:
     """Shows the clip with what the model saw in it, and returns the code for that."""
-    model, making = entry.model, f"model = analysis.score({key!r}, {dataset!r}).model\n"
-    name = analysis.load_result(key.removeprefix(_SAVED)).model if key.startswith(_SAVED) else ""
-    if name in zoo.list_models():
-        model, making = require_classifier(zoo.load(name)), f"model = zoo.load({name!r})\n"
+    if clip.only_channels:
+        chart(plots.channels(clip), "channels")
+        return ""
     left, right = st.columns([2, 3], gap="medium")
     circles, code = [], ""
     with right, plainly():
         if clip.is_profile and model is not None and model.architecture == "cnn":
-            chart(plots.attention(analysis.grad_cam(model, clip), clip.unit), "attention")
-            code = making + "figure = plots.attention(analysis.grad_cam(model, clip))"
+            chart(plots.attention(analysis.grad_cam(model, clip), clip.unit), "attention", timed=True)
+            code = "figure = plots.attention(analysis.grad_cam(model, clip))"
         elif clip.is_profile:
-            chart(plots.profiles(clip), "profile")
-            st.caption("Grad-CAM needs a cnn that was trained on the split train.")
+            chart(plots.profiles(clip), "profile", timed=True)
+            st.caption("Grad-CAM needs a cnn. Choose one under “Score here”.")
         elif model is None:
             st.info("This result keeps no model, so there is no saliency to show.")
         else:
             with working("Holding each joint still in turn"):
-                saliency = analysis.joint_saliency(model, clip)
-            chart(plots.joint_saliency(saliency, f"What speaks for {saliency['label'][0]}"), "saliency")
+                saliency = analysis.joint_saliency(model, clip, answer)
+            chart(plots.joint_saliency(saliency, f"What speaks for {answer}, to {name}"), "saliency", timed=True)
             circles = [saliency_by_frame(saliency, clip)]
-            code = making + "figure = plots.joint_saliency(analysis.joint_saliency(model, clip))"
+            code = f"figure = plots.joint_saliency(analysis.joint_saliency(model, clip, {answer!r}))"
     with left:
         play([clip], [caption_of(clip) + ": green is saliency" * bool(circles)], 480, circles)
     return code

@@ -1,6 +1,7 @@
 """Stimuli to preview, a study to download, and its results."""
 
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,21 +11,28 @@ import streamlit as st
 
 from kinehub import perception, zoo
 from kinehub.analysis.library.inventory import dataset_table, model_table, pinned
-from kinehub.analysis.projects.uploads import temporary_files
 from kinehub.app import choices
 from kinehub.app.choices import views
 from kinehub.app.messages import plain, plainly, working
 from kinehub.app.picking import loading, open_splits
-from kinehub.app.widgets import chart, heading, python, table
+from kinehub.app.views.study_answers import show_answers
+from kinehub.app.widgets import heading, introduce, python
 from kinehub.core.clips import Clips
 from kinehub.loaders.load import dataset_manifest
 from kinehub.perception import CONTROLS, Design, Lights
 from kinehub.perception.design import DEFAULT_SOURCE, MOST_PAIRS
 from kinehub.perception.stimuli.sources import example_rows
-from kinehub.reports.study import study_figures
 from kinehub.zoo.storage.folders import pinned_name
 
 _SHOWN = 4  # clips of each label that a preview draws, for primitives to be learned from
+_TERMS = {
+    "Target": "The label that the question asks for. Choosing its video is the correct answer.",
+    "Duration": "With *equal*, all videos last as long, so that only the shape of the movement can tell them apart.",
+    "Point lights": "A body as a dot at each joint, seen from an azimuth (around it) and an elevation (above it).",
+    "Controls": "Changes that keep each dot's motion but hide the body, such as turning it upside down.",
+    "Primitives": "Rebuilds each clip from so many learned curves (temporal movement primitives), which simplifies it.",
+    "Power": "The chance that a study of that many people finds an accuracy above 50 %, if there is one.",
+}
 
 
 @dataclass(frozen=True)
@@ -36,6 +44,7 @@ class _Source:
 
 
 def show() -> None:
+    introduce("Test whether people can see the difference between two kinds of movement.", _TERMS)
     generators = model_table().filter(pl.col("task") == "generator")
     datasets = dataset_table().filter(pl.col("classes") > 1)["dataset"].to_list()
     names = sorted([*generators["model"], *datasets], key=DEFAULT_SOURCE.__ne__)
@@ -57,7 +66,7 @@ def show() -> None:
         else:
             design = replace(design, lights=_lights())
     source = _Source(pinned_name(name) if is_generator else pinned(name), is_generator, is_synthetic, design)
-    views({"Preview": _preview, "Make a study": _study, "Results": _results}, source)
+    views({"Preview": _preview, "Make a study": _study, "Results": show_answers}, source)
 
 
 def _lights() -> Lights:
@@ -112,13 +121,14 @@ def _study(source: _Source) -> None:
         is_asked = st.button("Make the study", type="primary")
     design = replace(source.design, pairs=pairs, question=question)
     if is_asked:
+        name = f"study-{datetime.now():%Y-%m-%d-%H%M%S}"  # so that it never unpacks over an earlier one
         with plainly(), working("Making the study"), TemporaryDirectory() as folder:
-            study = perception.make_study(Path(folder, "study"), source.name, design)
-            st.session_state["study"] = (source.name, design), study.describe(), study.archive()
-    made_for, lines, archive = st.session_state.get("study", (None, [], b""))
+            study = perception.make_study(Path(folder, name), source.name, design)
+            st.session_state["study"] = (source.name, design), name, study.describe(), study.archive()
+    made_for, name, lines, archive = st.session_state.get("study", (None, "", [], b""))
     if made_for == (source.name, design):
         st.success(plain("\n".join(lines)))
-        st.download_button("Download the study", archive, "study.zip", on_click="ignore", icon=":material/download:")
+        st.download_button("Download the study", archive, f"{name}.zip", on_click="ignore", icon=":material/download:")
         st.caption("Unpack it, edit `consent.txt`, and run `kinehub study run` on the folder.")
     heading("How many participants?")
     with st.container(horizontal=True, gap="large"):
@@ -131,31 +141,4 @@ def _study(source: _Source) -> None:
         f"seed={design.seed})",
         f'study = perception.make_study("study", {source.name!r}, design)',
         f"people = perception.sample_size(perception.effect_size({accuracy}, {spread}))",
-    )
-
-
-def _results(_: _Source) -> None:
-    left, right = st.columns(2)
-    with left:
-        folder = choices.text("The folder of a study on this machine", "folder")
-    uploads = right.file_uploader("Or answers as CSV files, with a row for each", ["csv", "tsv"], True)
-    if not (folder or uploads):
-        st.info("Name the folder of a study that has been run, or upload the answers that other software collected.")
-        st.caption("A CSV file needs the column `participant`, and `correct` or else `target_side` and `response`.")
-        return python('result = perception.analyze("study")')
-    with temporary_files((upload.name, upload.getvalue()) for upload in uploads) as paths:
-        files = [path.name for path in paths]
-        result = perception.analyze(paths or folder, study=(files and folder) or None)
-    st.markdown(plain("\n".join(result.describe())))
-    for column, figure in zip(st.columns(2), study_figures(result), strict=False):
-        with column:
-            chart(figure, figure.layout.title.text)
-    tables = {"Participants": result.by_participant, "Pairs": result.by_pair, "Unfinished": result.unfinished}
-    for title, rows in tables.items():
-        if len(rows):
-            heading(title)
-            table(rows, 8)
-    return python(
-        f"result = perception.analyze({files or folder!r}{f', study={folder!r}' * bool(files and folder)})",
-        "figures = plots.viewer_accuracy(result.by_participant), plots.pair_accuracy(result.by_pair)",
     )

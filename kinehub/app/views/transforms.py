@@ -11,8 +11,8 @@ from kinehub.app import choices
 from kinehub.app.address import choose
 from kinehub.app.choices import nth, views
 from kinehub.app.messages import plain, working
-from kinehub.app.picking import Selection, open_splits, pick
-from kinehub.app.widgets import caption_of, chart, metrics, play, python
+from kinehub.app.picking import Selection, open_splits, pick_skeleton
+from kinehub.app.widgets import caption_of, chart, introduce, metrics, play, python
 from kinehub.core.clips import Clips, Data
 from kinehub.transforms.base import FeatureTransform
 from kinehub.transforms.segment import METHODS
@@ -20,13 +20,24 @@ from kinehub.transforms.temporal_basis import TemporalBasis
 from kinehub.zoo.registry import ADDED_TRANSFORMS
 
 _MOST_FITTED, _MOST_MAPPED = 200, 1000
+_TERMS = {
+    "Legendre": "Each coordinate as a sum of polynomials over time. Degree 0 is the mean posture, and each further "
+    "degree adds detail.",
+    "TMP": "Temporal movement primitives: a few curves, learned from the clips, whose weighted sums give every "
+    "coordinate.",
+    "Taylor": "A skeleton of changes: for each block of frames, how far each joint moves, with acceleration and jerk "
+    "as further terms.",
+    "Resample": "The same movement in a fixed number of frames.",
+    "Segment": "Cuts a recording into pieces, such as repetitions, strides or reaches.",
+    "Variance explained": "The share of the movement around the mean posture that the rebuilt clip keeps.",
+    "Maps": "Each clip as a point, with similar clips close together. PCA keeps the directions of most variance, LDA "
+    "those that separate the classes, and t-SNE keeps neighbours together.",
+}
 
 
 def show() -> None:
-    if chosen := pick():
-        if chosen.clips.is_profile:
-            st.info("These transforms take skeletons, and this dataset holds speed profiles. Choose another one.")
-            return
+    introduce("See what a model is given: a clip beside what each transform makes of it.", _TERMS)
+    if chosen := pick_skeleton():
         shown = {"Legendre": _legendre, "TMP": _tmp, "Taylor": _taylor, "Resample": _resample, "Segment": _segment}
         views(shown | {"Maps": _maps} | {name: partial(_added, cls) for name, cls in ADDED_TRANSFORMS.items()}, chosen)
 
@@ -73,10 +84,10 @@ def _reconstruction(chosen: Selection, fitted: TemporalBasis, name: str, code: s
         distance = (
             f"{1000 * errors['mpjpe']:.1f} mm" if clip.unit == "m" else f"{errors['mpjpe']:.3g} {clip.unit or ''}"
         )
-        explained = "–" if errors["vaf"] is None else f"{errors['vaf']:.1%}"
+        explained = "–" if errors["vaf"] is None else f"{errors['vaf']:z.1%}"
         metrics({"Variance explained": explained, "Mean joint error": distance})
         chart(plots.primitive_curves(fitted), "curves", 290)
-    chart(plots.joint_traces(clip, {name: rebuilt}), "traces")
+    chart(plots.joint_traces(clip, {name: rebuilt}), "traces", timed=True)
     python(
         chosen.code,
         _cleaning(chosen),
@@ -97,7 +108,7 @@ def _taylor(chosen: Selection) -> None:
     shown = replace(made, unit=f"{made.unit or 'units'} of change")  # which gives it a scale of its own
     play([clip, shown], [f"{caption_of(clip)}: green is motion", "Taylor form"], 400, [analysis.motion_intensity(clip)])
     st.caption("The Taylor form holds changes per frame, not places: a joint at rest lies in the middle.")
-    chart(plots.coordinates(shown), "traces")
+    chart(plots.coordinates(shown), "traces", timed=True)
     python(
         chosen.code,
         f"made = transforms.Taylor({terms}, {block}, {order}).transform(transforms.FillGaps().transform(clip))[0]",
@@ -111,7 +122,7 @@ def _resample(chosen: Selection) -> None:
     play(
         [clip, made], [f"{caption_of(clip)}: {len(clip.values)} frames", f"{frames} frames at {made.fps:.3g} fps"], 400
     )
-    chart(plots.joint_traces(clip, {f"{frames} frames": made}), "traces")
+    chart(plots.joint_traces(clip, {f"{frames} frames": made}), "traces", timed=True)
     python(
         chosen.code,
         f"made = transforms.Resample({frames}).transform(clip)[0]",
@@ -122,7 +133,7 @@ def _resample(chosen: Selection) -> None:
 def _segment(chosen: Selection) -> None:
     clip, controls = chosen.clip, st.container(horizontal=True, gap="large")
     with controls:
-        method = choices.select("Method", METHODS, "method")
+        method = choices.select("Method", METHODS, "method", "activity")
         least = choices.slider("Shortest segment (s)", 0.0, 5.0, 0.0, "shortest", step=0.1)
     segment, index = transforms.Segment(method, min_duration=least), None
     spans = segment.spans(clip)[0]
@@ -133,7 +144,7 @@ def _segment(chosen: Selection) -> None:
         play([clip, piece], [caption_of(clip), caption_of(piece)], 380)
     else:
         st.info("This method finds no segment in this clip.")
-    chart(plots.segments(clip, spans, index), "segments")
+    chart(plots.segments(clip, spans, index), "segments", timed=True)
     python(
         chosen.code,
         f"segment = transforms.Segment({method!r}, min_duration={least})",

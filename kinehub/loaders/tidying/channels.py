@@ -19,7 +19,7 @@ def with_channels(clip: Clip, recording: Recording, stated_fps: float | None, un
     channels, pace = recording.channels, clip.fps / (stated_fps or clip.fps)
     if pace != 1:
         channels = {name: replace(c, rate=c.rate * pace, offset=c.offset / pace) for name, c in channels.items()}
-    plates = tuple(_converted(plate, METRES_PER.get(unit or "", 1.0), up) for plate in recording.plates)
+    plates = tuple(converted_plate(plate, METRES_PER.get(unit or "", 1.0), up) for plate in recording.plates)
     lists = [name for name, entry in recording.extra.items() if isinstance(entry, list)]
     lookalikes = tuple(name for name in lists if len(recording.extra[name]) == len(clip.values))
     return replace(clip, channels=channels, plates=plates, extra=clip.extra | recording.extra, not_per_frame=lookalikes)
@@ -40,7 +40,7 @@ def clip_of_channels(
     return replace(clip, start_time=recording.start_time)
 
 
-def _converted(plate: ForcePlate, metres: float, up: str | None) -> ForcePlate:
+def converted_plate(plate: ForcePlate, metres: float, up: str | None) -> ForcePlate:
     corners, _ = to_upright(np.reshape(plate.corners, (4, 3)) * metres, up)
     return plate._replace(
         corners=tuple(corners.ravel().tolist()),
