@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from kinehub import Clips, analysis, estimate_pose, import_recordings, load_dataset, read, write, zoo
-from kinehub.analysis.recordings.timelines import STILL, UNSEEN, timeline
+from kinehub.analysis.recordings.labelling import STILL, UNSEEN
+from kinehub.analysis.recordings.timelines import timeline
 from kinehub.core.clip import Event
 from kinehub.core.videos import videos_of
 from kinehub.hub.video_files import file_of

@@ -13,6 +13,11 @@ from .cycles import angle_cycles as angle_cycles
 from .cycles import cyclogram_agreement as cyclogram_agreement
 from .cycles import marker_cycles as marker_cycles
 from .cycles import time_normalise as time_normalise
+from .discovery.naming import name_groups as name_groups
+from .discovery.naming import with_events as with_events
+from .discovery.pieces import discover as discover
+from .discovery.pieces import typical_pieces as typical_pieces
+from .discovery.search import similar as similar
 from .evaluation.comparison import Comparison as Comparison
 from .evaluation.comparison import compare as compare
 from .evaluation.comparison import mistakes as mistakes
@@ -23,6 +28,8 @@ from .evaluation.result import Result as Result
 from .evaluation.result import list_results as list_results
 from .evaluation.result import load_result as load_result
 from .evaluation.result import saved_results as saved_results
+from .evaluation.timeline_scores import TimelineResult as TimelineResult
+from .evaluation.timeline_scores import evaluate_timelines as evaluate_timelines
 from .evaluation.validation import cross_validate as cross_validate
 from .evaluation.validation import cross_validate_few as cross_validate_few
 from .evaluation.validation import evaluate as evaluate
@@ -67,4 +74,5 @@ from .profiles.realism import distance_ratio as distance_ratio
 from .profiles.realism import envelopes as envelopes
 from .profiles.realism import forest_test as forest_test
 from .recordings.labelling import label as label
+from .recordings.stream import Stream as Stream
 from .recordings.timelines import timeline as timeline

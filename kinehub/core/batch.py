@@ -129,6 +129,14 @@ class Batch:
         frames = {name: read(array) for name, array in arrays.items() if array is not None}
         return self.replace(**frames, offsets=offsets, fps=fps)
 
+    def between(self, spans: np.ndarray) -> "Batch":
+        """A clip for each span of frames, which are counted through the batch with the end excluded."""
+        lengths = spans[:, 1] - spans[:, 0]
+        frames = np.repeat(spans[:, 0], lengths) + counting(lengths)
+        clips = np.searchsorted(self.offsets, spans[:, 0], side="right") - 1
+        pieces = self.with_frames(lambda array: array[frames], offsets_of(lengths), self.fps[clips])
+        return pieces.replace(ids=self.ids[clips])
+
     def stacked(self) -> np.ndarray:
         """Clips × frames × …, for clips of one length."""
         return self.values.reshape(len(self), self.lengths[0], *self.values.shape[1:])

@@ -3,7 +3,7 @@
 import plotly.graph_objects as go
 import polars as pl
 
-from kinehub.analysis.recordings.timelines import STILL, UNSEEN
+from kinehub.analysis.recordings.labelling import STILL, UNSEEN
 from kinehub.plots.style import COLOURS, styled, text
 from kinehub.zoo.base.model import UNFAMILIAR
 

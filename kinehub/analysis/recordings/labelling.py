@@ -40,7 +40,8 @@ def label(model: Classifier, data: Data, rests: bool = True) -> pl.DataFrame:
     probabilities, novelty = model.assess(clips)
     is_still = map_rows(motionless, clips, "Finding rests") if rests else np.zeros(len(clips), bool)
     states = np.where(is_still & ~shows_a_posture(model, probabilities, novelty), STILL, "")
-    return pl.DataFrame({"id": list(clips.ids)}).hstack(verdicts(model, probabilities, novelty, states))
+    columns = verdict_columns(model, probabilities, novelty, states)
+    return pl.DataFrame({"id": list(clips.ids)} | columns, nan_to_null=True)
 
 
 def shows_a_posture(model: Classifier, probabilities: np.ndarray, novelty: np.ndarray) -> np.ndarray:
@@ -48,13 +49,14 @@ def shows_a_posture(model: Classifier, probabilities: np.ndarray, novelty: np.nd
     return np.isin(probabilities.argmax(axis=1), model.postures_) & (novelty <= 1)
 
 
-def verdicts(model: Classifier, probabilities: np.ndarray, novelty: np.ndarray, states: np.ndarray) -> pl.DataFrame:
+def verdict_columns(
+    model: Classifier, probabilities: np.ndarray, novelty: np.ndarray, states: np.ndarray
+) -> dict[str, np.ndarray]:
     """`states` says why a row was not judged, and is empty for those that were."""
     novelty = np.where(states == "", novelty, np.nan)
     nearest = model.classes_[probabilities.argmax(axis=1)].astype(str)
-    columns = {
+    return {
         "predicted": np.where(states == "", np.where(novelty > 1, UNFAMILIAR, nearest), states),
         "confidence": np.where(novelty <= 1, probabilities.max(axis=1), np.nan),
         "novelty": novelty,
     }
-    return pl.DataFrame(columns, nan_to_null=True)

@@ -9,6 +9,7 @@ from sklearn.base import ClassifierMixin
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips, Data
 from kinehub.core.parallel.runner import map_batches, map_rows
+from kinehub.zoo.base.events import Durations, are_annotated, examples_of
 from kinehub.zoo.base.familiarity import Familiarity
 from kinehub.zoo.base.labels import labels_of
 from kinehub.zoo.base.model import Model
@@ -26,6 +27,7 @@ class Classifier(ClassifierMixin, Model):
     )
 
     postures_: Sequence[int] = ()  # the classes whose training clips were motionless
+    durations_: Durations | None = None  # of the events, if it learned from continuous recordings
     familiarity_: Familiarity | Resemblance
 
     @property
@@ -48,7 +50,8 @@ class Classifier(ClassifierMixin, Model):
         Parameters
         ----------
         data
-            The training clips.
+            The training clips. Or recordings that have `events` and no label: it then learns the events, and the
+            label "none of these" from the rest.
         y
             A label for each clip; by default the clips' own.
 
@@ -63,6 +66,10 @@ class Classifier(ClassifierMixin, Model):
 
     def _begin_classifying(self, data: Data, y: Any) -> tuple[Clips, np.ndarray]:
         clips = self._begin_fit(data)
+        self.__dict__.pop("durations_", None)
+        if y is None and are_annotated(clips):
+            self.durations_ = Durations.learn(clips)
+            clips = examples_of(clips, self.durations_)
         codes = self._learn_classes(clips, y)
         if len(self.classes_) < 2:
             raise ValueError(f"A classifier needs two or more labels, but every clip is {self.classes_[0]!r}.")
@@ -108,6 +115,11 @@ class Classifier(ClassifierMixin, Model):
             The probabilities, and the novelty of each clip.
         """
         both = self._map(self._assess, data, "Classifying")
+        return self._checked(both[:, :-1]), both[:, -1]
+
+    def assess_batch(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+        """`assess` for a `Batch`, here and now, as the windows of a timeline need it."""
+        both = self._assess(self._conform(batch))
         return self._checked(both[:, :-1]), both[:, -1]
 
     def _checked(self, probabilities: np.ndarray) -> np.ndarray:

@@ -59,9 +59,9 @@ def has_limbs(batch: Batch) -> np.ndarray:
     return bones_shown(_shown(standard_points(batch, 1)))[:, 0] >= FEWEST_BONES
 
 
-def shows_limbs(is_seen: np.ndarray) -> bool:
-    """As `has_limbs`, from one person's flags of frames × `POINTS`."""
-    return bool(bones_shown(is_seen.sum(axis=0) > _LEAST_SEEN * is_seen.any(axis=1).sum()) >= FEWEST_BONES)
+def shows_limbs(shares: np.ndarray) -> np.ndarray:
+    """Whether the encoder can read each span, from the share of its frames that show each of the `POINTS`."""
+    return bones_shown(shares > _LEAST_SEEN) >= FEWEST_BONES
 
 
 def require_limbs(points: Batch) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Search by example, and the actions in recordings without labels."""
