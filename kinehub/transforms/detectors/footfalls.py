@@ -89,8 +89,10 @@ def find_strides(feet: Feet, source: str | None = None) -> list[Stride]:
                 is_whole = feet.share_seen(side, span) > 0.6
                 is_whole &= bool(other_strikes) or feet.share_seen(OTHER[side], span) < 0.9
             if is_whole and last.frame > first.frame and len(offs) <= 1 and len(other_strikes) <= 1:
-                between = (each[0] if len(each) == 1 else np.nan for each in (offs, other_strikes, other_offs))
-                found.append(Stride(first.frame, side, last.frame, *between, sources))  # type: ignore[call-arg]
+                off, other_strike, other_off = (
+                    each[0] if len(each) == 1 else np.nan for each in (offs, other_strikes, other_offs)
+                )
+                found.append(Stride(first.frame, side, last.frame, off, other_strike, other_off, sources))
     if not found:
         return []
     longest = min(_LONGEST_STRIDE * feet.fps, _PAUSED * np.median([each.end - each.start for each in found]))
