@@ -20,6 +20,8 @@ _CURES = {
     r"give the study with --study": "name the study's folder",
     r"Make one with 'kinehub study make'": "Name the folder that holds it",
     r"Give subjects, or split by recording": "Choose another protocol",
+    r"with paired=True \(--paired\)": "by choosing the design “paired”",
+    r"Give only the references of this movement, .* \(--by\)": "Choose other references, or what they are “Alike in”",
     r"Label or drop them, or pass y": "Choose a labelled dataset, or label the recordings on the page Your data",
     r" FillGaps\(\) bridges longer gaps\.": "",
     r"\bHTTPS?ConnectionPool\(host='([^']*)'.*?\)+\. Try": r"\1 does not answer). Try",

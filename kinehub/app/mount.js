@@ -19,7 +19,8 @@ export default function ({ data, parentElement: parent, setTriggerValue }) {
 function tieToCharts(view) {
   const spanOf = (panel) => { // the seconds at the two ends of a chart's panel
     const layout = panel.closest(".js-plotly-plot")?.layout;
-    return layout?.meta?.timed && layout["xaxis" + panel.dataset.subplot.match(/^x(\d*)/)[1]].range;
+    const unit = layout?.meta?.timed, axis = "xaxis" + panel.dataset.subplot.match(/^x(\d*)/)[1];
+    return unit && layout[axis]?.range?.map((end) => end * unit);
   };
   const seek = ({ target, clientX }) => {
     const span = target.matches(".nsewdrag") && spanOf(target);

@@ -12,8 +12,8 @@ from kinehub.core.plugins import load_plugins
 # By menu. Each has a module in `views`, and the first is where the app opens.
 PAGES = {
     "": ("Start", "Your data", "Catalogue", "Datasets"),
-    "Describe": ("Biomechanics", "Gait", "Transforms"),
-    "Recognise": ("Models",),
+    "Measure": ("Biomechanics", "Gait", "Measures", "Deviations"),
+    "Recognise": ("Models", "Transforms"),
     "Generate": ("Generators", "Perception"),
 }
 

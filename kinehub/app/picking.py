@@ -1,7 +1,8 @@
 """Choosing a dataset and a clip in the sidebar."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import polars as pl
 import streamlit as st
@@ -16,10 +17,11 @@ from kinehub.core.body.joints import standard_names
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
 from kinehub.core.folds import some_rows
-from kinehub.hub.store import DATASETS
+from kinehub.hub.store import DATASETS, name_and_revision
 from kinehub.loaders.load import dataset_manifest, is_fetched, load_dataset
 from kinehub.loaders.splits import splits_of
 
+ALL = "all splits"
 _MOST_CHOICES = 2000
 
 
@@ -51,14 +53,52 @@ class Selection:
         return self.clips[list(rows)], code
 
 
-def points_of(clip: Clip) -> list[str]:
-    """The clip's points, after `wrist` if it has one."""
-    has_wrist = any(name.endswith("wrist") for name in standard_names(clip.joints))
-    return list(dict.fromkeys([*["wrist"] * has_wrist, *clip.joints]))
+@dataclass(frozen=True)
+class Filtered:
+    """All the clips of a split that pass the filters."""
+
+    dataset: str
+    split: str
+    labels: tuple[str, ...]
+    subjects: tuple[str, ...]
+    part_of_id: str
+
+    @property
+    def name(self) -> str:
+        return name_and_revision(self.dataset)[0]
+
+    @cached_property
+    def matches(self) -> pl.DataFrame:
+        return matching(_index(self.dataset, self.split)[0], list(self.labels), list(self.subjects), self.part_of_id)
+
+    @property
+    def clips(self) -> Clips:
+        return clips_of(self.dataset, self.split)[self.matches["row"].to_numpy()]
+
+    @property
+    def code(self) -> str:
+        tests = [f"label in {self.labels}"] * bool(self.labels) + [f"who in {self.subjects}"] * bool(self.subjects)
+        tests += [f"{self.part_of_id!r} in name"] * bool(self.part_of_id)
+        rows = "for name, label, who in zip(clips.ids, clips.labels, clips.subjects)"
+        return loading(self.dataset, self.split) + f"\nclips = clips[[{' and '.join(tests)} {rows}]]" * bool(tests)
+
+
+def points_of(joints: Sequence[str]) -> list[str]:
+    """The points, after `wrist` if there is one."""
+    has_wrist = any(name.endswith("wrist") for name in standard_names(tuple(joints)))
+    return list(dict.fromkeys([*["wrist"] * has_wrist, *joints]))
 
 
 def loading(dataset: str, split: str, name: str = "clips") -> str:
+    if split == ALL:
+        return f"{name} = Clips(list(load_dataset({dataset!r}).values()))"
     return f"{name} = Clips(load_dataset({dataset!r}, split={split!r}))"
+
+
+@lru_cache(8)
+def clips_of(dataset: str, split: str) -> Clips:
+    splits = open_splits(dataset)
+    return Clips(list(splits.values())) if split == ALL else splits[split]
 
 
 @lru_cache(8)
@@ -69,7 +109,7 @@ def open_splits(dataset: str) -> dict[str, Clips]:
 
 @lru_cache(8)
 def _index(dataset: str, split: str) -> tuple[pl.DataFrame, list[str], list[str]]:
-    table = clip_table(open_splits(dataset)[split])
+    table = clip_table(clips_of(dataset, split))
     labels, subjects = (table[name].drop_nulls().unique().sort().to_list() for name in ("label", "subject"))
     return table, labels, subjects
 
@@ -86,22 +126,39 @@ def pick_dataset() -> tuple[str, str | None]:
         return name, f"{name}@{choices.select('Version, latest first', revisions, 'version')}"
 
 
-def pick_clip(dataset: str) -> Selection:
+def _filter(dataset: str, key: str, first: Sequence[str] = ()) -> Filtered:
     with working("Opening the dataset"):
         splits = open_splits(dataset)
     with st.sidebar:
-        split = choices.select("Split", list(splits), "split")
-        table, labels, subjects = _index(dataset, split)
+        split = choices.select("Split", [*first, *splits], key)
+        _, labels, subjects = _index(dataset, split)
         labels = choices.several("Class", labels[:_MOST_CHOICES], "class", placeholder="All")
         subjects = choices.several("Subject", subjects[:_MOST_CHOICES], "subject", placeholder="All")
-        matches = matching(table, labels, subjects, choices.text("Id contains", "id"))
-        if matches.is_empty():
-            raise ValueError("No clip passes all the filters. Clear one of them.")
-        row = matches["row"][nth("Clip", len(matches), "clip")]
-        if dataset_manifest(dataset).contents.synthetic:
-            st.caption("These clips are **synthetic**: a model made them.")
+        filtered = Filtered(dataset, split, tuple(labels), tuple(subjects), choices.text("Id contains", "id"))
+    if filtered.matches.is_empty():
+        raise ValueError("No clip passes all the filters. Clear one of them.")
+    return filtered
+
+
+def _end_sidebar(dataset: str) -> None:
+    if dataset_manifest(dataset).contents.synthetic:
+        st.sidebar.caption("These clips are **synthetic**: a model made them.")
     offer_restating(dataset)
-    return Selection(dataset, split, splits[split], matches, row)
+
+
+def pick_many(dataset: str) -> Filtered:
+    """For a page that takes all splits unless one is chosen."""
+    filtered = _filter(dataset, "splits", [ALL])
+    _end_sidebar(dataset)
+    return filtered
+
+
+def pick_clip(dataset: str) -> Selection:
+    filtered = _filter(dataset, "split")
+    with st.sidebar:
+        row = filtered.matches["row"][nth("Clip", len(filtered.matches), "clip")]
+    _end_sidebar(dataset)
+    return Selection(dataset, filtered.split, clips_of(dataset, filtered.split), filtered.matches, row)
 
 
 def pick() -> Selection | None:

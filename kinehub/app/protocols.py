@@ -10,6 +10,7 @@ from kinehub import analysis, zoo
 from kinehub.analysis.evaluation.leaderboards import Entry
 from kinehub.app import choices
 from kinehub.app.picking import open_splits
+from kinehub.app.widgets import arguments
 from kinehub.core.folds import groups_of
 from kinehub.zoo.storage.folders import pinned_name
 
@@ -28,8 +29,7 @@ class Protocol:
         return _score(name, dataset, version, **self._settings(name))
 
     def code(self, name: str, dataset: str | None) -> str:
-        settings = "".join(f", {key}={value!r}" for key, value in self._settings(name).items())
-        return f"analysis.score({name!r}, {dataset!r}{settings})"
+        return f"analysis.score({name!r}, {dataset!r}{arguments(self._settings(name))})"
 
     def _settings(self, name: str) -> dict[str, Any]:
         is_folded = self.by and name in zoo.list_architectures()

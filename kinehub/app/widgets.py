@@ -84,10 +84,11 @@ def _mount(scene: dict[str, Any], key: str, rerun: bool) -> None:
     player(data={"scene": scene, "rerun": rerun}, key=key, on_shown_change=lambda: None)
 
 
-def chart(figure: go.Figure, key: str, height: int | None = None, timed: bool = False, **options: Any) -> Any:
+def chart(figure: go.Figure, key: str, height: int | None = None, timed: float = False, **options: Any) -> Any:
     """Streamlit's theme gives it the page's fonts and ink; the lines keep the house colours.
 
-    A `timed` chart has the player's clock on its horizontal axes, so that a click on it moves the player.
+    A `timed` chart has the player's clock on its horizontal axes, so that a click on it moves the player. Axes in
+    another unit than seconds give the seconds of one.
     """
     figure.layout.colorway = figure.layout.template.layout.colorway
     figure.layout.meta = {"timed": timed}
@@ -139,6 +140,11 @@ def metrics(figures: Mapping[str, str]) -> None:
 def card(markdown: str) -> None:
     with st.container(border=True):
         st.markdown(("\n" + body(markdown)).replace("\n#", "\n####"), anchors=False)
+
+
+def arguments(settings: Mapping[str, Any]) -> str:
+    """As they follow a call's first argument."""
+    return "".join(f", {name}={value!r}" for name, value in settings.items())
 
 
 def python(*lines: str) -> None:

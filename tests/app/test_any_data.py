@@ -11,7 +11,7 @@ from kinehub.transforms import Profile
 
 pytestmark = pytest.mark.slow
 
-PAGES = ("Datasets", "Biomechanics", "Gait", "Transforms", "Models")
+PAGES = ("Datasets", "Biomechanics", "Gait", "Transforms", "Models", "Measures", "Deviations")
 FOREIGN = re.compile(r"(?<!\w)--[a-z]|\b[a-z_]+=[ .,]|\(\?|\[\^|\\d|\b[A-Za-z_]+\(\)|'kinehub \w+")
 
 
@@ -46,6 +46,7 @@ def test_no_view_fails_or_names_an_option_that_it_lacks(visit, store, train, kin
             if view == "All models":
                 continue
             said = (page.view(view) if index else page).said("error", "warning", "info")
+            print(kind, title, view, "|", said)
             assert said or page.test.code, (title, view)
             assert not FOREIGN.search(said), (title, view, said)
 

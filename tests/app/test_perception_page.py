@@ -32,6 +32,20 @@ def test_each_study_unpacks_to_a_folder_of_its_own(app, cli):
     assert cli(*re.search(r"kinehub (study \w+)", app.main.inner_text())[1].split(), "--help")
 
 
+@pytest.mark.parametrize(
+    ("asked", "count"),
+    [({"task": "a continuum of blends", "steps": 5}, 3), ({"body": "demo-exercises", "sticks": True}, 2)],
+)
+def test_a_continuum_and_a_retimed_body_are_previewed(visit, monkeypatch, tmp_path, asked, count):
+    monkeypatch.chdir(tmp_path)
+    page = visit("Perception", source="demo-reaches", **asked)
+    assert not page.said("error", "warning")
+    assert len(page.test.get("video")) == count
+    study = page.python()["study"]
+    assert study.is_continuum == ("task" in asked)
+    assert bool(study.body) == ("body" in asked)
+
+
 def test_a_study_is_used_only_for_answers_that_hold_no_key(visit, tmp_path):
     design = perception.Design(("deep squat", "side lunge"), pairs=1, duration=0.3)
     study = perception.make_study(tmp_path / "study", "demo-exercises", design)

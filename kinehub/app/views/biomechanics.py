@@ -20,7 +20,18 @@ from kinehub.app.correcting import CORRECTIONS, corrections
 from kinehub.app.cures import on_screen
 from kinehub.app.messages import plain, plainly, warn, warned, working
 from kinehub.app.picking import Selection, open_splits, pick_skeleton
-from kinehub.app.widgets import beside_player, caption_of, chart, download, introduce, metrics, play, python, table
+from kinehub.app.widgets import (
+    arguments,
+    beside_player,
+    caption_of,
+    chart,
+    download,
+    introduce,
+    metrics,
+    play,
+    python,
+    table,
+)
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
 from kinehub.core.errors import collected_warnings
@@ -147,7 +158,7 @@ def _measured(chosen: Selection) -> tuple[Clip | None, str]:
         given, shift = _reading(upload.file_id)
         with collected_warnings() as notes:
             predicted = parse(upload.getvalue(), safe_path(upload.name), **given)
-        code = f"predicted = read({upload.name!r}{''.join(f', {name}={value!r}' for name, value in given.items())})"
+        code = f"predicted = read({upload.name!r}{arguments(given)})"
         if shift:
             start = shift + (on_clock_of(predicted, clip).start_time or 0)
             predicted = replace(predicted, start_time=start)

@@ -91,7 +91,7 @@ def _profiles(chosen: Selection) -> None:
     rows, code = chosen.some(_MOST_PROFILES)
     some, clip = chosen.clips[list(rows)], chosen.clip
     if not some.is_profile:
-        points = points_of(clip)
+        points = points_of(clip.joints)
         about = "'wrist' is the one that moves more in each clip."
         point = choices.select("Point", points, "point", help=about, width=240)
         with working("Measuring speeds"):

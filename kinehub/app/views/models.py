@@ -198,9 +198,9 @@ def _model_behind(contest: _Contest, key: str, entry: Entry, clip_id: str) -> tu
     if entry.model is not None:
         return entry.model, f"model = {contest.protocol.code(key, contest.dataset)}.model"
     fold = int(entry.result.folds[entry.result.ids == clip_id][0])
-    arguments = (key, contest.dataset, fold, contest.protocol.by or "subject", contest.protocol.folds)
+    given = (key, contest.dataset, fold, contest.protocol.by or "subject", contest.protocol.folds)
     with working("Training the model of this clip's fold"):
-        return _fold_model(*arguments), f"from {fold_model.__module__} import fold_model\nmodel = fold_model{arguments}"
+        return _fold_model(*given), f"from {fold_model.__module__} import fold_model\nmodel = fold_model{given}"
 
 
 _fold_model = lru_cache(8)(fold_model)

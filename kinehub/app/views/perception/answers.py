@@ -10,7 +10,7 @@ from kinehub.analysis.projects.uploads import temporary_files
 from kinehub.app import choices
 from kinehub.app.cures import on_screen
 from kinehub.app.messages import plain
-from kinehub.app.widgets import chart, download, heading, python, table
+from kinehub.app.widgets import arguments, chart, download, heading, python, table
 from kinehub.perception.answer_tables import COLUMNS
 from kinehub.reports.study import study_figures
 
@@ -75,10 +75,10 @@ def _show(result: Any, source: str | list[str], settings: dict[str, Any]) -> Non
         with column:
             chart(figure, f"result {index}")
     tables = {"Participants": result.by_participant, "Pairs": result.by_pair, "Unfinished": result.unfinished}
+    tables |= {"Levels": result.by_level} if hasattr(result, "by_level") else {}
     for title, rows in tables.items():
         if len(rows):
             heading(title)
             table(rows, 8)
             download(title, rows, f"{title.lower()}.csv")
-    given = "".join(f", {name}={value!r}" for name, value in settings.items())
-    python(f"result = perception.analyze({source!r}{given})", "lines = result.describe()")
+    python(f"result = perception.analyze({source!r}{arguments(settings)})", "lines = result.describe()")
