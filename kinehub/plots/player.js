@@ -29,9 +29,9 @@ function mountPlayer(parent, scene, earlier = {}) {
     make(legend, "span", `color:${scene.colours[side]};font-weight:600`, { textContent: "● " + side });
   const hint = panels.every((p) => p.flat) ? "" : "Drag turns, Ctrl+wheel zooms";
   make(legend, "span", "margin-left:auto;opacity:.65;font-size:12px;overflow:hidden;text-overflow:ellipsis", { textContent: hint });
-  const bar = make(root, "div", "display:flex;gap:8px;align-items:center");
+  const bar = make(root, "div", "display:flex;flex-wrap:wrap;gap:4px 8px;align-items:center");
   const button = make(bar, "button", control + "width:58px;flex:none", { type: "button" });
-  const slider = make(bar, "input", `flex:1;min-width:0;accent-color:${scene.colours.left}`,
+  const slider = make(bar, "input", `flex:1 1 90px;min-width:0;accent-color:${scene.colours.left}`,
     { type: "range", min: 0, max: duration, step: "any", ariaLabel: "Time" });
   const clock = make(bar, "output", "font-variant-numeric:tabular-nums;white-space:nowrap", { ariaLive: "off" });
   const speed = make(bar, "select", control, { ariaLabel: "Speed" });

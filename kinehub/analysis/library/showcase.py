@@ -8,7 +8,6 @@ from kinehub.cards.dataset import About
 from kinehub.cards.text import body, counted
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
-from kinehub.hub.store import name_and_revision
 from kinehub.loaders.catalogue import builtin
 from kinehub.loaders.load import dataset_manifest, is_fetched, load_dataset
 from kinehub.zoo.storage.files import CARD
@@ -74,7 +73,7 @@ def _model(row: dict[str, Any], at_hand: dict[str, str]) -> Exhibit:
     facts += [counted(len(row["labels"]), "label")] if row["labels"] else []
     accuracies = [figure for figure in row["figures"] if figure["metric"] == "accuracy"]
     facts += [f"{figure['value']:.1%} ({figure['protocol']})" for figure in accuracies[:1]]
-    shown = at_hand.get(name_and_revision(row["trained_on"])[0]) or at_hand[_DEMO] * ("skeleton" in row["data"])
+    shown = at_hand.get(row["trained_on"].partition("@")[0]) or at_hand[_DEMO] * ("skeleton" in row["data"])
     keywords = " ".join(["model", row["trained_on"], *row["labels"]])
     return Exhibit(row["model"], row["task"] or "model", "".join(paragraphs[1:2]), tuple(facts), keywords, shown)
 

@@ -18,7 +18,6 @@ from kinehub.app.picking import loading, open_splits
 from kinehub.app.widgets import caption_of, card, chart, heading, introduce, play, python, table
 from kinehub.core.clips import Clips
 from kinehub.core.folds import some_rows
-from kinehub.hub.store import name_and_revision
 from kinehub.loaders.load import dataset_manifest, is_fetched
 from kinehub.zoo.base.generator import Generator, require_generator
 from kinehub.zoo.storage.folders import pinned_name
@@ -68,7 +67,7 @@ def show() -> None:
         names = [name, *choices.several("Beside", others, "beside", others[:1], max_selections=4)]
         seed = choices.number("Seed", 0, 2**31, 0, "seed")
         index = nth("Sample", _COUNT, "sample")
-        source = name_and_revision(entry["trained_on"])[0]
+        source = entry["trained_on"].partition("@")[0]
         fitting = sorted(datasets_with(label, entry["data"]), key=source.__ne__)
         against = choices.select("Held against", fitting, "against", placeholder="No dataset fits")
     with working("Sampling"):

@@ -24,7 +24,7 @@ from kinehub.transforms.segment import METHODS
 _USUAL, _WHOLE = "the wrist, or else the pelvis", "whole clips"
 _FIRST_MEASURES = ("movement_time", "peak_speed", "sparc")
 _MOST_ROWS = 2000  # on screen
-_DESIGNS = {"as the people tell": None, "paired": True, "independent groups": False}
+_DESIGNS = {"from the subjects": None, "paired": True, "independent": False}
 _TERMS = {
     "Measures": "The timing, path, speed and smoothness of one point, and the range of each angle, after a low-pass "
     "filter. The table's dictionary gives each column's unit and meaning.",
@@ -116,19 +116,19 @@ def _levels(study: _Study, rows: pl.DataFrame, label: str, key: str, most: int) 
     columns = grouping_columns(study.chosen.clips, rows)
     if key == "sessions":
         columns.sort(key=lambda name: name == "label")
-    by = choices.select(label, columns, key, width=200)
+    by = choices.select(label, columns, key, width=150)
     if by is None:
         raise ValueError("No column divides these clips into groups. Clear a filter, or choose another dataset.")
     values = rows[by].drop_nulls().cast(pl.String).unique(maintain_order=True).to_list()
     usual = values if len(values) <= most else values[:2]
-    levels = choices.several("Its values, the baseline first", values, f"{key}-values", usual, max_selections=12)
+    levels = choices.several("Values, baseline first", values, f"{key}-values", usual, max_selections=12)
     return {"by": by, "levels": levels or usual}
 
 
 def _design(study: _Study, rows: pl.DataFrame) -> dict[str, Any]:
     with st.container(horizontal=True):
         levels = _levels(study, rows, "Compare by", "by", 3)
-        return levels | {"paired": _DESIGNS[choices.select("Design", _DESIGNS, "design", width=200)]}
+        return levels | {"paired": _DESIGNS[choices.select("Design", _DESIGNS, "design", width=170)]}
 
 
 def _chosen_measures(rows: pl.DataFrame) -> list[str]:
