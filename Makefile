@@ -39,6 +39,8 @@ bench: .venv/bench/installed
 	$(BENCH)/profile_speed.py
 	$(BENCH)/network_speed.py
 	$(BENCH)/biomechanics_speed.py
+	$(BENCH)/measures.py
+	$(BENCH)/deviations.py
 	$(BENCH)/perception_study.py
 	$(BENCH)/hub_speed.py
 	$(BENCH)/app.py

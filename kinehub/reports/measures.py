@@ -136,7 +136,7 @@ def _comparisons(
     _figure(page, measure_groups(table, by, [n for n in names if n in clearest[:_MOST_PANELS]], levels), "groups")
     _figure(page, effect_sizes(comparison.filter(pl.col("measure").is_in([*clearest[:_MOST_EFFECTS]]))), "effects")
     shown = ("measure", "unit", "a", "b", "mean_a", "mean_b", "difference", "low", "high", "effect_size", "p_adjusted")
-    page.table(comparison[shown].with_columns(pl.col("measure").str.replace_all("_", " ")))
+    page.table(comparison.sort("p", nulls_last=True)[shown].with_columns(pl.col("measure").str.replace_all("_", " ")))
     page.tables |= {"people": Design(table, by, levels).means(names), "comparisons": comparison}
 
 

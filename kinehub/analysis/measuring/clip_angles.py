@@ -10,14 +10,19 @@ import numpy as np
 from kinehub.analysis.biomechanics.angles import angles_of
 from kinehub.analysis.biomechanics.pose_angles import NEEDS
 from kinehub.analysis.measuring.filtering import smoothed
-from kinehub.core.batch import Batch
+from kinehub.analysis.measuring.skeleton_angles import POINTS, are_plain, plain_angles
+from kinehub.core.batch import Batch, counting, offsets_of
 from kinehub.core.body.centres import Body
+from kinehub.core.body.names import is_marker_set
+from kinehub.core.body.points import body_points, has_point
 from kinehub.core.body.vocabulary import sided
 from kinehub.core.clips import Clips
 from kinehub.core.errors import listed, require_known
+from kinehub.core.progress import progress
 
 # The knee's two other projections repeat its flexion, or mean little.
 USUAL_ANGLES = tuple(name for name in NEEDS if not name.endswith(("knee_sagittal", "knee_transverse")))
+_FRAMES_AT_ONCE = 16_000  # whose vectors stay in the processor's cache
 
 
 def chosen_angles(wanted: bool | str | Sequence[str]) -> tuple[str, ...]:
@@ -36,11 +41,47 @@ def clip_angles(clips: Clips, batch: Batch, names: Sequence[str], cutoff: float 
     result = np.full((len(batch.values), len(names)), np.nan, np.float32)
     if len(batch.joints) < 3 or not names:
         return result
-    values, notes, refusals = smoothed(batch, batch.positions, cutoff), defaultdict(list), []
-    for row, clip in enumerate(clips):
-        frames = slice(*batch.offsets[row : row + 2])
+    is_done = np.zeros(len(batch), bool)
+    is_skeleton = batch.positions.shape[3] == 3 and batch.up is not None and not is_marker_set(batch.joints)
+    if is_skeleton and set(names) <= set(USUAL_ANGLES):
+        is_done = _fill_plain(result, batch, names, cutoff)
+    if not is_done.all():
+        _fill_each(result, clips, batch, np.flatnonzero(~is_done), names, cutoff)
+    return result
+
+
+def _fill_plain(result: np.ndarray, batch: Batch, names: Sequence[str], cutoff: float | None) -> np.ndarray:
+    """Fill in the angles of the plain skeletons, and say which clips those are."""
+    known = [point for point in POINTS if has_point(batch, point)]
+    if not {*sided("hip", "shoulder"), "neck"} <= set(known):
+        return np.zeros(len(batch), bool)
+    values = smoothed(batch, body_points(batch, known)[:, 0], cutoff)
+    is_plain = np.zeros(len(batch), bool)
+    order = np.argsort(batch.lengths)  # so that no long clip is padded beside many short ones
+    for rows in np.split(order, np.flatnonzero(np.diff(batch.lengths[order].cumsum() // _FRAMES_AT_ONCE)) + 1):
+        lengths = batch.lengths[rows] + 1
+        some = batch.replace(offsets=offsets_of(lengths))
+        frames = np.repeat(batch.offsets[rows] - 1, lengths) + counting(lengths)
+        points = np.ascontiguousarray(values[frames].transpose(1, 2, 0))
+        points[..., some.offsets[:-1]] = np.nan
+        at = dict.fromkeys(POINTS, np.full_like(points[0].T, np.nan)) | dict(zip(known, points.mT, strict=True))
+        with np.errstate(invalid="ignore", divide="ignore"):
+            is_plain[rows], angles = are_plain(some, at), plain_angles(some, at)
+        is_kept = some.per_frame(is_plain[rows]) & (counting(lengths) > 0)
+        found = np.array([angles.get(name, at["neck"][:, 0] * np.nan) for name in names], np.float32)
+        result[frames[is_kept]] = found.T[is_kept]
+    return is_plain
+
+
+def _fill_each(
+    result: np.ndarray, clips: Clips, batch: Batch, rows: np.ndarray, names: Sequence[str], cutoff: float | None
+) -> None:
+    notes, refusals = defaultdict(list), []
+    for row in progress(rows, "Angles"):
+        clip, frames = clips[row], slice(*batch.offsets[row : row + 2])
+        alone = batch.replace(offsets=offsets_of(batch.lengths[[row]]), fps=batch.fps[[row]])
         try:
-            body = Body(replace(clip, values=values[frames]))
+            body = Body(replace(clip, values=smoothed(alone, batch.positions[frames], cutoff)))
             angles, _ = angles_of(body)
         except ValueError as error:
             refusals.append(error)
@@ -53,4 +94,3 @@ def clip_angles(clips: Clips, batch: Batch, names: Sequence[str], cutoff: float 
         warnings.warn(f"{listed(ids, 3)}: {note}", stacklevel=2)
     if refusals:
         warnings.warn(f"No angles are given for {len(refusals)} of {len(clips)} clips. {refusals[0]}", stacklevel=2)
-    return result

@@ -17,6 +17,7 @@ from kinehub.core.progress import progress
 
 _CLIPS_AT_ONCE = 256
 _MOST_NAMED = 3
+_CLEAR = 3.0  # standard deviations
 _SCHEMA = {"score": pl.Float64, "deviates": pl.Boolean, "angle": pl.String}
 _SCHEMA |= dict.fromkeys(("start", "end", "difference", "z"), pl.Float64)
 _SCHEMA |= {"references": pl.Int64, "description": pl.String}
@@ -190,9 +191,9 @@ def _rows_by(table: pl.DataFrame, columns: list[str]) -> dict[tuple, list[int]]:
 
 
 def _stretch(shares: np.ndarray, values: np.ndarray, mean: np.ndarray, sd: np.ndarray) -> dict[str, Any]:
-    """Of the stretches in which one angle departs to one side by at least half its most, the weightiest."""
+    """Of the stretches in which one angle departs to one side, clearly or by half its most, the weightiest."""
     z = np.nan_to_num((values - mean) / sd)
-    side = np.sign(z) * (np.abs(z) >= np.abs(z).max() / 2)
+    side = np.sign(z) * (np.abs(z) >= min(np.abs(z).max() / 2, _CLEAR))
     runs = np.cumsum(np.diff(side, prepend=side[0]) != 0)
     inside = np.flatnonzero(runs == np.bincount(runs, np.abs(side) * z**2).argmax())
     differences = np.nan_to_num(values - mean)[inside]

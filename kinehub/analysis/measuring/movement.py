@@ -37,7 +37,7 @@ def first_where(batch: Batch, mask: np.ndarray) -> np.ndarray:
     return np.minimum(found, batch.offsets[1:] - 1)
 
 
-def _last_where(batch: Batch, mask: np.ndarray) -> np.ndarray:
+def last_where(batch: Batch, mask: np.ndarray) -> np.ndarray:
     found = np.maximum.reduceat(np.where(mask, np.arange(len(mask)), 0), batch.offsets[:-1])
     return np.maximum(found, batch.offsets[:-1])
 
@@ -109,8 +109,8 @@ def _bounds(
     clear = np.clip(batch.per_frame(jitter) * np.where(inside < _EDGE, 6, 3), _CLEAR, 0.5)
     is_slow = shares < batch.per_frame(level)
     is_clear = (shares >= clear) & ~is_slow
-    before = _last_where(batch, is_slow & (frame < batch.per_frame(first_where(batch, is_clear))))
-    after = first_where(batch, is_slow & (frame > batch.per_frame(_last_where(batch, is_clear))))
+    before = last_where(batch, is_slow & (frame < batch.per_frame(first_where(batch, is_clear))))
+    after = first_where(batch, is_slow & (frame > batch.per_frame(last_where(batch, is_clear))))
     crossings, tails = [], []
     for outer, inward in ((before, 1), (after, -1)):
         # Speed leaves rest with the square of time, so its root is nearly a straight line.

@@ -16,6 +16,7 @@ FEWEST_FOR_SPREAD = 3
 ASSUMED_SD = 5.0  # degrees, with fewer repetitions than that
 _LEAST_SD = 1.0  # degrees
 _LEAST_LIMIT = 3.0  # standard deviations by which one angle must depart
+_USUAL_SCATTER, _USUAL_WEIGHT = 0.25, 6  # the usual SD of log scores, and the repetitions that it counts for
 _WINDOW = 0.2  # of a repetition
 _FARTHEST_SHIFT, _WARP_COST = 0.25, 0.1
 
@@ -45,7 +46,7 @@ class Departure(NamedTuple):
 
 
 class Reference:
-    """`limits` holds the two `scores` that one further repetition like these would pass in 1 case of 40 each."""
+    """`limits` holds the two `scores` that a further repetition like these would seldom pass."""
 
     def __init__(self, curves: np.ndarray) -> None:
         self.size, self._rows = len(curves), {each.tobytes(): row for row, each in enumerate(curves)}
@@ -56,7 +57,9 @@ class Reference:
         if self.size >= FEWEST_FOR_SPREAD:
             scores = self._beside(shares, self._values, np.ones(self.size, bool)).scores()
             count, mean, sd = moments(np.log(np.maximum(scores, 0.1)))
-            limits = np.exp(mean + stdtrit(count - 1, 0.975) * sd * np.sqrt(1 + 1 / np.maximum(count, 1)))
+            freedom = count - 1 + _USUAL_WEIGHT
+            sd = np.sqrt(((count - 1) * sd**2 + _USUAL_WEIGHT * _USUAL_SCATTER**2) / freedom)
+            limits = np.exp(mean + stdtrit(freedom, 0.975) * sd)
             self.limits = np.fmax(limits, [_LEAST_LIMIT / 2, _LEAST_LIMIT])
 
     def compare(self, curves: np.ndarray) -> Departure:

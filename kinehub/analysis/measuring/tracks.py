@@ -63,6 +63,6 @@ def _path(batch: Batch, name: str) -> np.ndarray | None:
 
 
 def _spreads(batch: Batch, paths: np.ndarray) -> np.ndarray:
-    """Clips × points: the squared diagonal of the box about each path, and -1 for a point that is never seen."""
-    sizes = np.fmax.reduceat(paths, batch.offsets[:-1]) - np.fmin.reduceat(paths, batch.offsets[:-1])
-    return np.nan_to_num((sizes**2).sum(axis=2), nan=-1)
+    """Clips × points: how widely each path spreads, which counts less the more of it is lost, and -1 if all is."""
+    spreads = batch.mean((paths - batch.per_frame(batch.mean(paths))) ** 2).sum(axis=2)
+    return np.nan_to_num(spreads * batch.mean(np.isfinite(paths[..., 0]) * 1.0) ** 2, nan=-1)

@@ -9,6 +9,7 @@ from walker import walker
 
 from kinehub import Channel, Clip, Clips, write
 from kinehub.analysis import angle_cycles, joint_angles, marker_cycles, measure_dictionary, measures
+from kinehub.analysis.measuring.clip_angles import USUAL_ANGLES, clip_angles
 from kinehub.analysis.measuring.filtering import smoothed
 from kinehub.transforms import Profile
 
@@ -89,13 +90,33 @@ def test_a_clip_is_measured_alike_alone_and_among_others(train):
 
 
 def test_angles_are_those_of_joint_angles(train):
-    table = measures(train[:30:3], cutoff=None)
-    for clip, row in zip(train[:30:3], table.iter_rows(named=True), strict=True):
+    table = measures(train[:30:10], cutoff=None)
+    for clip, row in zip(train[:30:10], table.iter_rows(named=True), strict=True):
         for name, angle in joint_angles(clip).to_dict().items():
             if row.get(f"{name}_peak") is not None:
                 assert (row[f"{name}_least"], row[f"{name}_peak"]) == pytest.approx((angle.min(), angle.max()), abs=0.1)
     assert table["left_knee_flexion_range"].null_count() == 0
     assert measures(train[0], angles="knee_flexion").select("^.*_range$").width == 2
+
+
+@pytest.mark.filterwarnings("ignore:.*(swapped|mirrored|No left|No right)")
+def test_skeletons_measured_together_have_the_angles_of_each_alone(train):
+    clips = list(train[:40:4])
+    left, right = (clips[0].joints.index(f"{side}_upper_arm") for side in ("left", "right"))
+    swapped, gappy, legless = (clips[n].values.copy() for n in range(3))
+    swapped[:, :, [left, right]] = swapped[:, :, [right, left]]
+    gappy[10:30, :, left] = np.nan
+    legless[:, :, clips[0].joints.index("left_lower_leg")] = np.nan
+    travelling = clips[4].values + np.linspace(0, 1, len(clips[4].values))[:, None, None, None] * [0.5, -3, 0]
+    for n, values in enumerate([swapped, gappy, legless, clips[3].values * [-1, 1, 1], travelling]):
+        clips[n] = replace(clips[n], values=values.astype(np.float32))
+    together = Clips(clips)
+    found = clip_angles(together, together.batch(), USUAL_ANGLES, None)
+    for clip, angles in zip(clips, np.split(found, np.cumsum(together.lengths)[:-1]), strict=True):
+        alone = joint_angles(clip)
+        for name, values in zip(USUAL_ANGLES, angles.T, strict=True):
+            wanted = alone[name].to_numpy() if name in alone.columns else np.full(len(values), np.nan)
+            np.testing.assert_allclose(values, wanted, atol=0.1, err_msg=f"{name} of {clip.id}")
 
 
 def test_distances_and_channels_with_their_units():
