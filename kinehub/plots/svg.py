@@ -49,7 +49,7 @@ def to_svg(figure: go.Figure) -> str:
             parts.append(_text((x.start + x.end) / 2, y.end - 8, layout.annotations[number - 1].text))
     size = f'width="{_WIDTH}" height="{layout.height}" viewBox="0 0 {_WIDTH} {layout.height}"'
     opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="Arial, sans-serif" font-size="12">'
-    return "\n".join([opening, *parts, "</svg>\n"])
+    return "\n".join([opening, '<rect width="100%" height="100%" fill="white"/>', *parts, "</svg>\n"])
 
 
 def _axis(axis: Any, values: list[Any], first: float, last: float) -> _Axis:

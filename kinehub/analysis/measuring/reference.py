@@ -15,7 +15,7 @@ from kinehub.analysis.measuring.groups import moments
 FEWEST_FOR_SPREAD = 3
 ASSUMED_SD = 5.0  # degrees, with fewer repetitions than that
 _LEAST_SD = 1.0  # degrees
-_LEAST_LIMIT = 3.0  # standard deviations by which one angle must depart
+_LEAST_LIMIT, _MOST_LIMIT = 3.0, 10.0  # standard deviations by which one angle must depart
 _USUAL_SCATTER, _USUAL_WEIGHT = 0.25, 6  # the usual SD of log scores, and the repetitions that it counts for
 _WINDOW = 0.2  # of a repetition
 _FARTHEST_SHIFT, _WARP_COST = 0.25, 0.1
@@ -60,7 +60,7 @@ class Reference:
             freedom = count - 1 + _USUAL_WEIGHT
             sd = np.sqrt(((count - 1) * sd**2 + _USUAL_WEIGHT * _USUAL_SCATTER**2) / freedom)
             limits = np.exp(mean + stdtrit(freedom, 0.975) * sd)
-            self.limits = np.fmax(limits, [_LEAST_LIMIT / 2, _LEAST_LIMIT])
+            self.limits = np.fmax(limits, [_LEAST_LIMIT / 2, _LEAST_LIMIT]).clip(max=_MOST_LIMIT)
 
     def compare(self, curves: np.ndarray) -> Departure:
         """One that is itself among the reference repetitions is compared with the others."""
