@@ -104,6 +104,10 @@ class Design:
 
     def _require_alike(self) -> None:
         """Refuse rows whose numbers do not compare."""
+        if "point" in self.rows.columns and "sparc" in self.rows.columns and self.by != "point":
+            points = self.rows["point"].cast(pl.String).str.replace("^(left|right)_", "").drop_nulls().unique().sort()
+            if len(points) > 1:
+                raise ValueError(f"Expected measures of one point, but got {listed(points)}. Name one with --point.")
         for name in self.rows.columns:
             stem = name.removesuffix("_unit")
             is_setting = name in ("length_unit", "cutoff", "speed_threshold")

@@ -61,7 +61,8 @@ def measure_dictionary(table: pl.DataFrame) -> pl.DataFrame:
         A row per `column`: its `unit`, its `meaning`, and whether it `is_measure`, which `compare_measures` takes by
         default. The user's own columns have no unit or meaning.
     """
-    length = _unit_in(table, "length_unit") or "units"
+    is_mixed = "length_unit" in table.columns and table["length_unit"].n_unique() > 1
+    length = "length_unit" if is_mixed else _unit_in(table, "length_unit") or "units"
     known = {name: (*entry, False) for name, entry in _SETTINGS.items()}
     if "stride_time" in table.columns:
         from kinehub.analysis.biomechanics.gait import PARAMETERS  # slow to import

@@ -88,6 +88,8 @@ def _show(table: "pl.DataFrame", dictionary: "pl.DataFrame") -> None:
         print_table([{"measure": name, "value": table[name][0], "unit": units[name]} for name in filled])
         return
     shown = [name for name in _SHOWN if name in filled]
+    if units.get("path_length") == "length_unit":
+        shown.append("length_unit")
     if "peak_speed" not in shown:
         shown += [name for name in filled if name.endswith("_peak")][:5]
     headings = {name: f"{name} ({units[name]})" for name in shown if units[name]}

@@ -73,6 +73,7 @@ def test_a_missing_condition_and_a_constant_measure_are_named():
         (sleep()[[0, 0, 10, 10]], {}, "at least 2 people with both"),
         (sleep(False), {"paired": True}, "has no 1"),
         (sleep()[[0, 1, 2, 12, 13, 14]], {}, "p2 is in both"),
+        (sleep().with_columns(sparc=1, point=pl.Series(["left_wrist", "pelvis"] * 10)), {}, "got pelvis, wrist"),
         (sleep().with_columns(hours=1), {}, "does not vary"),
         (sleep().with_columns(subject=None), {}, "who moved"),
         (sleep().with_columns(length_unit=pl.Series(["m", "px"] * 10)), {}, "length_unit is m, px"),
