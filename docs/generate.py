@@ -14,6 +14,7 @@ from kinehub.zoo import registry
 from kinehub.zoo.base.classifier import Classifier
 from kinehub.zoo.base.generator import Generator
 from kinehub.zoo.base.model import Model
+from kinehub.zoo.base.regressor import Regressor
 from kinehub.zoo.storage.folders import SHIPPED
 from kinehub.zoo.video.base import VideoModel
 
@@ -72,7 +73,7 @@ def reference():
             if not inspect.ismodule(item := getattr(package, name)):
                 blocks += entry(name, item)
     blocks += ["## What models share"]
-    for base in (Model, Classifier, Generator, VideoModel):
+    for base in (Model, Classifier, Regressor, Generator, VideoModel):
         blocks += [f"### `{base.__name__}`", entry("", base)[-1]]
     blocks += ["## Architectures", "`zoo.create(name, **settings)` takes these."]
     for name in registry.OWN_ARCHITECTURES:

@@ -20,6 +20,7 @@ from kinehub.loaders.recordings import READERS, parse
 from kinehub.zoo import registry
 from kinehub.zoo.base.classifier import Classifier
 from kinehub.zoo.base.generator import Generator
+from kinehub.zoo.base.regressor import Regressor
 from kinehub.zoo.video.base import VideoModel
 
 MANUAL = (Path(__file__).parents[1] / "docs/plugins.md").read_text("utf-8")
@@ -171,7 +172,7 @@ print(analysis.model_table().filter(model="reach-labels")["task"].item(), "torch
 
 @pytest.mark.parametrize("name", registry.OWN_ARCHITECTURES)
 def test_the_task_of_an_architecture_is_that_of_its_type(name):
-    bases = {"classifier": Classifier, "generator": Generator, "regressor": VideoModel}
+    bases = {"classifier": Classifier, "generator": Generator, "regressor": Regressor, "video": VideoModel}
     tasks = [task for task, base in bases.items() if issubclass(registry.architecture(name), base)]
     assert [registry.task_of(name)] == (tasks or ["encoder"])
 

@@ -21,6 +21,8 @@ from .discovery.search import similar as similar
 from .evaluation.comparison import Comparison as Comparison
 from .evaluation.comparison import compare as compare
 from .evaluation.comparison import mistakes as mistakes
+from .evaluation.estimates import estimate as estimate
+from .evaluation.estimates import score_columns as score_columns
 from .evaluation.leaderboards import leaderboard as leaderboard
 from .evaluation.leaderboards import results_on as results_on
 from .evaluation.leaderboards import score as score
@@ -28,6 +30,8 @@ from .evaluation.result import Result as Result
 from .evaluation.result import list_results as list_results
 from .evaluation.result import load_result as load_result
 from .evaluation.result import saved_results as saved_results
+from .evaluation.score_comparison import ScoreComparison as ScoreComparison
+from .evaluation.score_result import ScoreResult as ScoreResult
 from .evaluation.timeline_scores import TimelineResult as TimelineResult
 from .evaluation.timeline_scores import evaluate_timelines as evaluate_timelines
 from .evaluation.validation import cross_validate as cross_validate

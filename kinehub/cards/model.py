@@ -39,6 +39,8 @@ def model_card(
     license: str | None = None,
     views: Sequence[str] = (),
     pooled: Sequence[Mapping[str, Any]] = (),
+    target: str = "",
+    output: str = "",
 ) -> str:
     """The card in Markdown. `dataset` and `parent` are what it was trained on and started from, as name@revision.
 
@@ -73,6 +75,8 @@ def model_card(
         license=license,
         views=views,
         pooled=pooled,
+        output=output,
+        fitting=f", target={target!r}" if target and target != settings.get("target") else "",
         arguments="".join(f", {key}={value!r}" for key, value in settings.items()),
     )
 

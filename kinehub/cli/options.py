@@ -34,6 +34,9 @@ Source = Annotated[
 ]
 Split = Annotated[str | None, typer.Option(help="A split of the dataset, or 'all'.")]
 Settings = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setting; may be repeated.")]
+Target = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="The column with the scores or classes, in place of the labels.")
+]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 By = Annotated[str, typer.Option(help="What folds keep apart: subject, recording or clip.")]
 Folds = Annotated[int, typer.Option(help="The number of folds.")]

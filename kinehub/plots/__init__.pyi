@@ -28,6 +28,7 @@ from .representations import l1_sweep as l1_sweep
 from .representations import weight_deviations as weight_deviations
 from .saliency_by_joint import joint_saliency as joint_saliency
 from .saliency_by_joint import motion_overlay as motion_overlay
+from .scores import predicted_scores as predicted_scores
 from .signals import attention as attention
 from .signals import profiles as profiles
 from .signals import segments as segments

@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from kinehub import plots
-from kinehub.analysis.evaluation.validation import SYNTHETIC_NOTE
+from kinehub.analysis.evaluation.protocols import SYNTHETIC_NOTE
 from kinehub.analysis.papers.manner_study import MannerFindings
 from kinehub.analysis.profiles.generator_scores import Assessment
 from kinehub.cards.contents import Contents

@@ -91,6 +91,11 @@ class BodyFrame(ClipTransform):
         return batch.replace(values=values, unit="body" if self.size else batch.unit, anchor=anchor)
 
 
+def body_heights(batch: Batch) -> np.ndarray:
+    """The size of each clip's first person, by which `BodyFrame` divides."""
+    return _height(batch, batch.positions[:, :1], named(batch.joints))
+
+
 def _mean(values: np.ndarray, axis: int) -> np.ndarray:
     """The mean ignoring NaN, without NumPy's warning where all are."""
     seen = ~np.isnan(values)

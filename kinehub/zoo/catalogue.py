@@ -28,7 +28,7 @@ def create(architecture: str, **settings: Any) -> Model:
     Returns
     -------
     Model
-        A classifier, a generator or a video model, ready for `fit`.
+        A classifier, a regressor, a generator or a video model, ready for `fit`.
 
     Examples
     --------

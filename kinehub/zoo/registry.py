@@ -25,6 +25,9 @@ OWN_ARCHITECTURES: dict[str, str] = {
     "gru": "classifiers.profile_networks:GRU",
     "cnn": "classifiers.profile_networks:CNN",
     "pipeline": "classifiers.pipeline:PipelineClassifier",
+    "quick-regressor": "regressors.quick:QuickRegressor",
+    "transfer-regressor": "regressors.transfer:TransferRegressor",
+    "pipeline-regressor": "regressors.pipeline:PipelineRegressor",
     "encoder": "encoders.encoder:Encoder",
     "gaussian": "generators.gaussian:Gaussian",
     "tmp": "generators.tmp:TMPGenerator",
@@ -44,7 +47,8 @@ ADDED_TRANSFORMS = Extensible[type]("a transform", {})
 _TASKS = {
     "classifier": ("classifiers", "Classifier"),
     "generator": ("generators", "Generator"),
-    "regressor": ("video", "VideoModel"),
+    "regressor": ("regressors", "Regressor"),
+    "video": ("video", "VideoModel"),
     "encoder": ("encoders", "Encoder"),
 }
 
@@ -56,11 +60,13 @@ SKLEARN = {
         "preprocessing": "StandardScaler MinMaxScaler MaxAbsScaler RobustScaler",
         "decomposition": "PCA TruncatedSVD",
         "discriminant_analysis": "LinearDiscriminantAnalysis",
-        "ensemble": "RandomForestClassifier ExtraTreesClassifier",
-        "tree": "DecisionTreeClassifier",
-        "linear_model": "LogisticRegression RidgeClassifier RidgeClassifierCV",
-        "svm": "LinearSVC",
-        "neural_network": "MLPClassifier",
+        "ensemble": "RandomForestClassifier ExtraTreesClassifier RandomForestRegressor ExtraTreesRegressor",
+        "tree": "DecisionTreeClassifier DecisionTreeRegressor",
+        "linear_model": "LogisticRegression RidgeClassifier RidgeClassifierCV LinearRegression Ridge RidgeCV "
+        "Lasso LassoCV ElasticNet ElasticNetCV HuberRegressor BayesianRidge",
+        "cross_decomposition": "PLSRegression",
+        "svm": "LinearSVC LinearSVR",
+        "neural_network": "MLPClassifier MLPRegressor",
     }.items()
     for name in names.split()
 }

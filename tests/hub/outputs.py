@@ -11,5 +11,7 @@ def outputs(model, clips):
         return [model.embed(clips)]
     if hasattr(model, "predict_proba"):
         return [model.predict_proba(clips), model.predict(clips).astype(str), model.novelty(clips)]
+    if hasattr(model, "predict_interval"):
+        return [model.assess(clips), model.unfamiliar(clips)]
     predicted = model.predict(clips)
     return [predicted if isinstance(predicted, np.ndarray) else Clips(predicted).batch().values]

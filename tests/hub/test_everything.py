@@ -11,7 +11,7 @@ from hub.forgery import forged
 from hub.outputs import outputs
 from safetensors.numpy import load_file
 from sklearn.decomposition import PCA
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 
 from kinehub import Clips, load_dataset, push_dataset, zoo
@@ -112,6 +112,8 @@ def kind_for(name):
 def tiny(name):
     if name == "pipeline":
         return zoo.from_pipeline(make_pipeline(Legendre(1), PCA(4), LogisticRegression()))
+    if name == "pipeline-regressor":
+        return zoo.from_pipeline(make_pipeline(Legendre(1), Ridge()))
     model = zoo.create(name)
     return model.set_params(
         **{key: TINY[key] for key, usual in model.get_params().items() if key in TINY and not isinstance(usual, str)}
@@ -129,7 +131,8 @@ def trip(data, connect, stranger, tmp_path_factory):
         data["pushed videos"] = Clips(load_dataset("lab/videos", split="train"))  # which were cut and encoded anew
         for name in ARCHITECTURES:
             try:
-                fitted[name] = tiny(name).fit(data[kind_for(name)])
+                clips = data[kind_for(name)]
+                fitted[name] = tiny(name).fit(clips, clips.durations if name.endswith("regressor") else None)
                 fitted[name].push_to_hub(f"lab/{name}")
             except Exception as error:  # so that it fails its own test alone
                 fitted[name] = error

@@ -5,9 +5,9 @@ import pytest
 import torch
 from filmed import figure, film, squats
 from reaches import reaches
-from sklearn.base import clone
+from sklearn.base import clone, is_regressor
 from sklearn.exceptions import NotFittedError
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.validation import check_is_fitted
 
@@ -34,7 +34,7 @@ CHEAP = {
     "warp": 0,
     "pipeline": make_pipeline(Legendre(0), LogisticRegression()),
 }
-NEED_A_FIT = ("predict", "predict_proba", "score", "novelty", "unfamiliar", "embed")
+NEED_A_FIT = ("predict", "predict_proba", "predict_interval", "score", "novelty", "unfamiliar", "embed")
 
 pytestmark = pytest.mark.parametrize("architecture", zoo.list_architectures())
 
@@ -45,19 +45,24 @@ def kinds_of_data(train, tmp_path_factory):
     video = film(tmp_path_factory.mktemp("contract") / "a.mp4", 1)
     return {
         "skeletons": train[rows],
+        "scores": train[rows].with_columns(label=train[rows].durations),
         "profiles": reaches(people=2, each=2),
         "videos": pair(figure(squats(np.arange(100) / 100)), {"a": View(video, 0)}),
     }
 
 
 def cheap(architecture):
+    if architecture == "pipeline-regressor":
+        return zoo.from_pipeline(make_pipeline(Legendre(0), Ridge()))
     own = zoo.create(architecture).get_params(deep=False)
     return zoo.create(architecture, **{name: value for name, value in CHEAP.items() if name in own})
 
 
 def fit_on_its_kind(model, kinds_of_data):
     """Fit the model, and return the data that it took."""
-    data = kinds_of_data["videos" if isinstance(model, VideoModel) else "skeletons"]
+    data = kinds_of_data[
+        "videos" if isinstance(model, VideoModel) else "scores" if is_regressor(model) else "skeletons"
+    ]
     try:
         assert model.fit(data) is model
     except ValueError as error:

@@ -1,12 +1,15 @@
 """Which classes one classifier gains and loses on another, and whether chance explains the difference."""
 
 from dataclasses import dataclass, replace
+from typing import overload
 
 import numpy as np
 import polars as pl
-from scipy.stats import binom, ttest_1samp
+from scipy.stats import binom
 
-from kinehub.analysis.evaluation.result import Result, of_clips
+from kinehub.analysis.evaluation.result import R, Result, of_clips
+from kinehub.analysis.evaluation.score_comparison import ScoreComparison, p_over_people
+from kinehub.analysis.evaluation.score_result import ScoreResult
 from kinehub.cards.text import counted
 from kinehub.core.errors import listed
 
@@ -43,8 +46,7 @@ class Comparison:
     @property
     def p_value_by_subject(self) -> float | None:
         """A paired t-test on each person's accuracies, which allows for one person's clips being alike."""
-        gains = self.by_subject.drop_nulls("subject")["gain"].to_numpy()
-        return float(ttest_1samp(gains, 0).pvalue) if len(gains) > 1 and np.ptp(gains) > 1e-9 else None
+        return p_over_people(self.by_subject)
 
     @property
     def by_class(self) -> pl.DataFrame:
@@ -87,7 +89,13 @@ class Comparison:
         return table.with_columns(p_value=np.minimum(2 * binom.cdf(split.min(axis=1), split.sum(axis=1), 0.5), 1))
 
 
-def compare(first: Result, second: Result) -> Comparison:
+@overload
+def compare(first: Result, second: Result) -> Comparison: ...
+@overload
+def compare(first: ScoreResult, second: ScoreResult) -> ScoreComparison: ...
+@overload
+def compare(first: Result | ScoreResult, second: Result | ScoreResult) -> Comparison | ScoreComparison: ...
+def compare(first: Result | ScoreResult, second: Result | ScoreResult) -> Comparison | ScoreComparison:
     """Pair two results clip by clip.
 
     Parameters
@@ -98,8 +106,8 @@ def compare(first: Result, second: Result) -> Comparison:
 
     Returns
     -------
-    Comparison
-        The gains by class and by person, with paired tests.
+    Comparison or ScoreComparison
+        The gains by class and by person, with paired tests. Regressors have no classes.
 
     Examples
     --------
@@ -108,6 +116,15 @@ def compare(first: Result, second: Result) -> Comparison:
     >>> compare(result, result).gain
     0.0
     """
+    if isinstance(first, ScoreResult) and isinstance(second, ScoreResult):
+        first, second = _scored_by_both(first, second)
+        one, other = _paired(first, second, "actual")
+        errors = [(table["predicted"] - table["actual"]).abs() for table in (one, other)]
+        return ScoreComparison(first, second, one.select("id", "subject", first=errors[0], second=errors[1]))
+    if isinstance(first, ScoreResult) or isinstance(second, ScoreResult):
+        raise ValueError(
+            "Expected two classifiers or two regressors, but got one of each. Their figures differ in kind."
+        )
     first, second = _scored_by_both(first, second)
     one, other = _paired(first, second)
     return Comparison(first, second, one.select("id", "subject", "label", first="correct", second=other["correct"]))
@@ -132,7 +149,7 @@ def mistakes(first: Result, second: Result) -> pl.DataFrame:
     return table.filter(pl.any_horizontal(pl.col("first", "second") != pl.col("label")))
 
 
-def _scored_by_both(first: Result, second: Result) -> tuple[Result, Result]:
+def _scored_by_both(first: R, second: R) -> tuple[R, R]:
     """Where each left out other clips of the same data, the results on those that neither left out."""
     is_same_data = len(first.ids) + first.left_out == len(second.ids) + second.left_out
     if not (is_same_data and (first.left_out or second.left_out)):
@@ -141,7 +158,7 @@ def _scored_by_both(first: Result, second: Result) -> tuple[Result, Result]:
     if not common:
         raise ValueError("The results share no clip that both models were scored on. Score both on clips new to both.")
 
-    def narrowed(result: Result) -> Result:
+    def narrowed(result: R) -> R:
         kept = np.array([name in common for name in result.ids])
         more = int((~kept).sum())
         note = f"; left out {counted(more, 'clip')} that the other model was not scored on" if more else ""
@@ -150,11 +167,11 @@ def _scored_by_both(first: Result, second: Result) -> tuple[Result, Result]:
     return narrowed(first), narrowed(second)
 
 
-def _paired(first: Result, second: Result) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _paired(first: R, second: R, truth: str = "label") -> tuple[pl.DataFrame, pl.DataFrame]:
     """The predictions of both, with each clip in the same row."""
-    one, other = (result.predictions.sort("id", "label", maintain_order=True) for result in (first, second))
-    if not one.select("id", "label").equals(other.select("id", "label")):
-        odd = set(one.select("id", "label").rows()) ^ set(other.select("id", "label").rows())
+    one, other = (result.predictions.sort("id", truth, maintain_order=True) for result in (first, second))
+    if not one.select("id", truth).equals(other.select("id", truth)):
+        odd = set(one.select("id", truth).rows()) ^ set(other.select("id", truth).rows())
         raise ValueError(
             f"Expected results on the same clips with the same labels, but they have {len(one)} and {len(other)} "
             f"clips, and differ in {listed(sorted({clip for clip, _ in odd})) or 'repeats'}. Score both on one split."

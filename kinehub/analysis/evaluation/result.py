@@ -1,23 +1,21 @@
 """What a classifier predicted for each clip, and the figures that follow from it."""
 
-import json
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import ClassVar, TypeVar
 
 import numpy as np
 import polars as pl
 from sklearn import metrics
 
+from kinehub.analysis.evaluation.result_files import not_a_result, path_of, read_result, write_result
+from kinehub.analysis.evaluation.score_result import ScoreResult
+from kinehub.cards.text import counted
 from kinehub.core.errors import unknown
-from kinehub.core.files import PathLike, staged
+from kinehub.core.files import PathLike
 from kinehub.core.home import home
 from kinehub.core.tables import text_columns
-from kinehub.hub.store import check_format, check_name
-
-FORMAT_VERSION = 1
-_METADATA = ("model", "dataset", "protocol", "classes", "fit_seconds", "predict_seconds", "left_out")
-_PER_CLIP = ("ids", "subjects", "labels", "folds", "probabilities")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,7 +40,17 @@ class Result:
         The time to predict all clips.
     left_out
         How many of the given clips were not scored. The protocol says why.
+    target
+        The column that the classes came from; empty for the labels.
     """
+
+    per_clip: ClassVar[dict[str, str]] = {
+        "ids": "id",
+        "subjects": "subject",
+        "labels": "label",
+        "folds": "fold",
+        "probabilities": "probabilities",
+    }
 
     model: str
     dataset: str
@@ -56,6 +64,7 @@ class Result:
     fit_seconds: float | None
     predict_seconds: float
     left_out: int = 0
+    target: str = ""
 
     def __repr__(self) -> str:
         return f"Result({self.model}: {self.accuracy:.1%} of {len(self.ids)} clips; {self.protocol})"
@@ -74,6 +83,11 @@ class Result:
     def accuracy(self) -> float:
         """The share of clips that got their own label, from 0 to 1."""
         return float(self.correct.mean())
+
+    @property
+    def figures(self) -> dict[str, float]:
+        """What a model's card states."""
+        return {"accuracy": self.accuracy}
 
     def top(self, k: int) -> float:
         """The share of clips whose label is among the likeliest.
@@ -152,6 +166,10 @@ class Result:
         names = {"model": self.model, "dataset": self.dataset, "protocol": self.protocol}
         return names | figures | {"calibration_error": self.calibration_error} | seconds
 
+    def headline(self) -> str:
+        """The accuracy and its protocol, in words."""
+        return f"Accuracy {self.accuracy:.1%} on {counted(len(self.ids), 'clip')} ({self.protocol})"
+
     def save(self, name: PathLike) -> Path:
         """Write the result. It replaces an earlier result, and no other file.
 
@@ -165,15 +183,13 @@ class Result:
         Path
             The file.
         """
-        path = result_path(name)
-        metadata = {"format_version": FORMAT_VERSION} | {key: getattr(self, key) for key in _METADATA}
-        table = self.predictions.with_columns(probabilities=self.probabilities)
-        with staged(path) as partial:
-            table.write_parquet(partial, metadata={"kinehub": json.dumps(metadata)})
-        return path
+        return write_result(self, self.predictions.with_columns(probabilities=self.probabilities), name)
 
     def _accuracy_by(self, column: str) -> pl.DataFrame:
         return self.predictions.group_by(column).agg(clips=pl.len(), accuracy=pl.mean("correct")).sort(column)
+
+
+R = TypeVar("R", Result, ScoreResult)
 
 
 def of_fold(result: Result, fold: int) -> Result:
@@ -181,9 +197,9 @@ def of_fold(result: Result, fold: int) -> Result:
     return of_clips(result, result.folds == fold)
 
 
-def of_clips(result: Result, chosen: np.ndarray) -> Result:
+def of_clips(result: R, chosen: np.ndarray) -> R:
     """The result for some of its clips."""
-    return replace(result, **{key: getattr(result, key)[chosen] for key in _PER_CLIP})
+    return replace(result, **{key: getattr(result, key)[chosen] for key in result.per_clip})
 
 
 def list_results() -> list[str]:
@@ -197,7 +213,7 @@ def list_results() -> list[str]:
     return sorted(path.stem for path in (home() / "results").glob("*.parquet"))
 
 
-def load_result(name: PathLike) -> Result:
+def load_result(name: PathLike) -> Result | ScoreResult:
     """Open a saved result.
 
     Parameters
@@ -207,39 +223,21 @@ def load_result(name: PathLike) -> Result:
 
     Returns
     -------
-    Result
+    Result or ScoreResult
         As it was saved.
     """
-    path = _path(name)
+    path = path_of(name)
     if not path.is_file():
         raise unknown("result", os.fspath(name), list_results())
+    facts, table = read_result(path)
+    kind = Result if "classes" in facts else ScoreResult
     try:
-        metadata = json.loads(pl.read_parquet_metadata(path)["kinehub"])
-        check_format(metadata.pop("format_version"), FORMAT_VERSION, path)
-        table = pl.read_parquet(path, columns=["id", "subject", "label", "fold", "probabilities"], glob=False)
-    except (KeyError, pl.exceptions.PolarsError) as error:
-        raise ValueError(f"Expected a result that kinehub saved in {path}, but found something else.") from error
-    return Result(**metadata | {key: column.to_numpy() for key, column in zip(_PER_CLIP, table, strict=True)})
+        return kind(**facts | {field: table[column].to_numpy() for field, column in kind.per_clip.items()})
+    except (TypeError, pl.exceptions.PolarsError) as error:
+        raise not_a_result(path) from error
 
 
-def result_path(name: PathLike) -> Path:
-    """Where a result of that name is saved. It may replace an earlier result, and nothing else."""
-    path = _path(name)
-    if path.exists():
-        try:
-            load_result(path)
-        except ValueError as error:
-            raise FileExistsError(f"{path} exists, and is not a result. Choose another name.") from error
-    return path
-
-
-def _path(name: PathLike) -> Path:
-    if os.fspath(name).endswith(".parquet"):
-        return Path(name).expanduser().resolve()
-    return home() / "results" / f"{check_name(os.fspath(name), 'result')}.parquet"
-
-
-def saved_results() -> tuple[dict[str, Result], list[str]]:
+def saved_results() -> tuple[dict[str, Result | ScoreResult], list[str]]:
     """Open every result in the store.
 
     Returns

@@ -1,8 +1,8 @@
-"""Scores a classifier on people that it has not seen."""
+"""Scores a classifier, or a regressor, on people that it has not seen."""
 
 import time
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -11,22 +11,27 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone, is_regressor
 from sklearn.exceptions import NotFittedError
 
-from kinehub.analysis.evaluation.overlap import UNKNOWN_CLIPS, Overlap, overlap
+from kinehub.analysis.evaluation.protocols import (
+    AllInheritedError,
+    AllSeenError,
+    Split,
+    described,
+    inherited,
+    name_protocol,
+    seen_note,
+)
+from kinehub.analysis.evaluation.protocols import choose_split as choose_split
 from kinehub.analysis.evaluation.result import Result
-from kinehub.cards.contents import Contents
+from kinehub.analysis.evaluation.score_validation import cross_validate_scores, evaluate_scores
 from kinehub.cards.text import counted
 from kinehub.core.clips import Clips, Data
-from kinehub.core.errors import listed, require_known
+from kinehub.core.errors import listed
 from kinehub.core.folds import groups_of, make_folds
 from kinehub.core.parallel.workers import run_all
-from kinehub.hub.store import origins
-from kinehub.loaders.splits import splits_of
-from kinehub.zoo.base.classifier import require_classifier
 from kinehub.zoo.base.labels import labels_of
 from kinehub.zoo.base.model import Model, self_contained
-
-Split = tuple[np.ndarray, np.ndarray]  # training rows and test rows
-SYNTHETIC_NOTE = "; synthetic clips"
+from kinehub.zoo.base.regressor import require_predictor
+from kinehub.zoo.base.targets import classes_in, lacking_note, require_one_of
 
 
 class Tested(NamedTuple):
@@ -93,18 +98,19 @@ def cross_validate(
     folds: int = 5,
     *,
     y: Any = None,
+    target: str | None = None,
     random_state: int = 0,
     n_jobs: int | None = None,
-) -> Result:
-    """Train a fresh copy of a classifier for each fold, and predict the clips that the fold holds out.
+) -> Any:
+    """Train a fresh copy of a model for each fold, and predict the clips that the fold holds out.
 
-    Two kinds of clip are not scored, and the protocol counts them: those of a label that no other fold has, and those
-    that the model's `init` weights learned from.
+    Some clips are not scored, and the protocol counts them: those of a label that no other fold has, those with no
+    value for the target, and those that the model's `init` weights learned from.
 
     Parameters
     ----------
     model
-        A classifier of the zoo, or a scikit-learn pipeline that takes clips.
+        A classifier or a regressor of the zoo, or a scikit-learn pipeline that takes clips.
     data
         The labelled clips.
     by
@@ -112,7 +118,9 @@ def cross_validate(
     folds
         How many parts the clips are divided into. With fewer people or recordings, each is a fold.
     y
-        A label for each clip; by default the clips' own. Continuous numbers are refused.
+        A label or a score for each clip; by default the clips' own labels. A classifier refuses continuous numbers.
+    target
+        A column to take them from instead; by default the model's own target, if it has one.
     random_state
         The same seed gives the same folds.
     n_jobs
@@ -120,7 +128,7 @@ def cross_validate(
 
     Returns
     -------
-    Result
+    Result or ScoreResult
         Each clip's prediction, the figures and their protocol.
 
     Examples
@@ -130,48 +138,44 @@ def cross_validate(
     >>> cross_validate(zoo.create("posture-forest", trees=5), clips, folds=2).protocol
     '2 folds by subject; synthetic clips'
     """
-    name, folded = _classifier_name(model), LabelledFolds(data, by, folds, random_state, y)
+    name, target = _name(model), _target(model, y, target)
+    if _gives_scores(model):
+        return cross_validate_scores(model, data, by, folds, y, target, random_state, n_jobs)
+    clips = Clips(data)
+    labels, lacking = _labels(clips, y, target)
+    folded = LabelledFolds(clips[~lacking], by, folds, random_state, labels[~lacking])
+    folded.protocol += _target_note(target, lacking)
     model = self_contained(model)
     if isinstance(model, Model):
         leave_out_inherited(model, folded)
     fit = partial(fit_fold, model, folded.clips, folded.labels, folded.classes)
     outcomes = run_all(lambda split: fit(split)[1], folded.splits, "Folds", n_jobs)
-    return folded.pooled(name, list(outcomes))
+    result = folded.pooled(name, list(outcomes))
+    return replace(result, target=target or "", left_out=len(clips) - len(result.ids))
 
 
 def leave_out_inherited(model: Model, folded: LabelledFolds) -> None:
     """Test none of the clips that the model's `init` weights learned from."""
-    parent = model.parent()
-    if parent is None:
-        return
-    parent._require_fit()
-    found = overlap(parent, folded.clips)
-    known = origins(name for lesson in parent._lessons() for name in lesson.datasets)
-    if found.seen.any() or found.shares_people or known & origins(Contents.of({"": folded.clips}).sources):
-        note = f"; starting from weights that saw this dataset ({found.people}){_seen_note(found.seen)}"
-        folded.leave_out(found.seen, note)
+    folded.leave_out(*inherited(model, folded.clips))
     if not folded.splits:
-        raise ValueError(
-            "Accuracy cannot be measured, since the init weights learned from all of these clips. "
-            "Start from weights of other data, or leave init out."
-        )
+        raise AllInheritedError
 
 
-def cross_validate_few(model: BaseEstimator, data: Data, *, random_state: int = 0) -> Result:
+def cross_validate_few(model: BaseEstimator, data: Data, *, target: str | None = None, random_state: int = 0) -> Any:
     """`cross_validate` by the largest unit that the clips have several of: subject, recording or clip.
 
     Parameters
     ----------
-    model, data, random_state
+    model, data, target, random_state
         As in `cross_validate`.
 
     Returns
     -------
-    Result
+    Result or ScoreResult
         Over five folds, or fewer where there are fewer to hold out.
     """
     clips = Clips(data)
-    return cross_validate(model, clips, groups_of(clips)[1], random_state=random_state)
+    return cross_validate(model, clips, groups_of(clips)[1], target=target, random_state=random_state)
 
 
 def evaluate(
@@ -179,20 +183,23 @@ def evaluate(
     data: Data,
     *,
     y: Any = None,
+    target: str | None = None,
     protocol: str | None = None,
     split: str | None = None,
     keep_seen: bool = False,
-) -> Result:
-    """Score a trained classifier on the clips that it did not learn from.
+) -> Any:
+    """Score a trained classifier or regressor on the clips that it did not learn from.
 
     Parameters
     ----------
     model
-        A trained classifier of the zoo. A plain scikit-learn pipeline is taken too, but remembers no clips.
+        A trained model of the zoo. A plain scikit-learn pipeline is taken too, but remembers no clips.
     data
         Labelled clips, or a dataset with all its splits.
     y
-        A label for each clip; by default the clips' own.
+        A label or a score for each clip; by default the clips' own labels.
+    target
+        A column to take them from instead; by default the one that the model learned, if any.
     protocol
         Your own words on how the clips relate to the training data. Any overlap that is found is added to them.
     split
@@ -202,7 +209,7 @@ def evaluate(
 
     Returns
     -------
-    Result
+    Result or ScoreResult
         Its `protocol` says whether the people are new, and `left_out` counts the clips that were trained on.
 
     Examples
@@ -213,13 +220,15 @@ def evaluate(
     >>> evaluate(model, data, split="all").protocol
     'all splits, held-out people; left out 150 clips that it learned from; synthetic clips'
     """
-    name = _classifier_name(model)
+    name, target = _name(model), _target(model, y, target)
+    if _gives_scores(model):
+        return evaluate_scores(model, data, y, target, protocol, split, keep_seen)
     known = list(map(str, getattr(model, "classes_", ())))
     if not known:
         raise NotFittedError("Expected a trained classifier. Fit it first, or use cross_validate, which does.")
     clips, found, protocol = name_protocol(model, data, split, protocol, keep_seen)
-    labels = labels_of(clips, y, known).astype(str).astype(object)
-    scored = ~found.seen | keep_seen
+    labels, lacking = _labels(clips, y, target, known)
+    scored = (~found.seen | keep_seen) & ~lacking
     if not scored.any():
         raise AllSeenError(len(clips))
     strangers = sorted(set(labels[scored]) - set(known))
@@ -227,53 +236,9 @@ def evaluate(
         warnings.warn(f"The model does not know these labels, which count as wrong: {listed(strangers)}.", stacklevel=2)
     classes = np.unique([*labels[scored], *known]).astype(object)
     probabilities, seconds = _predict(model, clips[scored], classes)
-    protocol += _seen_note(found.seen, keep_seen)
+    protocol += seen_note(found.seen, keep_seen) + _target_note(target, lacking)
     result = _result(name, protocol, clips[scored], labels[scored], classes, Tested(probabilities, None, seconds))
-    return replace(result, left_out=int((~scored).sum()))
-
-
-class AllSeenError(ValueError):
-    """Nothing is left to score."""
-
-    def __init__(self, clips: int) -> None:
-        super().__init__(
-            f"Accuracy cannot be measured, since the model learned from all of these clips ({clips}). "
-            "Score it on other clips, or cross-validate its architecture."
-        )
-
-
-def name_protocol(
-    model: BaseEstimator, data: Data, split: str | None, words: str | None = None, keep_seen: bool = False
-) -> tuple[Clips, Overlap, str]:
-    """The clips that a trained model is to be scored on, what it knows of them, and whether their people are new."""
-    if isinstance(data, Mapping) and "fps" not in data:  # splits, and not one row
-        splits = splits_of(data)
-        split = split or ("test" if "test" in splits else "all")
-        clips = choose_split(splits, split)
-        opening = f"{split} split, " if split in splits else "all splits, " * (len(splits) > 1)
-    elif split is None:
-        splits, clips, opening = {}, Clips(data), ""
-    else:
-        raise ValueError(f"Expected a dataset with splits to choose {split!r} from, but got clips. Leave split out.")
-    if isinstance(model, Model):
-        found = overlap(model, clips, list(splits.values()), keep_seen)
-    else:
-        found = Overlap(np.zeros(len(clips), bool), UNKNOWN_CLIPS)
-    if words is None:
-        return clips, found, opening + found.people
-    return clips, found, words + f"; {found.people}" * (found.shares_people and found.people not in words)
-
-
-def choose_split(splits: Mapping[str, Clips], split: str) -> Clips:
-    """The split of that name, or for `all` the clips of every split."""
-    require_known("split", [*splits, "all"], split)
-    chosen = [splits[split]] if split in splits else list(splits.values())
-    return chosen[0] if len(chosen) == 1 else Clips(chosen)
-
-
-def _seen_note(seen: np.ndarray, keep_seen: bool = False) -> str:
-    verb = "including" if keep_seen else "left out"
-    return f"; {verb} {counted(int(seen.sum()), 'clip')} that it learned from" if seen.any() else ""
+    return replace(result, left_out=int((~scored).sum()), target=target or "")
 
 
 def fit_fold(model: Any, inputs: Any, labels: np.ndarray, classes: np.ndarray, split: Split) -> tuple[Any, Tested]:
@@ -285,18 +250,42 @@ def fit_fold(model: Any, inputs: Any, labels: np.ndarray, classes: np.ndarray, s
     return model, Tested(probabilities, fitting, predicting)
 
 
-def _classifier_name(model: BaseEstimator) -> str:
-    """The name for a result. Anything but a classifier is refused."""
+def _name(model: BaseEstimator) -> str:
+    """The name for a result. Anything but a classifier or a regressor is refused."""
     if isinstance(model, Model):
-        return require_classifier(model).architecture
+        return require_predictor(model).architecture
     if not callable(getattr(model, "predict", None)):
         raise ValueError(f"Expected a classifier such as zoo.create('quick'), but got a {type(model).__name__}.")
-    if isinstance(model, BaseEstimator) and is_regressor(model):
-        raise ValueError(
-            "Expected a classifier, but got a regressor, and kinehub does not score predicted numbers. "
-            "Use a classifier such as RidgeClassifier, or scikit-learn's own cross_val_score."
-        )
     return "pipeline"
+
+
+def _gives_scores(model: Any) -> bool:
+    return isinstance(model, BaseEstimator) and is_regressor(model)
+
+
+def _target(model: Any, y: Any, target: str | None) -> str | None:
+    """The column to score on: the given one, else the one that the model learned or is set to learn."""
+    require_one_of(y, target)
+    own = getattr(model, "target_", None) or getattr(model, "target", None)
+    if y is not None:
+        return None
+    if _gives_scores(model):
+        return target or own or "label"
+    return None if target == "label" else target or own
+
+
+def _labels(clips: Clips, y: Any, target: str | None, known: Sequence[str] = ()) -> tuple[np.ndarray, np.ndarray]:
+    """Each clip's class as text, and whether it has none in the column `target`."""
+    if not target:
+        return labels_of(clips, y, known).astype(str).astype(object), np.zeros(len(clips), bool)
+    labels = classes_in(clips, target)
+    lacking = ~labels.astype(bool)
+    labels_of(clips[~lacking], labels[~lacking], known)  # which refuses measurements
+    return labels, lacking
+
+
+def _target_note(target: str | None, lacking: np.ndarray) -> str:
+    return f"; classes from the column {target}{lacking_note(lacking, target)}" if target else ""
 
 
 def _predict(model: Any, clips: Clips, classes: np.ndarray) -> tuple[np.ndarray, float]:
@@ -310,8 +299,5 @@ def _predict(model: Any, clips: Clips, classes: np.ndarray) -> tuple[np.ndarray,
 
 
 def _result(name: str, protocol: str, clips: Clips, labels: np.ndarray, classes: np.ndarray, tested: Tested) -> Result:
-    contents = Contents.of({"": clips})
-    if contents.synthetic and SYNTHETIC_NOTE not in f"; {protocol}":  # their sources name real clips
-        protocol += SYNTHETIC_NOTE
-    dataset, folds = ", ".join(contents.sources), np.zeros(len(clips), int)
+    (dataset, protocol), folds = described(clips, protocol), np.zeros(len(clips), int)
     return Result(name, dataset, protocol, list(classes), clips.ids, clips.subjects, labels, folds, *tested)

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import clone
 
 from kinehub.analysis.agreements import marker_errors
-from kinehub.analysis.evaluation.validation import AllSeenError, Split, name_protocol
+from kinehub.analysis.evaluation.protocols import AllSeenError, Split, name_protocol
 from kinehub.cards.contents import Contents
 from kinehub.cards.model import Evaluation
 from kinehub.cards.text import counted
@@ -18,6 +18,7 @@ from kinehub.core.parallel.workers import run_all
 from kinehub.zoo.base.classifier import Classifier
 from kinehub.zoo.base.generator import Generator
 from kinehub.zoo.base.model import Model
+from kinehub.zoo.base.regressor import Regressor
 
 if TYPE_CHECKING:
     from kinehub.zoo.video.base import VideoModel
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 def is_video_model(model: Model) -> TypeGuard["VideoModel"]:
     """Whether it turns video into markers."""
-    if isinstance(model, Classifier | Generator):  # which spares them loading the video decoder
+    if isinstance(model, Classifier | Regressor | Generator):  # which spares them loading the video decoder
         return False
     from kinehub.zoo.video.base import VideoModel
 

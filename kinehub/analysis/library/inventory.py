@@ -30,6 +30,7 @@ _MODEL_COLUMNS: dict[str, Any] = {
     "model": pl.String,
     "task": pl.String,
     "data": pl.String,
+    "target": pl.String,
     "trained_on": pl.String,
     "size_mb": pl.Float64,
     "labels": pl.List(pl.String),
@@ -114,16 +115,19 @@ def model_table() -> pl.DataFrame:
     Returns
     -------
     polars.DataFrame
-        A row per model: `model`, `task`, `data`, `trained_on`, `size_mb`, `labels`, `joints` and its card's
+        A row per model: `model`, `task`, `data`, `target`, `trained_on`, `size_mb`, `labels`, `joints` and its card's
         `figures`. One that cannot be read has only a `fault`, and one whose class is not registered has no `task`.
     """
     return pl.DataFrame(map(_model_row, list_models()), _MODEL_COLUMNS)
 
 
-def fitting_models(dataset: str) -> list[str]:
-    """The trained classifiers that take the dataset's kind of data and know all of its labels."""
+def fitting_models(dataset: str, target: str | None = None) -> list[str]:
+    """The trained models for the dataset's kind of data: classifiers that know its labels, or those of a `target`."""
     contents = dataset_manifest(dataset).contents
-    table = model_table().filter(pl.col("task") == "classifier", pl.col("data").str.starts_with(contents.kind[:2]))
+    table = model_table().filter(pl.col("data").str.starts_with(contents.kind[:2]))
+    if target:
+        return table.filter(target=target)["model"].to_list()
+    table = table.filter(task="classifier")
     return [name for name, known in table["model", "labels"].rows() if set() < contents.labels.keys() <= set(known)]
 
 
@@ -150,6 +154,7 @@ def _model_row(name: str) -> dict[str, Any]:
             "model": name,
             "task": task_of(config["class"]),
             "data": training["kind"],
+            "target": state.get("target_") or None,
             "trained_on": state.get("dataset_") or ", ".join(training["sources"]),
             "size_mb": (folder / WEIGHTS).stat().st_size / 1e6,
             "labels": list(training["labels"]["dict"]),

@@ -141,7 +141,7 @@ def _reading(upload: str) -> tuple[dict[str, Any], float]:
 
 
 def _measured(chosen: Selection) -> tuple[Clip | None, str]:
-    clip, models = chosen.clip, model_table().filter(task="regressor")
+    clip, models = chosen.clip, model_table().filter(task="video")
     own = pl.col("trained_on").str.starts_with(chosen.dataset.partition("@")[0] + "@")
     regressors = models.sort(~own, maintain_order=True)["model"].to_list() if videos_of(clip) else []
     about = "The chosen clip is the reference. Models that predict markers are offered for clips with videos."

@@ -17,6 +17,7 @@ from kinehub.cli.options import (
     Settings,
     Source,
     Split,
+    Target,
     parse_settings,
     refuse_given,
 )
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 def evaluate(
     model: Annotated[str, typer.Argument(help="An architecture to cross-validate, or a trained model to score.")],
     dataset: DatasetName,
+    target: Target = None,
     split: Split = None,
     by: By = "subject",
     folds: Folds = 5,
@@ -44,27 +46,28 @@ def evaluate(
 ) -> None:
     """Cross-validate an architecture by subject, or score a trained model on the split 'test'.
 
-    A classifier gets its accuracy, and a model from video to markers its errors. The clips that a trained model
-    learned from are left out.
+    A classifier gets its accuracy, and a regressor or a model from video to markers its errors. The clips that a
+    trained model learned from are left out.
     """
     from kinehub import analysis, zoo
-    from kinehub.analysis.evaluation.result import result_path
+    from kinehub.analysis.evaluation.result_files import result_path
     from kinehub.analysis.evaluation.video_models import (
         cross_validate_video_model,
         evaluate_video_model,
         is_video_model,
     )
-    from kinehub.cards.text import counted
-    from kinehub.zoo.base.classifier import require_classifier
+    from kinehub.zoo.base.regressor import require_predictor
 
     if save:
         result_path(save)  # a bad name is refused before the work
     is_trained = model not in zoo.list_architectures()
     chosen = open_model(model) if is_trained else zoo.create(model, **parse_settings(settings))
     if not is_video_model(chosen):
-        require_classifier(chosen)
+        require_predictor(chosen)
     elif save:
-        raise ValueError("--save keeps a classifier's predictions. For markers, use --json or 'kinehub predict'.")
+        raise ValueError("--save keeps predicted labels or scores. For markers, use --json or 'kinehub predict'.")
+    else:
+        refuse_given("a model from video to markers", target=target)
     if is_trained and (settings or (by, folds) != ("subject", 5)):
         raise ValueError(
             f"{model} is already trained, so --set, --by and --folds do not apply. "
@@ -74,19 +77,21 @@ def evaluate(
     if is_trained:
         if is_video_model(chosen):
             return _print_errors(evaluate_video_model(chosen, splits, split, keep_seen), as_json)
-        result = replace(analysis.evaluate(chosen, splits, split=split, keep_seen=keep_seen), model=Path(model).name)
+        result = analysis.evaluate(chosen, splits, target=target, split=split, keep_seen=keep_seen)
+        result = replace(result, model=Path(model).name)
     else:
         refuse_given("cross-validation", keep_seen=keep_seen or None)
         clips = choose_split(splits, split)
         if is_video_model(chosen):
             return _print_errors(cross_validate_video_model(chosen, clips, by, folds, seed, jobs), as_json)
-        result = analysis.cross_validate(chosen, clips, by, folds, random_state=seed, n_jobs=jobs)
+        result = analysis.cross_validate(chosen, clips, by, folds, target=target, random_state=seed, n_jobs=jobs)
     if save:
         result.save(save)
+    part = "by_subject" if isinstance(result, analysis.ScoreResult) else "by_class"
     if as_json:
-        return print_json(result.summary() | {"by_class": result.by_class.to_dicts()})
-    print_table(result.by_class.to_dicts())
-    return typer.echo(f"\nAccuracy {result.accuracy:.1%} on {counted(len(result.ids), 'clip')} ({result.protocol})")
+        return print_json(result.summary() | {part: getattr(result, part).to_dicts()})
+    print_table(getattr(result, part).to_dicts())
+    return typer.echo(f"\n{result.headline()}")
 
 
 def _print_errors(figures: list["Evaluation"], as_json: bool) -> None:

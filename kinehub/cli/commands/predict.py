@@ -54,14 +54,16 @@ def predict(
 ) -> None:
     """Label each clip of a dataset, or give the timeline of a recording or video.
 
-    What is unlike all that the model was trained on is called unfamiliar. A model from video to markers writes those.
+    What is unlike all that the model was trained on is called unfamiliar. A regressor gives each clip a score with
+    its 90 % interval, and a model from video to markers writes those.
     """
     from kinehub import zoo
+    from kinehub.analysis.evaluation.estimates import estimate
     from kinehub.analysis.recordings.file_timelines import file_timelines
     from kinehub.analysis.recordings.labelling import label
     from kinehub.analysis.recordings.timelines import timeline
     from kinehub.cli.predictions import with_bars, write_labels, write_markers
-    from kinehub.zoo.base.classifier import require_classifier
+    from kinehub.zoo.base.regressor import Regressor, require_predictor
     from kinehub.zoo.video.base import VideoModel
 
     model, inputs = model_and_inputs(words, GENERAL)
@@ -81,15 +83,19 @@ def predict(
     if out and out.suffix.lower() not in (".csv", ".html"):
         raise ValueError(f"Expected --out to end in .csv or .html, but got {out}.")
     require_new([out] if out else [], overwrite)
-    loaded = require_classifier(loaded)
+    loaded = require_predictor(loaded)
     dims = loaded.layout_.frame_shape[-1]
-    judge = partial(timeline, loaded, segment=segment, point=profile, rests=rests)
+    if isinstance(loaded, Regressor):
+        judge = of_dataset = partial(estimate, loaded, segment=segment, point=profile)
+    else:
+        judge = partial(timeline, loaded, segment=segment, point=profile, rests=rests)
+        of_dataset = judge if segment or profile else partial(label, loaded, rests=rests)
     if clips is None:
         rows = file_timelines(judge, files, partial(typer.echo, err=True), engine=engine, dims=dims, **reading)
     else:
-        rows = judge(clips) if segment or profile else label(loaded, clips, rests)
+        rows = of_dataset(clips)
     if out:
         write_labels(rows, out, Path(model).name)
     if as_json:
         return print_json(rows.to_dicts())
-    return print_table(with_bars(rows) if files else rows.to_dicts())
+    return print_table(with_bars(rows) if files and "start" in rows else rows.to_dicts())

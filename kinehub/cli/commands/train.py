@@ -6,7 +6,7 @@ import typer
 
 from kinehub.cli.app import app
 from kinehub.cli.opening import choose_split, open_splits
-from kinehub.cli.options import AsJson, Cluster, Settings, Source, Split, parse_settings
+from kinehub.cli.options import AsJson, Cluster, Settings, Source, Split, Target, parse_settings, refuse_given
 from kinehub.cli.printing import print_json
 
 
@@ -18,6 +18,7 @@ def train(
     ],
     name: Annotated[str | None, typer.Option(help="Save the model in the store, as a version of this name.")] = None,
     out: Annotated[Path | None, typer.Option(help="Save the model in this folder.")] = None,
+    target: Target = None,
     split: Split = None,
     settings: Settings = None,
     labels: Annotated[
@@ -53,6 +54,7 @@ def train(
     pinned = {dataset: pinned_dataset(dataset) for dataset in datasets}  # before a later version can be saved
     training = {dataset: choose_split(splits, split, "train") for dataset, splits in opened.items()}
     if len(datasets) > 1 or labels or most:
+        refuse_given("pooled datasets", target=target)
         mapping = read_mapping(labels) if labels else None
         by_name = {pinned[dataset].rpartition("@")[0]: training[dataset] for dataset in datasets}
         if len(by_name) < len(datasets):
@@ -63,10 +65,13 @@ def train(
     else:
         clips, splits = training[datasets[0]], opened[datasets[0]]
         is_one_split = any(clips is other for other in splits.values())
-        fit_and_test(model, clips, {key: other for key, other in splits.items() if is_one_split and other is not clips})
+        tests = {key: other for key, other in splits.items() if is_one_split and other is not clips}
+        fit_and_test(model, clips, tests, target)
     folder_name = out.resolve().name if out else None
     table_name = Path(labels).name if labels else None
-    record_provenance(model, pinned, chosen, split=split, labels=table_name, most=most, name=name, out=folder_name)
+    record_provenance(
+        model, pinned, chosen, target=target, split=split, labels=table_name, most=most, name=name, out=folder_name
+    )
 
     folder = model.save(out) if out else None
     saved = save(model, name) if name else None
@@ -78,4 +83,5 @@ def train(
     places = [f"as {name}@{saved}"] if name else []
     if out:
         places.append(f"in {folder}")
-    return typer.echo(f"Trained {architecture} on {counted(len(clips), 'clip')}, and saved it {' and '.join(places)}")
+    learned = counted(model.training_.clips, "clip")
+    return typer.echo(f"Trained {architecture} on {learned}, and saved it {' and '.join(places)}")

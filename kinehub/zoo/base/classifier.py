@@ -1,6 +1,6 @@
 """What every classifier shares."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -8,13 +8,14 @@ from sklearn.base import ClassifierMixin
 
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips, Data
-from kinehub.core.parallel.runner import map_batches, map_rows
+from kinehub.core.parallel.runner import map_batches
 from kinehub.zoo.base.events import Durations, are_annotated, examples_of
 from kinehub.zoo.base.familiarity import Familiarity
 from kinehub.zoo.base.labels import labels_of
 from kinehub.zoo.base.model import Model
 from kinehub.zoo.base.resemblance import Resemblance
 from kinehub.zoo.base.stillness import held_postures
+from kinehub.zoo.base.targets import labelled_by, require_one_of
 from kinehub.zoo.encoders.cutting import has_limbs
 
 
@@ -44,7 +45,7 @@ class Classifier(ClassifierMixin, Model):
         """Clips × classes, for a batch in the training layout."""
         raise NotImplementedError
 
-    def fit(self, data: Data, y: Any = None) -> Self:
+    def fit(self, data: Data, y: Any = None, *, target: str | None = None) -> Self:
         """Train on labelled clips.
 
         Parameters
@@ -54,14 +55,20 @@ class Classifier(ClassifierMixin, Model):
             label "none of these" from the rest.
         y
             A label for each clip; by default the clips' own.
+        target
+            A column to take the classes from instead. Clips with no value in it are left out, with a warning.
 
         Returns
         -------
         Self
             The trained model.
         """
+        require_one_of(y, target)
+        target = None if target == "label" else target
         with self._all_or_nothing():
-            self._fit(*self._begin_classifying(data, y))
+            self._fit(*self._begin_classifying(labelled_by(Clips(data), target) if target else data, y))
+            if target:
+                self.target_ = target
         return self
 
     def _begin_classifying(self, data: Data, y: Any) -> tuple[Clips, np.ndarray]:
@@ -78,8 +85,7 @@ class Classifier(ClassifierMixin, Model):
 
     def _learn_familiarity(self, clips: Clips, codes: np.ndarray) -> None:
         self.postures_ = held_postures(clips, codes)
-        has_bodies = all(shown.all() for shown in map_batches(has_limbs, clips, "Checking clips"))
-        self.familiarity_ = Resemblance.learn(clips, codes) if has_bodies else Familiarity.learn(clips, codes)
+        self.familiarity_ = learn_familiarity(clips, codes)
 
     def _assess(self, batch: Batch) -> np.ndarray:
         """The probabilities, and a last column of novelty."""
@@ -186,19 +192,22 @@ class Classifier(ClassifierMixin, Model):
         data
             Clips, which are converted to the model's joints, unit and rate.
         y
-            A label for each clip; by default the clips' own.
+            A label for each clip; by default the clips' own, or the column that it was trained on.
 
         Returns
         -------
         float
             From 0 to 1.
         """
-        clips = Clips(data)
+        clips = labelled_by(Clips(data), self.target_) if self.target_ and y is None else Clips(data)
         predicted, labels = self.predict(clips).astype(object), labels_of(clips, y, self.classes_).astype(object)
         return float(np.mean((predicted == labels) | (predicted.astype(str) == labels.astype(str))))  # 1, 1.0 and "1"
 
-    def _map(self, function: Callable[[Batch], np.ndarray], data: Data, description: str) -> np.ndarray:
-        return map_rows(lambda batch: function(self._conform(batch)), Clips(data), description)
+
+def learn_familiarity(clips: Clips, codes: np.ndarray, **settings: Any) -> Familiarity | Resemblance:
+    """What tells unfamiliar clips. The `settings` are those of `Resemblance`, which serves where all show limbs."""
+    has_bodies = all(shown.all() for shown in map_batches(has_limbs, clips, "Checking clips"))
+    return Resemblance.learn(clips, codes, **settings) if has_bodies else Familiarity.learn(clips, codes)
 
 
 def require_classifier(model: Model) -> Classifier:

@@ -23,8 +23,9 @@ def labels_of(clips: Clips, y: Any = None, known: Iterable[object] = ()) -> np.n
     distinct = list(dict.fromkeys(labels.tolist()))
     if not set(map(str, distinct)) <= set(map(str, known)) and _are_measurements(distinct, len(labels)):
         raise ValueError(
-            f"Expected classes, but the labels are continuous numbers: {listed(distinct, 4)}. kinehub does not "
-            "predict numbers. Group them into classes, and name those with words, such as 'low' and 'high'."
+            f"Expected classes, but the labels are continuous numbers: {listed(distinct, 4)}. To predict "
+            "numbers, use quick-regressor or transfer-regressor. To classify, group them, and name the groups with "
+            "words, such as 'low' and 'high'."
         )
     return labels.astype(object) if labels.dtype.kind == "U" else labels
 

@@ -40,8 +40,11 @@ class Layout:
     def is_profile(self) -> bool:
         return len(self.frame_shape) == 1
 
-    def conform(self, batch: Batch, any_unit: bool = False, any_rate: bool = False) -> Batch:
-        """The batch in this layout. People beyond the model's number are left out, and absent ones are NaN."""
+    def conform(self, batch: Batch, any_unit: bool = False, any_rate: bool = False, spare: int = 0) -> Batch:
+        """The batch in this layout. People beyond the model's number are left out, and absent ones are NaN.
+
+        A clip may lack `spare` of the required joints.
+        """
         expected, found = _kind(self.frame_shape), _kind(batch.values.shape[1:])
         if expected != found:
             raise ValueError(f"The model was trained on {expected}, but got {found}. Use a model trained on those.")
@@ -61,7 +64,9 @@ class Layout:
             absent = ~shown[:, [self.joints.index(joint) for joint in self.required]]
             names = listed(np.array(self.required)[absent.any(axis=0)])
             remedy = "Drop the clips, or train a model without those joints"
-            batch.refuse(absent.any(axis=1), f"The model needs {names}, but these clips never show them", remedy)
+            batch.refuse(
+                absent.sum(axis=1) > spare, f"The model needs {names}, but these clips never show them", remedy
+            )
         if self.fps and not any_rate and not np.allclose(batch.fps, self.fps):
             batch = Resample(fps=self.fps).apply(batch)
         return batch
@@ -70,6 +75,12 @@ class Layout:
 def always_shown(clips: Clips) -> tuple[str, ...]:
     shown = np.flatnonzero(map_rows(_shown, clips, "Checking clips").all(axis=0))
     return () if clips.is_profile else tuple(clips.joints[index] for index in shown)
+
+
+def most_lost_joints(clips: Clips) -> int:
+    """The most joints that one clip never shows, of those that others do."""
+    shown = map_rows(_shown, clips, "Checking clips")
+    return int((shown.any(axis=0) & ~shown).sum(axis=1).max())
 
 
 def _shown(batch: Batch) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import asdict, replace
@@ -19,6 +19,7 @@ from kinehub.cards.model import Evaluation, model_card
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips, Data
 from kinehub.core.files import PathLike
+from kinehub.core.parallel.runner import map_rows
 from kinehub.hub.privacy import Scrubber, map_texts
 from kinehub.hub.remote import Push, Repo, is_repo_id
 from kinehub.hub.store import MODELS
@@ -48,7 +49,7 @@ storable(Evaluation)
 
 
 class Model(BaseEstimator):
-    """The base of classifiers, generators and video models.
+    """The base of classifiers, regressors, generators and video models.
 
     Settings are the arguments of `__init__`, and `fit` never changes them. What is learned goes in attributes that
     end in `_`. Both are saved. The first paragraph of a subclass's docstring opens its card.
@@ -65,8 +66,10 @@ class Model(BaseEstimator):
     joints: str | Sequence[str] | None = None
     init: "PathLike | Model | None" = None
     dataset_ = ""  # name@revision of the dataset that it was trained on, if a command loaded that
+    target_ = ""  # the column that it learned, if one was named
     parent_ = ""  # name@revision of the weights that it started from
     pooled_: Sequence[Mapping[str, Any]] = ()  # the name, terms and common labels of each dataset that a command pooled
+    spare_joints_ = 0  # how many joints a clip may lack, since its training clips lacked as many
     seen_ = NO_DIGESTS  # of the clips that it was trained on
     inherited_: Sequence[Lesson] = ()  # what the weights that it started from were trained on
     _inherited_settings: Mapping[str, Any] = {}
@@ -132,6 +135,7 @@ class Model(BaseEstimator):
         self.command_ = ""  # the shell command that rebuilds it, if one made it
         self.dataset_, self.parent_ = "", _name_of_weights(self.init)
         self.__dict__.pop("pooled_", None)
+        self.__dict__.pop("target_", None)
         self.seen_, self._roster = np.unique(digests), roster
         self.inherited_ = [] if parent is None else parent._lessons()
         return clips
@@ -170,7 +174,10 @@ class Model(BaseEstimator):
 
     def _conform(self, batch: Batch) -> Batch:
         self._require_fit()
-        return self.layout_.conform(batch, self.any_unit, self.any_rate)
+        return self.layout_.conform(batch, self.any_unit, self.any_rate, self.spare_joints_)
+
+    def _map(self, function: Callable[[Batch], np.ndarray], data: Data, description: str) -> np.ndarray:
+        return map_rows(lambda batch: function(self._conform(batch)), Clips(data), description)
 
     def _require_fit(self) -> None:
         if not self.is_trained:
@@ -207,10 +214,16 @@ class Model(BaseEstimator):
             license=license,
             pooled=self.pooled_,
             views=getattr(self, "views_", ()),
+            target=self.target_,
+            output=self._output(),
         )
 
+    def _output(self) -> str:
+        """For the card: what it predicts, where the labels do not say so."""
+        return f"the class in the column {self.target_}" if self.target_ else ""
+
     def add_evaluation(self, result: Any) -> None:
-        """Put an accuracy into the card, with its protocol.
+        """Put an accuracy, or a regressor's errors, into the card, with the protocol.
 
         Parameters
         ----------
@@ -218,8 +231,8 @@ class Model(BaseEstimator):
             What `analysis.evaluate` or `analysis.cross_validate` returned.
         """
         self._require_fit()
-        figure = Evaluation(result.dataset, result.protocol, "accuracy", result.accuracy, len(result.ids))
-        self.evaluations_.append(figure)
+        for metric, value in result.figures.items():
+            self.evaluations_.append(Evaluation(result.dataset, result.protocol, metric, value, len(result.ids)))
 
     def save(self, folder: PathLike) -> Path:
         """Write the model as `config.json`, `model.safetensors` and its card, `README.md`.
@@ -308,7 +321,7 @@ def load(name: PathLike, revision: str | None = None, *, check: bool = True) -> 
     Returns
     -------
     Model
-        A classifier, a generator or a video model.
+        A classifier, a regressor, a generator or a video model.
 
     Examples
     --------

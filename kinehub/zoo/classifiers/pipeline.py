@@ -1,17 +1,16 @@
 """A scikit-learn pipeline as a model."""
 
-from copy import deepcopy
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone, is_regressor
-from sklearn.pipeline import Pipeline
 
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips, Data
-from kinehub.transforms.base import FeatureTransform, Transform
 from kinehub.zoo.base.classifier import Classifier
-from kinehub.zoo.storage.frozen import freeze_classifier, freeze_transformer
+from kinehub.zoo.regressors.pipeline import PipelineRegressor
+from kinehub.zoo.storage.frozen import freeze_classifier
+from kinehub.zoo.storage.pipelines import flattened, frozen_steps, run_steps, untrained
 
 
 class PipelineBased(Classifier):
@@ -25,17 +24,10 @@ class PipelineBased(Classifier):
         self._keep(self._pipeline().fit(clips, codes))
 
     def _keep(self, pipeline: Any) -> None:
-        *steps, head = _flattened(pipeline)
-        if not any(isinstance(step, FeatureTransform) for step in steps):
-            raise ValueError("Expected a pipeline with a step from clips to features, such as Legendre. Add one.")
-        self.steps_ = [deepcopy(step) if isinstance(step, Transform) else freeze_transformer(step) for step in steps]
-        self.steps_ += freeze_classifier(head)
+        self.steps_ = frozen_steps(pipeline, freeze_classifier)
 
     def _probabilities(self, batch: Batch) -> np.ndarray:
-        result: Any = batch
-        for step in self.steps_:
-            result = step.apply(result)
-        return result
+        return run_steps(self.steps_, batch)
 
 
 class PipelineClassifier(PipelineBased):
@@ -51,25 +43,25 @@ class PipelineClassifier(PipelineBased):
         self.pipeline = pipeline
 
     def _pipeline(self) -> Any:
-        if self.pipeline is None:
-            raise ValueError("This architecture wraps a scikit-learn pipeline. Make it with zoo.from_pipeline.")
-        return clone(self.pipeline)
+        return untrained(self.pipeline)
 
 
-def from_pipeline(pipeline: Any, data: Data | None = None) -> PipelineClassifier:
+def from_pipeline(pipeline: Any, data: Data | None = None, *, target: str | None = None) -> Any:
     """Make a model, which saves and loads, of a scikit-learn pipeline.
 
     Parameters
     ----------
     pipeline
-        kinehub's transforms, then a classifier. One that is fitted keeps what it has learned.
+        kinehub's transforms, then a classifier or a regression. One that is fitted keeps what it has learned.
     data
         The labelled clips that it was fitted on. They are needed only if they are no longer in a variable of this
         process.
+    target
+        The column that a regression learns, or has learned.
 
     Returns
     -------
-    Classifier
+    Classifier or Regressor
         Trained if the pipeline was.
 
     Examples
@@ -80,20 +72,21 @@ def from_pipeline(pipeline: Any, data: Data | None = None) -> PipelineClassifier
     >>> from_pipeline(make_pipeline(Legendre(), RidgeClassifier())).architecture
     'pipeline'
     """
-    model, steps = PipelineClassifier(clone(pipeline)), _flattened(pipeline)
+    steps = flattened(pipeline)
+    is_fitted = hasattr(steps[-1], "n_features_in_" if is_regressor(pipeline) else "classes_")
+    fitted_on = (data, None) if data is not None else getattr(steps[0], "_fitted_on", None)
+    if is_fitted and fitted_on is None:
+        raise ValueError("The pipeline does not know what it was trained on. Use from_pipeline(pipeline, data).")
     if is_regressor(pipeline):
-        raise ValueError("Expected a pipeline that ends in a classifier, such as RidgeClassifier, but got a regressor.")
-    if hasattr(steps[-1], "classes_"):  # it is fitted
-        fitted_on = (data, None) if data is not None else getattr(steps[0], "_fitted_on", None)
-        if fitted_on is None:
-            raise ValueError("The pipeline does not know what it was trained on. Use from_pipeline(pipeline, data).")
+        regressor = PipelineRegressor(clone(pipeline), target)
+        if is_fitted and fitted_on:
+            regressor.adopt(pipeline, fitted_on[0], None if target else fitted_on[1])
+        return regressor
+    if target:
+        raise ValueError("A classifier takes its target when it is trained. Use model.fit(data, target=...).")
+    model = PipelineClassifier(clone(pipeline))
+    if is_fitted and fitted_on:
         model._begin_classifying(*fitted_on)
         model.classes_ = steps[-1].classes_
         model._keep(pipeline)
     return model
-
-
-def _flattened(pipeline: Any) -> list[Any]:
-    if not isinstance(pipeline, Pipeline):
-        return [] if pipeline in (None, "passthrough") else [pipeline]
-    return [step for _, inner in pipeline.steps for step in _flattened(inner)]

@@ -10,6 +10,7 @@ from kinehub.transforms.body_frame import BodyFrame
 from kinehub.transforms.fill_gaps import FillGaps
 from kinehub.transforms.resample import Resample
 from kinehub.transforms.to_skeleton import with_joints
+from kinehub.zoo.features.rests import with_short_rests
 
 _BONE_LENGTH = 0.15  # in body heights
 _LANDMARKS = ("head", *sided("elbow", "wrist", "hip", "knee", "ankle"))
@@ -17,9 +18,14 @@ _MOST_UNNAMED_LANDMARKS = 11
 _SUMMARY_FRAMES = 32
 
 
-def normalised(batch: Batch, frames: int) -> Batch:
+def in_order(batch: Batch) -> Batch:
+    """The clips without gaps, and with their joints sorted by name."""
+    return FillGaps().apply(with_joints(batch.replace(confidence=None), tuple(sorted(batch.joints))))
+
+
+def normalised(batch: Batch, frames: int, short_rests: bool = False) -> Batch:
     """The clips in the body's frame, with their joints sorted by name."""
-    batch = FillGaps().apply(with_joints(batch.replace(confidence=None), tuple(sorted(batch.joints))))
+    batch = with_short_rests(in_order(batch)) if short_rests else in_order(batch)
     upright = batch.up is not None
     return Resample(frames).apply(BodyFrame(heading=upright, level=upright, all_names=False).apply(batch))
 

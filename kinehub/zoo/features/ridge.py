@@ -45,8 +45,7 @@ def fit_ridge(features_of: Features, clips: Clips, codes: np.ndarray) -> Affine:
     if len(rows) == len(clips):
         head = Affine(features.T @ duals, duals.sum(axis=0) * features.shape[1])
     else:
-        solver = _solve_by_clip if len(clips) < features.shape[1] else _solve_by_feature
-        head = solver(lambda batch: (features_of(batch) - mean) * scale, clips, targets, penalty)
+        head = solve_for_all(lambda batch: (features_of(batch) - mean) * scale, clips, targets, penalty, len(mean))
     weights = sharpness * scale[:, None] * head.weights
     return replace(head, weights=weights.astype(np.float32), bias=sharpness * head.bias - mean @ weights)
 
@@ -55,6 +54,12 @@ def calibrate(scores: np.ndarray, codes: np.ndarray) -> tuple[float, float]:
     """The least log loss over factors on the scores, and that factor."""
     losses = [-log_softmax(factor * scores, axis=1)[np.arange(len(codes)), codes].mean() for factor in _SHARPNESS]
     return min(losses), _SHARPNESS[np.argmin(losses)]
+
+
+def solve_for_all(features_of: Features, clips: Clips, targets: np.ndarray, penalty: float, width: int) -> Affine:
+    """The ridge from `width` features to centred targets, by whichever system is the smaller."""
+    solver = _solve_by_clip if len(clips) < width else _solve_by_feature
+    return solver(features_of, clips, targets, penalty)
 
 
 def _solve_by_clip(features_of: Features, clips: Clips, targets: np.ndarray, penalty: float) -> Affine:

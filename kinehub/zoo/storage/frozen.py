@@ -120,8 +120,24 @@ def freeze_classifier(head: Any) -> list[Any]:
     """The steps from features to probabilities. Scores of an SVM or a ridge go through a softmax, uncalibrated."""
     require_storable(head)
     if hasattr(head, "coefs_"):
-        activations = [head.activation] * (len(head.coefs_) - 1) + ["identity"]
-        return [*map(Affine, head.coefs_, head.intercepts_, activations), Softmax()]
+        return [*_layers(head), Softmax()]
     if hasattr(head, "coef_"):
         return [Affine(np.atleast_2d(head.coef_).T, np.atleast_1d(head.intercept_)), Softmax()]
     return [Forest.of(head)]
+
+
+def freeze_regressor(head: Any) -> list[Any]:
+    """The steps from features to a column of estimates."""
+    require_storable(head)
+    if hasattr(head, "coefs_"):
+        if getattr(head, "out_activation_", "identity") != "identity":
+            raise ValueError("An MLPRegressor with the Poisson loss cannot be stored. Use the squared error.")
+        return _layers(head)
+    if hasattr(head, "coef_"):
+        return [Affine(np.reshape(head.coef_, (-1, 1)), np.ravel(head.predict(np.zeros((1, head.n_features_in_)))))]
+    return [Forest.of(head)]
+
+
+def _layers(network: Any) -> list[Affine]:
+    activations = [network.activation] * (len(network.coefs_) - 1) + ["identity"]
+    return list(map(Affine, network.coefs_, network.intercepts_, activations))

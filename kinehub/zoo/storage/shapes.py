@@ -8,6 +8,7 @@ _SHAPES = {
     "Spread": {"mean": "f", "people": "pf", "repetitions": "rf"},
     "Subspace": {"mean": "f", "axes": "fc"},
     "TMP": {"primitives_": "kp", "dual_": "pk"},
+    "WeightedRidge": {"weights": "f", "means": "f", "lows": "f", "highs": "f"},
     "flow": {"centre_": "t", "mixing_": "tt", "mean_spectrum_": "f", "decay_": "df"},
 }
 

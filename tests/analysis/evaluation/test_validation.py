@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from sklearn.linear_model import Ridge, RidgeClassifier
+from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
@@ -98,14 +98,9 @@ def test_continuous_targets_are_refused(train, y):
 def test_the_shell_refuses_continuous_labels(train, cli, store):
     save_dataset(train[:38].with_columns(label=SCORES), "scored")
     assert "continuous" in cli("train", "quick", "scored", "--name", "mine", fails=True)
-    assert "continuous" in cli("evaluate", "quick", "scored", fails=True)
+    assert "quick-regressor" in cli("evaluate", "quick", "scored", fails=True)
 
 
 @pytest.mark.parametrize(("y", "classes"), [(np.arange(30), 30), (np.resize(["0.8", "1.2"], 30), 2)])
 def test_codes_and_named_speeds_are_classes(train, y, classes):
     assert len(zoo.create("quick", mixtures=2).fit(train[:30], y).classes_) == classes
-
-
-def test_a_regressor_gets_no_accuracy(train):
-    with pytest.raises(ValueError, match="got a regressor"):
-        analysis.cross_validate(make_pipeline(Legendre(0), Ridge()), train, y=np.arange(len(train)) % 4)

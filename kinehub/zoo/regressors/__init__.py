@@ -1,0 +1,1 @@
+"""Models that give each clip a number, such as a clinical score."""
