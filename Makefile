@@ -33,6 +33,7 @@ bench: .venv/bench/installed
 	$(if $(KINEHUB_SOURCES),,$(error Set KINEHUB_SOURCES to the folder of real recordings))
 	.venv/bench/bin/python benchmarks/interfaces.py
 	.venv/bench/bin/python benchmarks/quick_peers.py
+	$(BENCH)/scores.py --peers
 	$(BENCH)/channels.py
 	$(BENCH)/reading.py $(FORMATS)/c3d/Walk1.c3d $(FORMATS)/bvh/test_mocapbank.bvh
 	$(BENCH)/posture_speed.py

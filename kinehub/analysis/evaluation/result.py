@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 import polars as pl
@@ -230,7 +230,7 @@ def load_result(name: PathLike) -> Result | ScoreResult:
     if not path.is_file():
         raise unknown("result", os.fspath(name), list_results())
     facts, table = read_result(path)
-    kind = Result if "classes" in facts else ScoreResult
+    kind: Any = Result if "classes" in facts else ScoreResult
     try:
         return kind(**facts | {field: table[column].to_numpy() for field, column in kind.per_clip.items()})
     except (TypeError, pl.exceptions.PolarsError) as error:

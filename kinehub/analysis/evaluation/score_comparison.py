@@ -47,7 +47,7 @@ class ScoreComparison:
     def summary(self) -> dict[str, object]:
         """Both models' headline figures, the gain and its test."""
         figures = {"clips": len(self.clips), "gain": self.gain, "p_value_by_subject": self.p_value_by_subject}
-        return {"first": self.first.summary(), "second": self.second.summary()} | figures
+        return {"first": self.first.summary(), "second": self.second.summary(), **figures}
 
     def verdict(self) -> str:
         """The difference and its test in a sentence."""

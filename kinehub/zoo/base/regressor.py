@@ -21,7 +21,7 @@ _HELD_OUT = {"subject": "people", "recording": "recordings", "clip": "clips"}
 class Regressor(RegressorMixin, Model):
     """A model that gives each clip a number, with an interval. A subclass writes `_fit` and `_estimates`."""
 
-    limits = (
+    limits: ClassVar[tuple[str, ...]] = (
         "Its intervals hold for people, sensors and tasks like those it learned from. unfamiliar() flags other clips.",
         "It has learned the scores as they were given, with any bias of their raters. It is not a medical device.",
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
@@ -61,7 +62,7 @@ class Quick(Classifier, Convolving):
     random_state: int = 0
 
     short_rests_ = False  # as models that were stored without it have learned
-    fine_ = None
+    fine_ = cast(FineDistances | None, None)  # annotated, it would become a setting
 
     def _fit(self, clips: Clips, codes: np.ndarray) -> None:
         require_whole("mixtures", self.mixtures, 1)

@@ -58,7 +58,8 @@ class QuickRegressor(Regressor, Convolving):
         require_whole("mixtures", self.mixtures, 1)
         random = np.random.default_rng(self.random_state)
         examples = self._examples(clips, random)
-        self.true_size_, self.fine_ = has_true_size(clips), None
+        self.true_size_ = has_true_size(clips)
+        self.fine_: FineDistances | None = None
         if clips.is_profile or clips.only_channels:
             mixtures = min(self.mixtures, MOST_PROFILE_MIXTURES * (1 if clips.is_profile else len(clips.joints)))
             series = map_rows(self._signals, examples, "Drawing kernels")

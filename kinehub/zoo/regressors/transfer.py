@@ -86,7 +86,7 @@ class TransferRegressor(Regressor):
         points = standard_points(batch, persons=1)
         require_limbs(points)
         if batch.positions.shape[-1] == 2:  # a picture cannot be turned to face ahead
-            points = points.replace(values=points.values[..., ::2] * np.float32([-1, -1]), up="-y")
+            points = points.replace(values=-points.values[..., ::2], up="-y")
         bodies, whole = Bodies.of(points, self.layout_.unit == "m"), cut(batch, persons=1)
         pieces = upright(whole.pieces)
         images = replace(pieces, segments=mirror_images(pieces.segments, np.ones(len(pieces), bool)))

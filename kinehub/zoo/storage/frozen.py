@@ -21,7 +21,8 @@ class Affine:
     activation: str = "identity"
 
     def __post_init__(self) -> None:
-        if self.activation not in _ACTIVATIONS or np.size(self.bias) not in (1, self.weights.shape[-1]):
+        fits = self.weights.size and np.size(self.bias) in (1, self.weights.shape[-1])
+        if self.activation not in _ACTIVATIONS or not fits:
             raise ValueError("A layer is damaged: its weights, bias and activation disagree. Save the model again.")
 
     def apply(self, features: np.ndarray) -> np.ndarray:
