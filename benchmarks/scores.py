@@ -63,10 +63,8 @@ def peers():
             start = time.perf_counter()
             predicted = create().fit(known, train.column("score")).predict(new)
             seconds.append(time.perf_counter() - start)
-        actual = test.column("score")
-        print(
-            f"{name}: {min(seconds):.2f} s, MAE {abs(predicted - actual).mean():.2f}, Spearman {spearmanr(predicted, actual)[0]:.2f}"
-        )
+        error, rank = abs(predicted - test.column("score")).mean(), spearmanr(predicted, test.column("score"))[0]
+        print(f"{name}: {min(seconds):.2f} s, MAE {error:.2f}, Spearman {rank:.2f}")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from sklearn.base import clone
 
-from kinehub.analysis.evaluation.validation import AllSeenError, name_protocol
+from kinehub.analysis.evaluation.protocols import AllSeenError, name_protocol
 from kinehub.analysis.recordings.runs import Run, merged, reader_for
 from kinehub.analysis.recordings.timelines import timeline
 from kinehub.cards.text import counted
