@@ -43,6 +43,8 @@ bench: .venv/bench/installed
 	$(BENCH)/measures.py
 	$(BENCH)/deviations.py
 	$(BENCH)/perception_study.py
+	$(BENCH)/perception_continuum.py
+	$(BENCH)/retime_accuracy.py
 	$(BENCH)/hub_speed.py
 	$(BENCH)/app.py
 	KINEHUB_HOME=.venv/bench/store $(BENCH)/scale.py

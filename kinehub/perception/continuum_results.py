@@ -87,7 +87,7 @@ class ContinuumResult(StudyResult):
             lines.append(f"Slope there, in shares of answers per unit of level: {_worded(self.slope)}.")
         if without := self.by_participant["threshold"].null_count():
             lines.append(f"Without a threshold, since their answers do not clearly rise through one half: {without}.")
-        return lines + super()._findings()
+        return lines
 
 
 def _estimate(values: np.ndarray, count: int) -> dict[str, float | None]:

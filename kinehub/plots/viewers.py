@@ -166,6 +166,6 @@ def viewer_thresholds(by_participant: pl.DataFrame) -> go.Figure:
             row=1,
             col=column,
         )
-        figure.update_xaxes(title=name, type="log" if name == "slope" else "linear", row=1, col=column)
+        figure.update_xaxes(title=name, type="log" if name == "slope" else "linear", tickformat="~g", row=1, col=column)
     figure.update_yaxes(type="category", showgrid=False)
     return styled(figure, "By participant, with 95% intervals")

@@ -13,11 +13,12 @@ from kinehub.core.parallel.runner import map_clips_with
 from kinehub.transforms.base import ClipTransform
 from kinehub.transforms.fill_gaps import FillGaps
 from kinehub.transforms.profile import Profile, path_of
-from kinehub.transforms.signals import as_batch
+from kinehub.transforms.signals import as_batch, signal_of
 
 MOST_FRAMES = 1_000_000  # of one retimed clip
 _BODY_WEIGHT = 0.1  # of the other joints' movement in the way covered, so that none jumps while the point rests
-_ROUNDS = 3  # of correcting the steps; more would begin to cut off the tips of turns
+_LEAST_EXTENT = 0.1  # of the point's movement, as a share of the widest of any joint
+_DURATIONS = ("profile", "clip", "speed")
 
 
 class Retime(ClipTransform):
@@ -34,7 +35,9 @@ class Retime(ClipTransform):
     point
         The joint whose speed follows the profile. Without a side, it means the side that moves more in each clip.
     duration
-        `profile`, `clip` or a number of seconds. The length of the path then sets how high the speeds are.
+        `speed` keeps the profile's speeds, and takes as long as the path then needs. With `profile`, `clip` or a number
+        of seconds, the length of the path sets how high the speeds are. By default it is `speed` if the profile has the
+        clip's unit, and otherwise `profile`.
     fps
         The new rate, in frames per second. By default the higher of the clip's and the profile's.
     person
@@ -51,7 +54,7 @@ class Retime(ClipTransform):
         self,
         profile: Any = None,
         point: str = "wrist",
-        duration: float | str = "profile",
+        duration: float | str | None = None,
         fps: float | None = None,
         person: int = 0,
     ) -> None:
@@ -117,34 +120,46 @@ class Retime(ClipTransform):
         if self.fps is not None:
             require_positive("fps", self.fps)
         fps = np.maximum(batch.fps, profiles.fps) if self.fps is None else np.full(len(batch), float(self.fps))
-        steps = np.maximum(np.rint(self._seconds(profiles, batch) * fps), 1)
+        track = self._track(batch)
+        steps = np.maximum(np.rint(self._seconds(profiles, track) * fps), 1)
         batch.refuse(steps > MOST_FRAMES, f"These clips would get over {MOST_FRAMES:,} frames", "Lower the rate")
         lengths = steps.astype(int) + 1
         shares = covered_shares(
             profiles, counting(lengths) * np.repeat((profiles.lengths - 1) / steps, lengths), lengths
         )
-        return batch.interpolate(_frames_at(self._track(batch), shares, lengths), lengths, fps)
+        return batch.interpolate(_frames_at(track, shares, lengths), lengths, fps)
 
-    def _seconds(self, profiles: Batch, batch: Batch) -> np.ndarray:
-        if not isinstance(self.duration, str):
-            require_positive("duration", self.duration)
-            return np.full(len(batch), float(self.duration))
-        if self.duration not in ("profile", "clip"):
-            raise unknown("duration", self.duration, ("profile", "clip", "a number of seconds"))
-        return (profiles if self.duration == "profile" else batch).durations
+    def _seconds(self, profiles: Batch, track: Batch) -> np.ndarray:
+        duration = self.duration
+        if duration is None:
+            duration = "speed" if track.unit and profiles.unit == track.unit else "profile"
+        if not isinstance(duration, str):
+            require_positive("duration", duration)
+            return np.full(len(track), float(duration))
+        if duration not in _DURATIONS:
+            raise unknown("duration", duration, (*_DURATIONS, "a number of seconds"))
+        if duration != "speed":
+            return (profiles if duration == "profile" else track).durations
+        if profiles.unit not in (None, track.unit):
+            raise ValueError(f"Speeds in {profiles.unit} do not fit a path in {track.unit}. Choose another duration.")
+        speeds = profiles.mean(signal_of(FillGaps().apply(profiles), "speed").values)[:, 0]
+        profiles.refuse(speeds == 0, "These clips have no speed", "Drop them")
+        return track.sum(_steps(track.values[:, :-1], track.offsets)) / speeds
 
     def _track(self, batch: Batch) -> Batch:
         """For each frame, the point's coordinates and how far the body's joints have moved so far, weighted."""
         batch = FillGaps().apply(batch.replace(values=batch.positions, confidence=None, source_frames=None))
-        point = path_of(batch, self.point, self.person).astype(float)
-        starts = batch.offsets[:-1]
-        extent = (np.maximum.reduceat(point, starts) - np.minimum.reduceat(point, starts)).max(axis=1)
-        batch.refuse(~(extent > 0), f"The {self.point} is missing or still in these clips", "Name a point that moves")
-        moves = np.diff(batch.values, axis=0, prepend=batch.values[:1]).reshape(len(point), -1)
-        shown = np.isfinite(moves).sum(axis=1).clip(1) / point.shape[1]
-        body = np.sqrt(np.nansum(moves**2, axis=1) / shown)
-        body[starts] = 0
-        return batch.replace(values=np.column_stack([point, _BODY_WEIGHT * np.cumsum(body, dtype=float)]))
+        point, body = (
+            path_of(batch, self.point, self.person),
+            np.nan_to_num(batch.values).reshape(len(batch.values), -1),
+        )
+        is_moving = _extent(point, batch) > _LEAST_EXTENT * _extent(body, batch)
+        batch.refuse(
+            ~is_moving, f"The {self.point} is missing or hardly moves in these clips", "Name a point that does"
+        )
+        joints = np.isfinite(batch.values[batch.offsets[:-1], ..., 0]).sum(axis=(1, 2))
+        moved = np.cumsum(_steps(body, batch.offsets) / batch.per_frame(np.sqrt(joints)), dtype=float)
+        return batch.replace(values=np.column_stack([point, _BODY_WEIGHT * moved]))
 
 
 def covered_shares(profiles: Batch, at: np.ndarray, lengths: np.ndarray) -> np.ndarray:
@@ -163,26 +178,35 @@ def covered_shares(profiles: Batch, at: np.ndarray, lengths: np.ndarray) -> np.n
 def _frames_at(track: Batch, shares: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """The fractional frames between which each track's straight steps are in proportion to the steps of `shares`.
 
-    Steps measured along the track fall short where they cut a corner or a knot of jitter, so each round measures the
-    steps as they came out, and moves the frames by what is still lacking.
+    Steps measured along the track fall short where they cut a corner or a knot of jitter, so they are measured as they
+    came out, and corrected. Doing so again would begin to cut off the tips of turns.
     """
-    frames = np.arange(len(track.values), dtype=float)
+    frames, offsets = np.arange(len(track.values), dtype=float), offsets_of(lengths)
     wanted = shares + 2 * np.repeat(np.arange(len(track)), lengths)  # the clips in a row, with room between them
     at = np.interp(wanted, _progress(track.values, track.lengths), frames)
-    offsets = offsets_of(lengths)
-    for _ in range(_ROUNDS):
-        at[offsets[:-1]], at[offsets[1:] - 1] = track.offsets[:-1], track.offsets[1:] - 1
-        points = np.column_stack([np.interp(at, frames, column) for column in track.values.T])
-        at = np.interp(wanted, _progress(points, lengths), at)
+    points = np.column_stack([np.interp(at, frames, column) for column in track.values.T])
+    at = np.interp(wanted, _progress(points, lengths), at)
     at[offsets[:-1]], at[offsets[1:] - 1] = track.offsets[:-1], track.offsets[1:] - 1
     return at - np.repeat(track.offsets[:-1], lengths)
 
 
 def _progress(points: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """Twice each clip's number, plus the share of its way that it has covered."""
-    steps = np.diff(points, axis=0, prepend=points[:1])
-    covered = np.cumsum(np.sqrt(np.einsum("ij,ij->i", steps, steps)))
+    covered = np.cumsum(_steps(points, offsets_of(lengths)))
     return _as_shares(covered, lengths) + 2 * np.repeat(np.arange(len(lengths)), lengths)
+
+
+def _steps(points: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Each frame's distance from the one before it in its clip."""
+    moves = np.diff(points, axis=0, prepend=points[:1])
+    moves[offsets[:-1]] = 0
+    return np.sqrt(np.einsum("ij,ij->i", moves, moves))
+
+
+def _extent(points: np.ndarray, batch: Batch) -> np.ndarray:
+    """The widest range of any coordinate in each clip."""
+    starts = batch.offsets[:-1]
+    return (np.maximum.reduceat(points, starts) - np.minimum.reduceat(points, starts)).max(axis=1)
 
 
 def _as_shares(distance: np.ndarray, lengths: np.ndarray) -> np.ndarray:

@@ -24,7 +24,7 @@ def arc(**fields):
 
 
 def test_a_bell_of_speed_gives_the_movement_of_least_jerk_on_the_same_arc():
-    clip = Retime(profile(BELL, "gentle")).transform(arc(label="raise"))[0]
+    clip = Retime(profile(BELL, "gentle"), duration="profile").transform(arc(label="raise"))[0]
     x, _, z = clip.positions[:, 0, 1].T
     np.testing.assert_allclose(np.arctan2(z, x), np.pi / 2 * (10 * TIME**3 - 15 * TIME**4 + 6 * TIME**5), atol=1e-3)
     np.testing.assert_allclose(np.hypot(x, z), 1, atol=1e-3)
@@ -37,7 +37,8 @@ def test_a_bell_of_speed_gives_the_movement_of_least_jerk_on_the_same_arc():
     [
         ({"profile": profile(BELL), "duration": "clip"}, 2, 100),
         ({"profile": profile(BELL), "duration": 0.5, "fps": 60}, 0.5, 60),
-        ({"profile": profile(BELL, fps=20)}, 5, 30),
+        ({"profile": replace(profile(BELL, fps=20), unit="px")}, 5, 30),
+        ({"profile": profile(BELL)}, 1.59, 100),  # a quarter circle at 0.99 m/s
         ({"profile": [0, 1, 0]}, 2, 30),
         ({"profile": replace(arc(), fps=60)}, 1, 60),
     ],
@@ -50,10 +51,12 @@ def test_duration_and_rate(settings, seconds, fps):
 def test_each_body_takes_its_own_profile_whatever_its_neighbours(train):
     bodies = train[train.labels == "standing shoulder abduction"][:6]
     profiles = Clips([profile(BELL * (1.2 + np.sin(waves * TIME))) for waves in range(5, 35, 5)])
-    retimed = Retime(profiles).transform(bodies)
+    retimed = Retime(profiles, duration=1).transform(bodies)
     for wanted, found in zip(profiles, Profile("wrist").transform(retimed), strict=True):
         assert np.corrcoef(wanted.speed, found.speed)[0, 1] > 0.97
-    np.testing.assert_allclose(Retime(profiles[4]).transform(bodies[4])[0].values, retimed[4].values, atol=1e-5)
+    np.testing.assert_allclose(
+        Retime(profiles[4], duration=1).transform(bodies[4])[0].values, retimed[4].values, atol=1e-5
+    )
 
 
 def test_a_profiles_pauses_appear_and_the_clips_vanish():
@@ -73,7 +76,7 @@ def test_the_body_does_not_jump_while_the_point_rests():
 def test_gaps_events_and_columns_keep_in_step():
     clip = arc(events=(Event("halfway", 42, 43),), extra={"frame": list(np.arange(61.0))})
     clip.values[20:23, 0, 1] = np.nan
-    found = Retime(profile(BELL)).transform(clip)[0]
+    found = Retime(profile(BELL), duration=1).transform(clip)[0]
     assert found.events[0].start == 49 and found.extra["frame"][50] == pytest.approx(60 / 2**0.5, abs=0.1)
     gap = np.array(found.extra["frame"])[np.isnan(found.positions[:, 0, 1, 0])]
     assert len(gap) and gap.min() > 19 and gap.max() < 23
@@ -86,9 +89,10 @@ def test_gaps_events_and_columns_keep_in_step():
         ({"profile": [0, 0]}, "no speed"),
         ({"profile": [1, -1, 2]}, "negative"),
         ({"profile": [profile(BELL)] * 2}, "one for each of the 1 clips"),
-        ({"profile": BELL, "point": "shoulder"}, "missing or still"),
+        ({"profile": BELL, "point": "shoulder"}, "missing or hardly moves"),
         ({"profile": BELL, "duration": "long"}, "profile, clip"),
         ({"profile": BELL, "duration": 1e9}, "1,000,000 frames"),
+        ({"profile": replace(profile(BELL), unit="px"), "duration": "speed"}, "do not fit a path in m"),
         ({"profile": BELL, "fps": 0}, "fps"),
     ],
 )

@@ -130,8 +130,9 @@ def _retimed(body: Model | Clips, profiles: Clips, series: np.ndarray, design: D
     retime = Retime(profiles, str(design.body_point), seconds or "profile", design.screen.fps)
     ids = [f"{path} timed as {timing}" for path, timing in zip(bodies.ids, profiles.ids, strict=True)]
     # Whose timing it is, and not whose body, must stay apart when a classifier is tested.
+    recordings = profiles.recordings if "recording" in profiles.facts().column_names else None
     return retime.transform(bodies).with_columns(
-        id=ids, label=profiles.labels, subject=profiles.subjects, recording=profiles.recordings
+        id=ids, label=profiles.labels, subject=profiles.subjects, recording=recordings
     )
 
 
