@@ -15,7 +15,8 @@ from kinehub.zoo.registry import storable
 Kinds = dict[str, np.ndarray]  # clips × features of each kind; NaN where a clip lacks one
 
 _MOST_CLIPS = 1000  # that choose the settings; any more join only the final solve
-_FOLDS = 30
+_FEW_CLIPS = 150  # up to which the choice of settings flatters the held-out errors
+_FOLDS, _CHOICES = 30, 5
 _PENALTY, _PENALTY_FACTORS = 0.5, (0.01, 0.1, 10.0)
 _WEIGHT_FACTORS = (30.0, 1000.0)
 _CLEARLY = 0.9  # A few people are a noisy guide, so a usual setting stays unless another has this share of its error.
@@ -60,8 +61,11 @@ def fit_weighted_ridge(
 
     centre = scores.mean()
     fold_of = assign_folds(groups_of(clips[rows])[0], _FOLDS)
-    shares, penalty = _choose(kernels, np.array([usual[name] for name in kinds]), scores[rows] - centre, fold_of)
+    start = np.array([usual[name] for name in kinds])
+    shares, penalty = _choose(kernels, start, scores[rows] - centre, fold_of)
     duals, held_out = _solve(np.tensordot(shares, kernels, 1), penalty, scores[rows] - centre, fold_of)
+    if len(rows) <= _FEW_CLIPS:
+        held_out = _chosen_without_them(kernels, start, scores[rows] - centre, fold_of)
     roots = np.sqrt(shares[kind_of], dtype=np.float32)
     weights, bias = roots * (duals @ features), 0.0
     if len(rows) < len(clips):
@@ -107,6 +111,18 @@ def _choose(
             break
         best, least = trials[np.argmin(errors)], min(errors)
     return best
+
+
+def _chosen_without_them(
+    kernels: np.ndarray, usual: np.ndarray, targets: np.ndarray, fold_of: np.ndarray
+) -> np.ndarray:
+    """Each clip's held-out estimate, under settings that its fold did not help to choose."""
+    estimates = np.empty(len(targets))
+    for part in np.unique(fold_of % _CHOICES):
+        others = fold_of % _CHOICES != part
+        shares, penalty = _choose(kernels[:, others][:, :, others], usual, targets[others], fold_of[others])
+        estimates[~others] = _solve(np.tensordot(shares, kernels, 1), penalty, targets, fold_of)[1][~others]
+    return estimates
 
 
 def _solve(
