@@ -23,6 +23,7 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans
 
 from kinehub import Clips, analysis, load_dataset, save_dataset, zoo
+from kinehub.analysis.recordings.runs import reader_for
 from kinehub.transforms import BodyFrame, ToSkeleton
 from kinehub.transforms.pieces import cut_clip
 
@@ -175,23 +176,29 @@ def scale():
         print(f"discover, {count} h: {time.process_time() - start:.1f} s of CPU, {peak:.2f} GB at most", flush=True)
 
 
+def label_at(rows, times):
+    return rows["predicted"].to_numpy()[np.searchsorted(rows["end"].to_numpy(), times)]
+
+
 def stream():
+    """Frames arrive one by one. Their labels are read a window later, and again when they are final."""
     clip, _ = next(sessions("test"))
+    times = (np.arange(len(clip.values)) + 0.5) / clip.fps
     for name in ("quick.ui-prmd", "transfer.everyday"):
         model = zoo.load(name)
-        live, final, delays = analysis.Stream(model, joints=clip.joints, fps=clip.fps, unit="m", up="z"), [], []
+        live = analysis.Stream(model, joints=clip.joints, fps=clip.fps, unit="m", up="z")
         start = time.process_time()
-        for frame in range(len(clip.values)):
-            rows = live.push(clip.values[frame : frame + 1])
-            if len(rows) and rows["final"][0]:
-                final.append(rows.filter("final"))
-            delays.append((frame + 1) / clip.fps - (rows["end"][-1] if len(rows) else 0))
+        replies = [live.push(frame[None]) for frame in clip.values]
         each = 1000 * (time.process_time() - start) / len(clip.values)
-        tables = pl.concat([*final, live.finish()]), analysis.timeline(model, clip)
-        times = (np.arange(len(clip.values)) + 0.5) / clip.fps
-        streamed, offline = (table["predicted"].to_numpy()[table["end"].search_sorted(times)] for table in tables)
-        totals = [table["repetitions"].sum() for table in tables]
-        print(f"{name}: {each:.2f} ms a frame, {np.mean(streamed == offline):.1%} of frames as in timeline, {totals=}")
+        final = pl.concat([*(rows.filter("final") for rows in replies), live.finish()])
+        offline, lag = analysis.timeline(model, clip), reader_for(model, clip.fps).longest_window
+        early = np.concatenate([label_at(rows, [at]) for at, rows in zip(times, replies[lag:], strict=False)])
+        wanted = label_at(offline, times)
+        print(
+            f"{name}: {each:.2f} ms a frame; as in timeline {np.mean(early == wanted[:-lag]):.1%} of frames "
+            f"{lag / clip.fps:.1f} s later, and {np.mean(label_at(final, times) == wanted):.1%} in the end; "
+            f"{final['repetitions'].sum()} repetitions for {offline['repetitions'].sum()}"
+        )
 
 
 def day(fps=10):

@@ -43,6 +43,7 @@ Folds = Annotated[int, typer.Option(help="The number of folds.")]
 Jobs = Annotated[int, typer.Option(help="Folds to run side by side; -1 for one per core.")]
 Report = Annotated[Path, typer.Option(callback=_require_page, help="The page to write. Its tables go beside it.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")]
+Encoder = Annotated[str | None, typer.Option(help="Another trained encoder than encoder.everyday.")]
 Kind = Annotated[str | None, typer.Option(help="'dataset' or 'model', where one of each has the name.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 

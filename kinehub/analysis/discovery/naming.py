@@ -1,14 +1,19 @@
 """From named groups to a manifest, and to recordings that a classifier can learn from."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 
 import polars as pl
 
 from kinehub.core.clip import Clip, Event
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed
+from kinehub.core.files import PathLike
 from kinehub.core.tables import text_columns
+from kinehub.loaders.importing.manifest import Entry, Names, read_manifest
+from kinehub.loaders.parsing.text_rows import read_rows
 
 
 def name_groups(pieces: pl.DataFrame, names: Mapping[int, str]) -> pl.DataFrame:
@@ -39,13 +44,27 @@ def name_groups(pieces: pl.DataFrame, names: Mapping[int, str]) -> pl.DataFrame:
             f"Expected names for some of the groups {listed(groups, 40)}, but got {listed(names) or 'none'}."
         )
     labelled = pieces.with_columns(**text_columns(label=map(names.get, pieces["group"])))
-    runs = labelled.group_by(run=pl.struct("id", "label").rle_id(), maintain_order=True).agg(
+    follows = pl.all_horizontal(
+        pl.col("id", "label") == pl.col("id", "label").shift(), pl.col("start") == pl.col("end").shift()
+    )
+    runs = labelled.group_by(run=(~follows.fill_null(False)).cum_sum(), maintain_order=True).agg(
         pl.first("id").alias("file"), pl.first("label", "subject", "start"), pl.last("end")
     )
     return runs.drop("run").drop_nulls("label")
 
 
-def with_events(recordings: Data, manifest: pl.DataFrame) -> Clips:
+def read_pieces(path: PathLike) -> pl.DataFrame:
+    """The table of pieces that `kinehub discover` wrote, as a spreadsheet may have saved it again."""
+    rows = read_rows(Path(path).expanduser(), ["id", "start", "end", "group"], ["subject"])
+    numbers = {name: [row.number(name) for row in rows] for name in ("start", "end", "group")}
+    texts = text_columns(id=[row["id"] for row in rows], subject=[row["subject"] or None for row in rows])
+    pieces = pl.DataFrame(texts | numbers).fill_nan(None).with_columns(pl.col("group").cast(pl.Int64))
+    if pieces["start"].has_nulls() or pieces["end"].has_nulls():
+        raise ValueError(f"Expected a start and an end in every row of {path}, but some are empty. Fill or drop them.")
+    return pieces.sort("id", "start")
+
+
+def with_events(recordings: Data, manifest: pl.DataFrame | PathLike) -> Clips:
     """Mark the rows of a manifest in their recordings.
 
     Parameters
@@ -53,30 +72,34 @@ def with_events(recordings: Data, manifest: pl.DataFrame) -> Clips:
     recordings
         The whole recordings.
     manifest
-        A table with `file` (a recording's id), `label`, and `start` and `end` in seconds.
+        A table, or its file, with `file` (a recording's id or file), `label`, and `start` and `end` in seconds.
 
     Returns
     -------
     Clips
         The recordings with these `events` in place of any others, and with no label. Any classifier can be fitted on
-        them, and `Segment("events")` cuts them into clips.
+        them, and `Segment("events")` cuts them into clips. A recording that the table does not name keeps its events.
     """
-    clips = Clips(recordings)
-    rows = {name: own for (name,), own in manifest.partition_by("file", as_dict=True).items()}
-    strangers = sorted(rows.keys() - set(clips.ids))
-    if strangers:
-        raise ValueError(f"Expected the ids of recordings in the column file, but there is no {listed(strangers)}.")
-    marked = (Clips([_marked(clip, rows.get(clip.id)) for clip in part]).to_table() for part in clips.parts())
-    return Clips.from_tables(marked)
+    clips, entries = Clips(recordings), defaultdict(list)
+    names = Names(list(clips.ids))
+    for entry in _entries(manifest) if isinstance(manifest, pl.DataFrame) else read_manifest(manifest, names):
+        if not entry.metadata.get("label"):
+            raise ValueError(f"{entry.where}: expected a label, but there is none. Give one, or drop the row.")
+        file = next((name for name in (entry.file, entry.file.rpartition(".")[0]) if name in names), None)
+        if file is None:
+            raise ValueError(f"{entry.where} names {entry.file}, but the recordings are {listed(clips.ids)}.")
+        entries[names.find(replace(entry, file=file), Path())].append(entry)
+
+    def marked(clip: Clip) -> Clip:
+        events = [Event(entry.metadata["label"], *entry.span(clip)) for entry in entries[clip.id]]
+        return replace(clip, label=None, events=tuple(sorted(events, key=lambda event: event.start)) or clip.events)
+
+    return Clips.from_tables(Clips(list(map(marked, part))).to_table() for part in clips.parts())
 
 
-def _marked(clip: Clip, rows: pl.DataFrame | None) -> Clip:
-    events = []
-    for label, start, end in () if rows is None else rows.select("label", "start", "end").iter_rows():
-        event = Event(label, round(start * clip.fps), min(round(end * clip.fps), len(clip.values)))
-        if not 0 <= event.start < event.end:
-            raise ValueError(
-                f"Expected a span within 0 to {clip.duration:.2f} s of {clip.id}, but got {start} to {end}."
-            )
-        events.append(event)
-    return replace(clip, label=None, events=tuple(events))
+def _entries(manifest: pl.DataFrame) -> list[Entry]:
+    rows = manifest.select("file", pl.col("label").cast(pl.String), pl.col("start", "end").fill_null(float("nan")))
+    return [
+        Entry(file, {"label": label}, bounds=(start, end), where=f"Row {number}")
+        for number, (file, label, start, end) in enumerate(rows.iter_rows(), 1)
+    ]

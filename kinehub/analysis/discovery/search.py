@@ -11,9 +11,14 @@ import pyarrow as pa
 
 from kinehub.analysis.discovery.index import index_of, stored_index
 from kinehub.analysis.discovery.vectors import network_of
+from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import require_whole
 from kinehub.core.files import PathLike
+from kinehub.loaders.importing.manifest import Entry
+from kinehub.loaders.load import load_dataset
+from kinehub.loaders.splits import splits_of
+from kinehub.transforms.pieces import cut_clip
 from kinehub.zoo.base.model import Model
 from kinehub.zoo.base.resemblance import embed_both_sides
 from kinehub.zoo.encoders.cutting import cut
@@ -48,7 +53,7 @@ def similar(
     example
         A clip. Several clips of one movement are averaged.
     data
-        What to search: clips, or the names of one or more datasets, which is fastest. The first search of a version
+        What to search: clips, a dataset's name, which is fastest, or a list of either. The first search of a version
         embeds it, and later ones read the cache.
     start, end
         The seconds of the example that show the movement; by default all of it.
@@ -72,39 +77,37 @@ def similar(
     """
     require_whole("top", top, 1)
     network = network_of(encoder)
-    queries = _queries(network, Clips(example), start, end)
+    whole = Clips(example)
+    batch = (whole if start is None and end is None else span_of(whole, start, end)).batch()
+    queries = unit_length(embed_both_sides(network, cut(batch)).mean(axis=1)).astype(np.float32)
     rows = [
         {"dataset": name} | hit
         for name, index in _indexes(network, data)
-        for hit in islice(_hits(index, similarities(index, queries)), top)
+        for hit in islice(_hits(index, _similarities(index, queries)), top)
     ]
+    if not rows:
+        raise ValueError("Expected skeletons with arms or legs to search, but the data shows none. Check its names.")
     return pl.DataFrame(rows, _COLUMNS).sort("similarity", descending=True, maintain_order=True).head(top)
 
 
-def _queries(network: EncoderNetwork, example: Clips, start: float | None, end: float | None) -> np.ndarray:
-    """The example's vector, and that of its mirror image."""
-    batch = example.batch()
-    if start is not None or end is not None:
-        if len(batch) > 1:
-            raise ValueError(f"Expected one recording to take a span of, but got {len(batch)}. Choose one.")
-        seconds = batch.lengths[0] / batch.fps[0]
-        start, end = start or 0, seconds if end is None else end
-        if not 0 <= start <= min(end, seconds) - 2 / batch.fps[0] or end > seconds + 0.5:
-            raise ValueError(f"Expected a span within 0 to {seconds:.2f} s of the example, but got {start} to {end}.")
-        batch = batch.between(np.round(np.array([[start, min(end, seconds)]]) * batch.fps[0]).astype(int))
-    return unit_length(embed_both_sides(network, cut(batch)).mean(axis=1)).astype(np.float32)
+def span_of(recording: Clips, start: float | None, end: float | None) -> Clips:
+    """The part of one recording between two times."""
+    if len(recording) != 1:
+        raise ValueError(f"Expected one recording to take a span of, but got {len(recording)}. Choose one.")
+    bounds = np.nan if start is None else start, np.nan if end is None else end
+    span = Entry(recording.ids[0], bounds=bounds, where=recording.ids[0]).span(recording[0])
+    return cut_clip(recording, np.array([span]), "search")
 
 
 def _indexes(network: EncoderNetwork, data: Any) -> Iterator[tuple[str | None, pa.Table]]:
-    names = [data] if isinstance(data, str | os.PathLike) else data
-    if isinstance(names, list | tuple) and names and all(isinstance(name, str | os.PathLike) for name in names):
-        for name in dict.fromkeys(names):
-            yield os.fspath(name), stored_index(network, name)
-    else:
-        yield None, index_of(network, Clips(data))
+    for each in data if isinstance(data, list | tuple) and data else [data]:
+        if isinstance(each, str | os.PathLike):
+            yield os.fspath(each), stored_index(network, each)
+        else:
+            yield None, index_of(network, Clips(each))
 
 
-def similarities(index: pa.Table, queries: np.ndarray) -> np.ndarray:
+def _similarities(index: pa.Table, queries: np.ndarray) -> np.ndarray:
     """For each row of an index, with -inf where nobody is seen."""
     chunks = [chunk.values.to_numpy().reshape(len(chunk), -1) for chunk in index["vector"].chunks]
     plain, mirrored = np.concatenate([vectors @ queries.T for vectors in chunks]).T
@@ -113,8 +116,6 @@ def similarities(index: pa.Table, queries: np.ndarray) -> np.ndarray:
 
 def _hits(index: pa.Table, scores: np.ndarray) -> Iterator[dict[str, Any]]:
     """The best spans that do not overlap, each grown over its like neighbours."""
-    if not np.isfinite(scores).any():
-        raise ValueError("Expected skeletons with arms or legs to search, but the data shows none. Check its names.")
     starts, ends, places = (index[name].to_numpy() for name in ("start", "end", "place"))
     firsts = np.append(np.flatnonzero(places == 0), len(scores))  # of each clip's rows
     scores = scores.copy()
@@ -135,3 +136,13 @@ def _hits(index: pa.Table, scores: np.ndarray) -> Iterator[dict[str, Any]]:
         clip = np.searchsorted(firsts, best, side="right")
         own = slice(firsts[clip - 1], firsts[clip])
         scores[own][(starts[own] < ends[last]) & (ends[own] > starts[first])] = -np.inf
+
+
+def found_clips(found: pl.DataFrame, unnamed: Sequence[Clips] = ()) -> list[Clip]:
+    """The spans that `similar` found, cut from their datasets, or from the clips that were given without a name."""
+    sets = {name: splits_of(load_dataset(name)).values() for name in found["dataset"].drop_nulls().unique()}
+    matches = []
+    for dataset, name, start, end in found.select("dataset", "id", "start", "end").iter_rows():
+        clips = next(clips for clips in sets.get(dataset, unnamed) if name in clips.ids)
+        matches.append(span_of(clips[clips.ids == name][:1], start, end)[0])
+    return matches

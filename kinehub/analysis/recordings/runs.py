@@ -85,6 +85,7 @@ class Reader:
     step: int  # frames
     widths: list[int]  # steps
     longest_pause: float = 0  # frames
+    blur = 0  # frames by which a run may fall short of its action at each end
 
     def __init__(self, model: Classifier) -> None:
         self.model = model
@@ -108,7 +109,7 @@ class Reader:
         """The run with its number of repetitions, if it is an action."""
         if not run.is_action:
             return run
-        return replace(run, repetitions=max(1, len(watched.repetitions(run.start, run.end))))
+        return replace(run, repetitions=max(1, len(watched.repetitions(run.start - self.blur, run.end + self.blur))))
 
 
 class Votes(Reader):
@@ -118,6 +119,7 @@ class Votes(Reader):
         super().__init__(model)
         self.widths = [6]
         self.step = max(1, round(model.usual_seconds * fps / self.widths[0]))
+        self.blur = round(model.usual_seconds * fps / 4)
 
     def runs(self, watched: Watched, judged: Judged, edges: np.ndarray) -> list[Run]:
         steps = between(edges)

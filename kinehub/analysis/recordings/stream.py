@@ -18,6 +18,7 @@ from kinehub.zoo.base.classifier import require_classifier
 from kinehub.zoo.base.model import Model
 from kinehub.zoo.encoders.cutting import require_limbs
 
+_OPEN = 3  # windows: later frames may still change which of these latest ones are the best
 _REMEMBERED = 12  # windows: repetitions before those are counted for good, and their frames dropped
 
 
@@ -128,7 +129,7 @@ class Stream:
         reader = self._reader
         self._clips = [replace(self._clips[0], values=np.concatenate([clip.values for clip in self._clips]))]
         watched = self._watched()
-        settled, unsettled = self._runs(watched, end, end if is_last else end - reader.longest_window)
+        settled, unsettled = self._runs(watched, end, end if is_last else end - _OPEN * reader.longest_window)
         if settled:
             self._settled_to = settled[-1].end
         runs = merged(self._open + settled, reader.longest_pause)
@@ -170,7 +171,7 @@ class Stream:
             return replace(run, repetitions=max(1, count * (start == run.start)) if run.is_action else None)
         if start != run.start or not counted_to:
             return self._reader.count(watched, run)
-        return replace(run, repetitions=count + len(watched.repetitions(counted_to, run.end)))
+        return replace(run, repetitions=count + len(watched.repetitions(counted_to, run.end + self._reader.blur)))
 
     def _forget(self, watched: Watched | None) -> None:
         """Once too many frames are kept, drop the older half, and bank the repetitions in it."""
@@ -181,7 +182,7 @@ class Stream:
         action = next((run for run in self._open if run.is_action and run.start < kept), None)
         if action and watched:
             start, counted_to, count = self._banked if self._banked[0] == action.start else (action.start, 0, 0)
-            spans = watched.repetitions(max(start, counted_to), action.end)
+            spans = watched.repetitions(counted_to or start - self._reader.blur, action.end)
             done = spans[spans[:, 1] <= kept + window]
             kept = done[-1, 1] if len(done) else kept
             self._banked = (start, kept, count + len(done))

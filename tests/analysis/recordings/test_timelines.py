@@ -7,7 +7,7 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import make_pipeline
 
-from kinehub import write, zoo
+from kinehub import Channel, Clip, write, zoo
 from kinehub.analysis.recordings.timelines import timeline
 from kinehub.core.body.joints import locate
 from kinehub.plots.timelines import timeline as figure
@@ -112,3 +112,16 @@ def test_a_page_keeps_the_hundredths_of_a_second(session, cli, tmp_path):
     write(clip, tmp_path / "long.trc")
     cli("predict", "quick.ui-prmd", tmp_path / "long.trc", "--out", tmp_path / "long.html")
     assert f">{ends[-1]:.2f}<" in (tmp_path / "long.html").read_text("utf-8")
+
+
+def test_a_model_of_channels_alone_gives_a_timeline():
+    def swinging(hertz, seconds=2):
+        return np.sin(2 * np.pi * hertz * np.arange(50 * seconds) / 50)
+
+    def clip(values, **fields):
+        return Clip.from_channels({"knee": Channel(30 * values, rate=50, unit="deg")}, **fields)
+
+    rates = {"slow": 1, "fast": 4}
+    clips = [clip(np.roll(swinging(rates[name]), shift), label=name) for name in rates for shift in range(0, 50, 3)]
+    rows = timeline(zoo.create("quick", mixtures=50).fit(clips), clip(np.append(swinging(1, 8), swinging(4, 8))))
+    assert (rows["predicted"][0], rows["predicted"][-1]) == ("slow", "fast")
