@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import polars as pl
 
@@ -81,20 +81,29 @@ def with_events(recordings: Data, manifest: pl.DataFrame | PathLike) -> Clips:
         them, and `Segment("events")` cuts them into clips. A recording that the table does not name keeps its events.
     """
     clips, entries = Clips(recordings), defaultdict(list)
-    names = Names(list(clips.ids))
+    ids, names = set(clips.ids), Names(list(clips.ids))
     for entry in _entries(manifest) if isinstance(manifest, pl.DataFrame) else read_manifest(manifest, names):
         if not entry.metadata.get("label"):
             raise ValueError(f"{entry.where}: expected a label, but there is none. Give one, or drop the row.")
-        file = next((name for name in (entry.file, entry.file.rpartition(".")[0]) if name in names), None)
-        if file is None:
-            raise ValueError(f"{entry.where} names {entry.file}, but the recordings are {listed(clips.ids)}.")
-        entries[names.find(replace(entry, file=file), Path())].append(entry)
+        entries[_recording(entry, ids, names)].append(entry)
 
     def marked(clip: Clip) -> Clip:
         events = [Event(entry.metadata["label"], *entry.span(clip)) for entry in entries[clip.id]]
         return replace(clip, label=None, events=tuple(sorted(events, key=lambda event: event.start)) or clip.events)
 
     return Clips.from_tables(Clips(list(map(marked, part))).to_table() for part in clips.parts())
+
+
+def _recording(entry: Entry, ids: set[str], names: Names) -> str:
+    """The id that a row means. An imported recording's id is its path within the folder, without the suffix."""
+    for file in (entry.file, entry.file.rpartition(".")[0]):
+        if file in names:
+            return names.find(replace(entry, file=file), Path())
+        parts = PureWindowsPath(file).parts
+        for first in range(1, len(parts)):
+            if "/".join(parts[first:]) in ids:
+                return "/".join(parts[first:])
+    raise ValueError(f"{entry.where} names {entry.file}, but the recordings are {listed(sorted(ids))}.")
 
 
 def _entries(manifest: pl.DataFrame) -> list[Entry]:

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from kinehub.core.clip import Clip
@@ -136,8 +136,9 @@ class Names:
         found = (
             self._whole.get(key) or self._ends.get(key) or self._whole.get(key.removeprefix(_key(folder.name) + "/"))
         )
-        if not found and PureWindowsPath(written).root:  # a full path, perhaps from another computer
-            found = self._whole.get(key.rpartition(f"/{_key(folder.name)}/")[2])
+        _, through, inside = key.rpartition(f"/{_key(folder.name)}/")
+        if not found and through:  # a path from further up, perhaps on another computer
+            found = self._whole.get(inside)
         if not found:
             raise ValueError(f"{entry.where} names it, but {folder} holds no such recording.")
         found = {path for path in found if not path.lower().endswith(_SECOND_CHOICES)} or found

@@ -121,7 +121,7 @@ def test_a_model_of_channels_alone_gives_a_timeline():
     def clip(values, **fields):
         return Clip.from_channels({"knee": Channel(30 * values, rate=50, unit="deg")}, **fields)
 
-    rates = {"slow": 1, "fast": 4}
-    clips = [clip(np.roll(swinging(rates[name]), shift), label=name) for name in rates for shift in range(0, 50, 3)]
-    rows = timeline(zoo.create("quick", mixtures=50).fit(clips), clip(np.append(swinging(1, 8), swinging(4, 8))))
+    rates = {"slow": 0.5, "fast": 1.5}
+    clips = [clip(swinging(rates[name] * gain), label=name) for name in rates for gain in np.linspace(0.8, 1.2, 15)]
+    rows = timeline(zoo.create("quick", mixtures=50).fit(clips), clip(np.append(swinging(0.5, 8), swinging(1.5, 8))))
     assert (rows["predicted"][0], rows["predicted"][-1]) == ("slow", "fast")
