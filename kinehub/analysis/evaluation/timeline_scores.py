@@ -52,6 +52,12 @@ class TimelineResult:
         """Twice the hits, over the events and the actions found."""
         return _with_figures(self.by_recording.select(pl.sum(*_COUNTS)))["segment_f1"].item()
 
+    def headline(self) -> str:
+        """The figures in a sentence, with their protocol."""
+        recordings = counted(len(self.by_recording), "recording")
+        figures = f"Segment F1 {self.segment_f1:.2f} and frame accuracy {self.frame_accuracy:.1%}"
+        return f"{figures} on {recordings} ({self.protocol})"
+
 
 def evaluate_timelines(
     model: Model, data: Data, *, folds: int = 5, overlap: float = 0.5, split: str | None = None, random_state: int = 0

@@ -24,6 +24,7 @@ from kinehub.cli.options import (
 from kinehub.cli.printing import print_json, print_table
 
 if TYPE_CHECKING:
+    from kinehub.analysis.evaluation.timeline_scores import TimelineResult
     from kinehub.cards.model import Evaluation
 
 
@@ -47,7 +48,7 @@ def evaluate(
     """Cross-validate an architecture by subject, or score a trained model on the split 'test'.
 
     A classifier gets its accuracy, and a regressor or a model from video to markers its errors. The clips that a
-    trained model learned from are left out.
+    trained model learned from are left out. Recordings with events and no label are scored by their timelines.
     """
     from kinehub import analysis, zoo
     from kinehub.analysis.evaluation.result_files import result_path
@@ -56,6 +57,8 @@ def evaluate(
         evaluate_video_model,
         is_video_model,
     )
+    from kinehub.zoo.base.classifier import Classifier
+    from kinehub.zoo.base.events import are_annotated
     from kinehub.zoo.base.regressor import require_predictor
 
     if save:
@@ -74,6 +77,12 @@ def evaluate(
             f"To cross-validate, name an architecture, such as {chosen.architecture}."
         )
     splits = open_splits(dataset, source)
+    if isinstance(chosen, Classifier) and not (target or chosen.target_) and any(map(are_annotated, splits.values())):
+        refuse_given("recordings with events", save=save, keep_seen=keep_seen or None, by=by != "subject" or None)
+        if is_trained:
+            return _print_timelines(analysis.evaluate_timelines(chosen, splits, split=split), as_json)
+        clips = choose_split(splits, split)
+        return _print_timelines(analysis.evaluate_timelines(chosen, clips, folds=folds, random_state=seed), as_json)
     if is_trained:
         if is_video_model(chosen):
             return _print_errors(evaluate_video_model(chosen, splits, split, keep_seen), as_json)
@@ -91,6 +100,14 @@ def evaluate(
     if as_json:
         return print_json(result.summary() | {part: getattr(result, part).to_dicts()})
     print_table(getattr(result, part).to_dicts())
+    return typer.echo(f"\n{result.headline()}")
+
+
+def _print_timelines(result: "TimelineResult", as_json: bool) -> None:
+    if as_json:
+        figures = {name: getattr(result, name) for name in ("segment_f1", "frame_accuracy", "protocol")}
+        return print_json(figures | {"by_person": result.by_person.to_dicts()})
+    print_table(result.by_person.to_dicts())
     return typer.echo(f"\n{result.headline()}")
 
 

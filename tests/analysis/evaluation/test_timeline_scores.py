@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from kinehub import Clips, analysis, save_dataset, zoo
-from kinehub.analysis.evaluation.validation import AllSeenError
+from kinehub.analysis.evaluation.protocols import AllSeenError
 from kinehub.core.clip import Event
 
 KNOWN = ("deep squat", "hurdle step", "standing shoulder abduction")

@@ -122,6 +122,10 @@ def test_a_model_of_channels_alone_gives_a_timeline():
         return Clip.from_channels({"knee": Channel(30 * values, rate=50, unit="deg")}, **fields)
 
     rates = {"slow": 0.5, "fast": 1.5}
-    clips = [clip(swinging(rates[name] * gain), label=name) for name in rates for gain in np.linspace(0.8, 1.2, 15)]
+    clips = [
+        clip(swinging(rates[name] * (0.8 + start / 250), 4)[start : start + 100], label=name)
+        for name in rates
+        for start in range(0, 100, 3)
+    ]
     rows = timeline(zoo.create("quick", mixtures=50).fit(clips), clip(np.append(swinging(0.5, 8), swinging(1.5, 8))))
     assert (rows["predicted"][0], rows["predicted"][-1]) == ("slow", "fast")
