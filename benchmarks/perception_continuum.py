@@ -6,7 +6,7 @@ import numpy as np
 from psignifit import psignifit
 from scipy import special, stats
 
-from kinehub.perception import fit_psychometric
+from kinehub.analysis import fit_psychometric
 from kinehub.perception.statistics import mean_interval
 
 LEVELS = np.linspace(0, 1, 7)

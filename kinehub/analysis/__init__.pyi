@@ -77,6 +77,8 @@ from .profiles.realism import cosine_neighbours as cosine_neighbours
 from .profiles.realism import distance_ratio as distance_ratio
 from .profiles.realism import envelopes as envelopes
 from .profiles.realism import forest_test as forest_test
+from .psychometric import fit_psychometric as fit_psychometric
+from .psychometric import psychometric_curve as psychometric_curve
 from .recordings.labelling import label as label
 from .recordings.stream import Stream as Stream
 from .recordings.timelines import timeline as timeline

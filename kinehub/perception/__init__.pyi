@@ -2,8 +2,6 @@ from .continuum_results import ContinuumResult as ContinuumResult
 from .design import Design as Design
 from .making import make_study as make_study
 from .making import remake_study as remake_study
-from .psychometric import fit_psychometric as fit_psychometric
-from .psychometric import psychometric_curve as psychometric_curve
 from .results import analyze as analyze
 from .server import serve as serve
 from .statistics import effect_size as effect_size

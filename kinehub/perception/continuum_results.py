@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kinehub.perception.psychometric import fit_psychometric
+from kinehub.analysis.psychometric import fit_psychometric
 from kinehub.perception.statistics import mean_interval, with_wilson_interval
 from kinehub.perception.study_result import StudyResult
 
@@ -95,7 +95,7 @@ def _estimate(values: np.ndarray, count: int) -> dict[str, float | None]:
     return {"n": count, "mean": mean, "low": low, "high": high}
 
 
-def _worded(estimate: dict[str, float | None]) -> str:
+def _worded(estimate: dict[str, Any]) -> str:
     if estimate["low"] is None:
         return f"{estimate['mean']:.3g} (one participant)"
     return "{mean:.3g} (95% interval {low:.3g} to {high:.3g}, over {n} participants)".format(**estimate)

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from kinehub.analysis.psychometric import FEWEST_LEVELS, MOST_LEVELS
 from kinehub.core.errors import require_whole
-from kinehub.perception.psychometric import FEWEST_LEVELS, MOST_LEVELS
 from kinehub.perception.stimuli.lights import Lights
 from kinehub.perception.stimuli.path import require_curvature
 from kinehub.perception.stimuli.screen import Duration, Screen, seconds_of

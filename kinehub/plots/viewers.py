@@ -4,6 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 import polars as pl
 
+from kinehub.analysis.psychometric import psychometric_curve
 from kinehub.plots.style import COLOURS, styled, text
 
 _MOST_CURVES = 200  # more would only hide each other
@@ -103,8 +104,6 @@ def psychometric_curves(by_level: pl.DataFrame, by_participant: pl.DataFrame, ta
     Figure
         The figure.
     """
-    from kinehub.perception.psychometric import psychometric_curve  # which loads scipy
-
     figure, fits, shares = go.Figure(), by_participant.drop_nulls("threshold"), by_level["chose_target"]
     if len(fits):
         levels = np.linspace(by_level["level"][0], by_level["level"][-1], 101)

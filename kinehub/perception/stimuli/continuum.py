@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 from scipy.fft import dct, idct
 
+from kinehub.analysis.psychometric import FEWEST_LEVELS, MOST_LEVELS
 from kinehub.core.batch import Batch, offsets_of
 from kinehub.core.clips import Clips
 from kinehub.core.errors import require_known
 from kinehub.core.parallel.runner import rows_of
 from kinehub.perception.design import Design
-from kinehub.perception.psychometric import FEWEST_LEVELS, MOST_LEVELS
 from kinehub.transforms.fill_gaps import FillGaps
 from kinehub.transforms.signals import curves, from_speed
 from kinehub.zoo.base.generator import require_generator

@@ -15,7 +15,7 @@ from kinehub.app.widgets import arguments
 from kinehub.loaders.load import dataset_manifest
 from kinehub.perception import CONTROLS, Design, Lights
 from kinehub.perception.design import DEFAULT_SOURCE, MOST_PAIRS
-from kinehub.perception.psychometric import FEWEST_LEVELS, MOST_LEVELS
+from kinehub.analysis.psychometric import FEWEST_LEVELS, MOST_LEVELS
 from kinehub.zoo.storage.folders import pinned_name
 
 _PROFILES = "speed profiles"

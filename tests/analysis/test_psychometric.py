@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import optimize, special, stats
 
-from kinehub.perception import fit_psychometric, psychometric_curve
+from kinehub.analysis import fit_psychometric, psychometric_curve
 
 LEVELS = np.linspace(0, 1, 7)
 
