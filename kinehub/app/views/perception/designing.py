@@ -9,13 +9,13 @@ import polars as pl
 from kinehub import zoo
 from kinehub.analysis.clip_columns import level_columns
 from kinehub.analysis.library.inventory import dataset_table, model_table, pinned
+from kinehub.analysis.psychometric import FEWEST_LEVELS, MOST_LEVELS
 from kinehub.app import choices
 from kinehub.app.picking import ALL, clips_of, points_of
 from kinehub.app.widgets import arguments
 from kinehub.loaders.load import dataset_manifest
 from kinehub.perception import CONTROLS, Design, Lights
 from kinehub.perception.design import DEFAULT_SOURCE, MOST_PAIRS
-from kinehub.analysis.psychometric import FEWEST_LEVELS, MOST_LEVELS
 from kinehub.zoo.storage.folders import pinned_name
 
 _PROFILES = "speed profiles"
