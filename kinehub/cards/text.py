@@ -2,10 +2,12 @@
 
 import re
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import yaml
-from jinja2 import Environment, PackageLoader, StrictUndefined
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 _PART = r"(?![\w.-]*(?:\.\.|--))\w(?:[\w.-]{0,94}\w)?"
 REPO_ID = re.compile(f"{_PART}/{_PART}", re.A)
@@ -41,7 +43,9 @@ def code(value: object) -> str:
 
 
 @cache
-def _templates() -> Environment:
+def _templates() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
     templates = Environment(
         loader=PackageLoader("kinehub.cards"), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )

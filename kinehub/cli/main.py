@@ -1,6 +1,9 @@
 """The entry point."""
 
+import atexit
+import gc
 import io
+import os
 import sys
 import warnings
 from importlib import import_module
@@ -10,11 +13,16 @@ import typer
 
 from kinehub.cli import commands
 from kinehub.cli.app import app
+from kinehub.core.progress import is_watched
+
+_COLLECT_AFTER = 10_000  # new objects; at Python's 700, a small job spends a tenth of its time seeking garbage
 
 
-def full_app() -> typer.Typer:
-    for module in iter_modules(commands.__path__):
-        import_module(f"{commands.__name__}.{module.name}")
+def full_app(wanted: str | None = None) -> typer.Typer:
+    """The app with every command; or, as that is quicker, with the `wanted` one alone if a module has its name."""
+    names = [module.name for module in iter_modules(commands.__path__)]
+    for name in [wanted] if wanted in names else names:
+        import_module(f"{commands.__name__}.{name}")
     return app
 
 
@@ -26,9 +34,14 @@ def _print_any_text() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(_COLLECT_AFTER)
+    atexit.register(gc.freeze)  # or Python would search every imported module for garbage as it exits
     _print_any_text()
+    if not is_watched():
+        for library in ("HF_HUB", "HF_DATASETS"):
+            os.environ.setdefault(f"{library}_DISABLE_PROGRESS_BARS", "1")
     warnings.formatwarning = lambda message, *_: f"Warning: {message}\n"
     try:
-        full_app()()
+        full_app(*sys.argv[1:2])()
     except (ValueError, OSError) as error:
         sys.exit(f"Error: {error}")

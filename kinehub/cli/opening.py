@@ -58,7 +58,6 @@ def _is_model(name: str) -> bool:
 def recording_files(inputs: list[str]) -> dict[str, Path]:
     """The recordings by the names to show; none if the input is a dataset."""
     from kinehub.hub.dataset_files import MANIFEST
-    from kinehub.loaders.importing.plan import recordings_in
     from kinehub.loaders.load import list_datasets
     from kinehub.loaders.pose.estimate import is_video
     from kinehub.loaders.recordings import is_recording
@@ -70,6 +69,12 @@ def recording_files(inputs: list[str]) -> dict[str, Path]:
     files: dict[str, Path] = {}
     for path in (Path(name).expanduser() for name in inputs):
         is_folder = path.is_dir() and not is_recording(path)
-        found = recordings_in(path) if is_folder else [path]
+        found = _recordings_in(path) if is_folder else [path]
         files |= {file.name if len(inputs) == 1 and not is_folder else file.as_posix(): file for file in found}
     return files
+
+
+def _recordings_in(folder: Path) -> list[Path]:
+    from kinehub.loaders.importing.plan import recordings_in  # which brings all of importing, and scikit-learn
+
+    return recordings_in(folder)

@@ -2,27 +2,30 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import Any, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, TypeAlias, overload
 from uuid import uuid4
 
 import numpy as np
 import pyarrow as pa
-from datasets import ClassLabel, Dataset, IterableDataset
 from numpy.typing import ArrayLike
 
 from kinehub.core.arrow import schema
 from kinehub.core.arrow.channels import channels_in, digest_of, units_in
 from kinehub.core.arrow.rows import Rows
-from kinehub.core.arrow.selection import table_and_rows
+from kinehub.core.arrow.selection import class_names, is_dataset, table_and_rows
 from kinehub.core.arrow.spool import Spool
 from kinehub.core.batch import Batch, offsets_of
 from kinehub.core.clip import Clip
 from kinehub.core.errors import listed
-from kinehub.core.parallel.parcels import Parcel
+
+if TYPE_CHECKING:
+    from datasets import Dataset
+
+    from kinehub.core.parallel.parcels import Parcel
 
 BATCH_BYTES = 16 << 20
 
-Data: TypeAlias = Clip | Dataset | Iterable[Any]  # Clips, or a list of any of these, is iterable
+Data: TypeAlias = Clip | Iterable[Any]  # a Dataset, Clips, or a list of any of these
 
 
 class Clips:
@@ -49,10 +52,9 @@ class Clips:
     def __init__(self, data: Data) -> None:
         if isinstance(data, Clips):
             self._table, self._rows = data._table, data._rows
-        elif isinstance(data, Dataset):
+        elif is_dataset(data):
             source, self._rows = table_and_rows(data)
-            label = data.features.get("label")
-            self._table = Rows(source, self._rows, label.names if isinstance(label, ClassLabel) else None)
+            self._table = Rows(source, self._rows, class_names(data))
         else:
             joined = Clips.from_tables(_tables_of(data))
             self._table, self._rows = joined._table, joined._rows
@@ -170,13 +172,15 @@ class Clips:
         return map(self._table.clip, self._rows.tolist())
 
     def __reduce__(self) -> tuple[Any, ...]:
+        from kinehub.core.parallel.parcels import Parcel
+
         if self._table.is_mapped or not len(self):
             return Clips._from_parcel, (Parcel.by_reference(self._table, self._rows),)
         values = pa.concat_tables(part.to_table() for part in self.parts())
         return Clips._from_parcel, (Parcel(values, np.arange(len(self)), self._table.common),)
 
     @classmethod
-    def _from_parcel(cls, parcel: Parcel) -> "Clips":
+    def _from_parcel(cls, parcel: "Parcel") -> "Clips":
         return cls._of(*parcel.open())
 
     def __deepcopy__(self, memo: Any) -> "Clips":
@@ -364,6 +368,9 @@ class Clips:
 
     def to_table(self) -> pa.Table:
         """The clips as one Arrow table in memory."""
+        return schema.with_array_features(self._plain_table())
+
+    def _plain_table(self) -> pa.Table:
         batch = self.batch()
         frames = schema.stored_frame_columns(batch.values, batch.confidence, batch.offsets)
         channels = self.channel_data()
@@ -395,12 +402,14 @@ class Clips:
         parts = self.parts()
         starts = offsets_of(np.array([len(part) for part in parts]))
         return Clips.from_tables(
-            schema.with_columns(part.to_table(), {name: a.slice(start, len(part)) for name, a in arrays.items()})
+            schema.with_columns(part._plain_table(), {name: a.slice(start, len(part)) for name, a in arrays.items()})
             for part, start in zip(parts, starts, strict=False)
         )
 
-    def to_dataset(self) -> Dataset:
+    def to_dataset(self) -> "Dataset":
         """The clips as a `Dataset`, which is memory-mapped if it is large."""
+        from datasets import Dataset
+
         spool = Spool()
         for part in self.parts():
             spool.add(part.to_table())
@@ -424,16 +433,19 @@ def _tables_of(data: Data) -> Iterator[pa.Table]:
         data = [data]
     if isinstance(data, str | bytes) or not isinstance(data, Iterable):
         raise _not_data(data)
-    items = [Clips(Dataset.from_list(list(data)))] if isinstance(data, IterableDataset) else list(data)
-    if items and all(isinstance(item, Mapping) and "fps" in item for item in items):  # rows of a dataset
+    items = list(data)
+    are_rows = items and all(isinstance(item, Mapping) and "fps" in item for item in items)
+    if are_rows or is_dataset(data, "IterableDataset"):
+        from datasets import Dataset
+
         items = [Dataset.from_list(items)]
     for item in items:
-        if not isinstance(item, Clip | Clips | Dataset):
+        if not (isinstance(item, Clip | Clips) or is_dataset(item)):
             raise _not_data(item)
     groups = [item if isinstance(item, Clip) else Clips(item) for item in items]
     wholes = [group for group in groups if isinstance(group, Clips) and len(group)]
     if len(wholes) == len(groups) and len({(g.joints, g.frame_shape, *g._table.frames) for g in wholes}) == 1:
-        yield from (part.to_table() for group in wholes for part in group.parts())
+        yield from (part._plain_table() for group in wholes for part in group.parts())
     else:
         yield schema.table_of([clip for group in groups for clip in ([group] if isinstance(group, Clip) else group)])
 

@@ -1,11 +1,10 @@
 """Progress bars for long work."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
-
-from tqdm.auto import tqdm
 
 T = TypeVar("T")
 Listener = Callable[[str, int, int | None], object]
@@ -13,10 +12,19 @@ _LISTENER: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
 def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
-    """The items, with a bar on standard error once they have taken two seconds. `TQDM_DISABLE=1` hides it."""
+    """The items, with a bar on standard error once they have taken two seconds, if someone is watching."""
     if listener := _LISTENER.get():
         return _reported(items, description, len(items) if isinstance(items, Sized) else total, listener)
+    if not is_watched():
+        return items
+    from tqdm.auto import tqdm
+
     return tqdm(items, description, total, leave=False, delay=2, mininterval=0.5)
+
+
+def is_watched() -> bool:
+    """True in a terminal or a notebook, and false where standard error is a log or a pipe."""
+    return "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
 
 
 @contextmanager

@@ -5,21 +5,23 @@ import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from datasets import Dataset, Features, NamedSplit
 
 from kinehub.cards.contents import Contents
 from kinehub.cards.dataset import About, dataset_card
 from kinehub.core.arrow import schema
 from kinehub.core.clips import Clips
 from kinehub.core.files import staged
-from kinehub.core.parallel.shards import open_parquet, unpacked_path
 from kinehub.core.progress import progress
 from kinehub.hub.revision import revision_of
 from kinehub.hub.store import CARD, check_format
 from kinehub.hub.video_files import store_videos, videos_are_whole, with_paths
+
+if TYPE_CHECKING:
+    from datasets import Dataset
 
 FORMAT_VERSION = 1
 MANIFEST = "kinehub.json"
@@ -75,6 +77,8 @@ def write_dataset(folder: Path, splits: Mapping[str, Clips], manifest: Manifest)
 
 def _writer(path: Path, columns: pa.Schema) -> pq.ParquetWriter:
     """Splitting the bytes of floats before compressing them makes the frames both smaller and faster to read."""
+    from datasets import Features
+
     depths = {"positions": 4, "confidence": 3}
     leaves = [name + ".list.element" * depths.get(name, 1) for name in schema.PER_FRAME if name in columns.names]
     return pq.ParquetWriter(
@@ -87,8 +91,12 @@ def _writer(path: Path, columns: pa.Schema) -> pq.ParquetWriter:
     )
 
 
-def open_split(folder: Path, split: str) -> Dataset:
+def open_split(folder: Path, split: str) -> "Dataset":
     """One split, memory-mapped unless it is small."""
+    from datasets import Dataset, NamedSplit
+
+    from kinehub.core.parallel.shards import open_parquet, unpacked_path
+
     path = folder / "data" / f"{split}.parquet"
     try:
         table = with_paths(open_parquet(path), folder)

@@ -5,27 +5,23 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import huggingface_hub as hf
-from datasets import IterableDataset
-from huggingface_hub import errors
-from huggingface_hub.utils import tqdm
 
 from kinehub.cards import terms
 from kinehub.cards.text import REPO_ID
+from kinehub.core.progress import is_watched
 from kinehub.hub.store import CARD, REVISION
+
+if TYPE_CHECKING:
+    from datasets import IterableDataset
 
 _TAG = re.compile(r"(?!main$|kinehub-|[0-9a-f]{12}$|.*\.\.|.*\.lock$)[A-Za-z0-9]([\w.-]{0,62}\w)?", re.A)
 _LOG_IN = "run 'hf auth login' or set HF_TOKEN"
 _SPLIT = re.compile(r"data/\w+\.parquet")
 _VIDEO = re.compile(r"videos/([0-9a-f]{2}/)?[0-9a-f]{64}(\.\w+)?")
 _MOST_IN_COMMIT = 99  # as the Hub advises
-
-
-class _NoBar(tqdm):
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options | {"disable": True})
 
 
 class NotOnHub(ValueError):
@@ -104,13 +100,17 @@ class Repo:
         with self._explained("load"):
             self._download(folder.name, patterns, quiet=(folder / patterns[0]).exists())
 
-    def stream(self, folder: Path, path: str, split: Any) -> IterableDataset:
+    def stream(self, folder: Path, path: str, split: Any) -> "IterableDataset":
         """The rows of a Parquet file of that commit, fetched a row group at a time."""
+        from datasets import IterableDataset
+
         with self._explained("load"):
             return IterableDataset.from_parquet(f"hf://datasets/{self.id}@{folder.name}/{path}", split)
 
     def is_public(self) -> bool:
         """Whether the repository exists, and everyone can see it."""
+        from huggingface_hub import errors
+
         with self._explained("push"), suppress(errors.RepositoryNotFoundError):
             return not self._writer().repo_info(**self._where).private
         return False
@@ -156,7 +156,7 @@ class Repo:
                 api.create_tag(**where, tag=tag, revision=commit.oid)
         return replace(plan, private=bool(head.private), commit=commit.oid, url=commit.commit_url)
 
-    def _writer(self) -> hf.HfApi:
+    def _writer(self) -> "hf.HfApi":
         if not (self.token or hf.get_token()):
             raise PermissionError(f"Pushing needs a Hugging Face token with write access: {_LOG_IN}.")
         return hf.HfApi(token=self.token, library_name="kinehub")
@@ -175,7 +175,13 @@ class Repo:
         return {"repo_id": self.id, "repo_type": self.kind}
 
     def _download(self, revision: str | None, patterns: tuple[str, ...] = (), quiet: bool = True) -> Path:
-        wanted, bars = list(patterns or [self.index]), _NoBar if quiet else None
+        from huggingface_hub.utils import tqdm
+
+        class NoBar(tqdm):
+            def __init__(self, *arguments: Any, **options: Any) -> None:
+                super().__init__(*arguments, **options | {"disable": True})
+
+        wanted, bars = list(patterns or [self.index]), NoBar if quiet or not is_watched() else None
         options: Any = self._where | {"revision": revision, "allow_patterns": wanted, "token": self.token}
         return Path(hf.snapshot_download(**options, library_name="kinehub", tqdm_class=bars))
 
@@ -209,6 +215,8 @@ class Repo:
     @contextmanager
     def _explained(self, action: str, revision: str | None = None) -> Iterator[None]:
         """The client's errors, as a ValueError or an OSError that says what to do."""
+        from huggingface_hub import errors
+
         try:
             yield
         except errors.RevisionNotFoundError as error:
@@ -229,6 +237,8 @@ class Repo:
             raise self._failure(action, error.__cause__ or error) from error
 
     def _failure(self, action: str, error: BaseException) -> Exception:
+        from huggingface_hub import errors
+
         status = getattr(getattr(error, "response", None), "status_code", None)
         said = getattr(error, "server_message", None) or (f"status {status}" if status else str(error).rstrip("."))
         if isinstance(error, errors.GatedRepoError):

@@ -3,14 +3,17 @@
 import re
 import shutil
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
-from datasets.table import Table
 
 from kinehub.core.arrow import schema
 from kinehub.core.files import digest_of
 from kinehub.core.videos import Video
 from kinehub.hub.store import require_inside
+
+if TYPE_CHECKING:
+    from datasets.table import Table
 
 FOLDER = "videos"
 
@@ -51,7 +54,7 @@ def store_videos(table: pa.Table, folder: Path) -> pa.Table:
     return without_paths(table)
 
 
-def with_paths(table: Table, folder: Path) -> Table:
+def with_paths(table: "Table", folder: Path) -> "Table":
     """Stored rows, pointing at the videos in the dataset's folder and nowhere else."""
     if "videos" not in table.column_names:
         return table

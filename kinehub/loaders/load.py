@@ -5,8 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from datasets import DatasetDict, IterableDatasetDict, NamedSplit
-
 from kinehub.cards.dataset import dataset_card
 from kinehub.core.errors import unknown
 from kinehub.core.files import PathLike
@@ -56,6 +54,8 @@ def load_dataset(
     >>> load_dataset("demo-exercises", split="test")[0]["unit"]
     'm'
     """
+    from datasets import DatasetDict, IterableDatasetDict, NamedSplit
+
     folder, repo = _locate(name, config, revision, source)
     known = _splits_in(folder)
     if split not in (None, *known):

@@ -8,8 +8,8 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from scipy.ndimage import gaussian_filter1d, median_filter
-from scipy.signal import correlate
 
 from kinehub.core.clip import Clip
 from kinehub.core.files import PathLike
@@ -72,7 +72,7 @@ def best_match(first: np.ndarray, second: np.ndarray, fps: float) -> Match:
     """The best of the offsets at which at least half of the shorter signals overlap with the others."""
 
     def summed(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        return correlate(a, b, method="fft")
+        return scipy.signal.correlate(a, b, method="fft")
 
     ones = np.ones(len(first)), np.ones(len(second))
     count = summed(*ones).round()

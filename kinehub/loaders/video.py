@@ -5,13 +5,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import av
-import av.filter
 import numpy as np
 
 from kinehub.core.files import PathLike
+
+if TYPE_CHECKING:
+    import av
 
 Box = tuple[float, float, float, float]  # left, top, right and bottom, as shares of the upright picture
 WHOLE: Box = (0.0, 0.0, 1.0, 1.0)
@@ -85,7 +86,7 @@ def frames(
     raise _unreadable(path, f"it ends before frame {numbers[-1]}")
 
 
-def _decoded(container: Any, stream: Any, info: VideoInfo, start: int) -> Iterator[tuple[int, av.VideoFrame]]:
+def _decoded(container: Any, stream: Any, info: VideoInfo, start: int) -> Iterator[tuple[int, "av.VideoFrame"]]:
     """Every frame from `start` on, with its number."""
     if start and {"mp4", "matroska"} & set(container.format.name.split(",")):  # others have no exact index
         container.seek(info.first_stamp + round(info.times[start] / stream.time_base), stream=stream)
@@ -100,11 +101,13 @@ def _decoded(container: Any, stream: Any, info: VideoInfo, start: int) -> Iterat
     yield from enumerate(container.decode(stream))
 
 
-def _graph(frame: av.VideoFrame, info: VideoInfo, size: tuple[int, int] | None, box: Box) -> Any:
+def _graph(frame: "av.VideoFrame", info: VideoInfo, size: tuple[int, int] | None, box: Box) -> Any:
     """Crops and scales the stored frame before it becomes RGB, which is several times as fast as afterwards."""
     left, top, right, bottom = box
     for _ in range(info.turns):
         left, top, right, bottom = 1 - bottom, left, 1 - top, right
+    import av.filter
+
     graph = av.filter.Graph()
     steps = [graph.add_buffer(width=frame.width, height=frame.height, format=frame.format, time_base=frame.time_base)]
     if box != WHOLE:
@@ -119,6 +122,8 @@ def _graph(frame: av.VideoFrame, info: VideoInfo, size: tuple[int, int] | None, 
 @contextmanager
 def _opened(path: PathLike) -> Iterator[tuple[Any, Any]]:
     """The container and its first video stream. A playlist posing as a video cannot reach the network."""
+    import av
+
     try:
         address, options = f"file:{Path(path).expanduser()}", {"protocol_whitelist": "file"}
         with av.open(address, container_options=options) as container:

@@ -4,10 +4,10 @@ from typing import Any, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from datasets import Dataset
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
+from kinehub.core.arrow.selection import is_dataset
 from kinehub.core.batch import Batch
 from kinehub.core.clip import SIGNALS
 from kinehub.core.clips import Clips, Data
@@ -41,7 +41,7 @@ class Transform(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  #
     def _remember(self, data: Data, y: Any) -> None:
         """Let `zoo.from_pipeline` find the training data while its owner has it, without keeping it alive."""
         self._training: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
-        if isinstance(data, Clips | Dataset):
+        if isinstance(data, Clips) or is_dataset(data):
             self._training[data] = y
 
     @property

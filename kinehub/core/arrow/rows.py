@@ -10,17 +10,16 @@ from uuid import uuid4
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from datasets.table import Table, list_table_cache_files
 
 from kinehub.core.arrow import schema
 from kinehub.core.arrow.channels import channels_in, sample_counts, units_in
 from kinehub.core.arrow.frames import FrameColumn
 from kinehub.core.arrow.series import find_series
+from kinehub.core.arrow.spool import Source
 from kinehub.core.body.axes import UNITS, UPS
 from kinehub.core.channels import Channel, ForcePlate, channels_of_columns
 from kinehub.core.clip import SIGNALS, Clip, Event
 from kinehub.core.errors import listed
-from kinehub.core.parallel.shards import pickle_by_origin
 
 _DEFAULTS: dict[str, Any] = {"anchor": "world", "sources": [], "history": []}
 
@@ -38,10 +37,10 @@ class Rows:
     """The columns of `source`, with the layout that the `selected` rows share."""
 
     def __init__(
-        self, source: Table, selected: np.ndarray, class_names: list[str] | None = None, common: Common | None = None
+        self, source: Source, selected: np.ndarray, class_names: list[str] | None = None, common: Common | None = None
     ) -> None:
         self.source, self._selected, self._class_names = source, selected, class_names
-        table = source.table
+        table = source if isinstance(source, pa.Table) else source.table
         self.is_profile = "positions" not in table.column_names and "speed" in table.column_names
         needed = ("fps", *SIGNALS) if self.is_profile else ("positions", "joints", "fps")
         missing = [name for name in needed if name not in table.column_names]
@@ -75,11 +74,17 @@ class Rows:
 
     @property
     def is_mapped(self) -> bool:
+        if isinstance(self.source, pa.Table):
+            return False
+        from datasets.table import list_table_cache_files
+
         return bool(list_table_cache_files(self.source))
 
     @cached_property
     def pickled(self) -> bytes:
         """A token, which tells this table from a later one at the same path, and the arguments that open it again."""
+        from kinehub.core.parallel.shards import pickle_by_origin
+
         return pickle_by_origin((uuid4(), self.source, self._selected[:1], self._class_names, self.common))
 
     def values(self, rows: np.ndarray) -> np.ndarray:
@@ -155,10 +160,7 @@ class Rows:
     def _frames(self, table: pa.Table, name: str) -> FrameColumn:
         if name in SIGNALS:
             return FrameColumn(name, table[name], ())
-        shape = getattr(table[name].type, "shape", None)
-        if shape is None:  # plain nested lists, as a map leaves them
-            shape = np.shape(table[name][0].as_py())
-        return FrameColumn(name, table[name], tuple(shape[1:]))
+        return FrameColumn(name, table[name], schema.frame_shape_of(table[name]))
 
     def _shared(self, name: str, selected: np.ndarray) -> Any:
         found = self.metadata[name].take(selected).unique().to_pylist()

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from datasets import Array3D, Array4D
+import pyarrow.compute as pc
 
 from kinehub.core.arrow.channels import CHANNELS_TYPE, channel_column
 from kinehub.core.batch import offsets_of
@@ -60,11 +60,29 @@ def nested_array(values: np.ndarray, offsets: np.ndarray) -> pa.Array:
     array = pa.array(np.ascontiguousarray(values, np.float32).reshape(-1))
     for size in reversed(values.shape[1:]):
         array = pa.ListArray.from_arrays(np.arange(0, len(array) + 1, size, dtype=np.int32), array)
-    array = pa.ListArray.from_arrays(offsets.astype(np.int32), array)
-    if values.ndim == 1:
-        return array
-    feature = {3: Array3D, 4: Array4D}[values.ndim]((None, *values.shape[1:]), "float32")
-    return pa.ExtensionArray.from_storage(feature(), array)
+    return pa.ListArray.from_arrays(offsets.astype(np.int32), array)
+
+
+def frame_shape_of(column: pa.Array | pa.ChunkedArray) -> tuple[int, ...]:
+    """The shape of a frame: as the column's type states it, or else as its first frame has it."""
+    if hasattr(column.type, "shape"):
+        return tuple(column.type.shape[1:])
+    shape = []
+    while hasattr(getattr(column.type, "value_type", None), "value_type"):
+        column = pc.list_flatten(column[:1] if len(column) and column[0].is_valid and len(column[0]) else column)
+        shape.append(len(column[0]) if len(column) and column[0].is_valid else 0)
+    return tuple(shape)
+
+
+def with_array_features(table: pa.Table) -> pa.Table:
+    """The table as `datasets` holds it, with the shape of a frame in the type of its column."""
+    from datasets import Array3D, Array4D  # slow to import, so rows are plain lists until they leave
+
+    columns = {}
+    for name, feature in {"positions": Array4D, "confidence": Array3D}.items():
+        if name in table.column_names and pa.types.is_list(table[name].type):
+            columns[name] = feature((None, *frame_shape_of(table[name])), "float32")().wrap_array(table[name])
+    return with_columns(table, columns)
 
 
 def frame_columns(values: np.ndarray, confidence: np.ndarray | None, offsets: np.ndarray) -> dict[str, pa.Array]:

@@ -1,17 +1,36 @@
 """Finds the rows of its table that a filtered, shuffled or selected `Dataset` shows, without copying any frames."""
 
+import sys
+from typing import TYPE_CHECKING, TypeGuard
+
 import numpy as np
 import pyarrow as pa
-from datasets import Dataset
-from datasets.table import Table
 
-from kinehub.core.arrow.spool import Spool
+from kinehub.core.arrow.spool import Source, Spool
 from kinehub.core.batch import counting
+
+if TYPE_CHECKING:
+    from datasets import Dataset
 
 _ROWS_AT_ONCE = 256
 
 
-def table_and_rows(data: Dataset) -> tuple[Table, np.ndarray]:
+def is_dataset(value: object, kind: str = "Dataset") -> TypeGuard["Dataset"]:
+    """Whether the value is of that class of `datasets`. Nothing is until someone has imported it, which is slow."""
+    if "datasets" not in sys.modules:
+        return False
+    import datasets
+
+    return isinstance(value, getattr(datasets, kind, ()))  # a user's own module may have that name
+
+
+def class_names(data: "Dataset") -> list[str] | None:
+    """What the labels stand for, if the dataset holds them as numbers."""
+    label = data.features.get("label")
+    return getattr(label, "names", None)
+
+
+def table_and_rows(data: "Dataset") -> tuple[Source, np.ndarray]:
     """A table, and the numbers of the dataset's rows in it.
 
     `datasets` does not tell those numbers, but it hands out a column as views of its table, and where a view lies in

@@ -4,15 +4,20 @@ import atexit
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
 from uuid import uuid4
 
 import pyarrow as pa
-from datasets.table import InMemoryTable, MemoryMappedTable, Table, concat_tables
 
 from kinehub.core.files import scratch_folder
 from kinehub.core.home import cache_folder
 
+if TYPE_CHECKING:
+    from datasets.table import Table
+
 SPILL_BYTES = 256 << 20
+
+Source: TypeAlias = "pa.Table | Table"  # only a table of `datasets` knows the files that it is mapped from
 
 
 class Spool:
@@ -27,9 +32,11 @@ class Spool:
         if self._bytes > SPILL_BYTES:
             self._spill()
 
-    def finish(self) -> Table:
+    def finish(self) -> Source:
         if not self._spilled:
-            return InMemoryTable(self._release())
+            return self._release()
+        from datasets.table import concat_tables
+
         if self._held:
             self._spill()
         return concat_tables(self._spilled)
@@ -39,6 +46,8 @@ class Spool:
         return pa.concat_tables(held, promote_options="default")
 
     def _spill(self) -> None:
+        from datasets.table import MemoryMappedTable
+
         table, path = self._release(), str(_scratch() / f"{uuid4().hex}.arrow")
         with pa.ipc.new_stream(path, table.schema) as writer:
             writer.write_table(table)

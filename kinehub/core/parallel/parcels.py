@@ -5,7 +5,6 @@ from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
-from datasets.table import InMemoryTable
 
 from kinehub.core.arrow.rows import Common, Rows
 from kinehub.core.parallel.shards import Shards, shards_holding, unpickle_by_origin
@@ -28,7 +27,7 @@ class Parcel:
         elif isinstance(self.payload, bytes):
             return _reopened(self.payload), self.rows
         else:
-            source, rows = InMemoryTable(self.payload), self.rows
+            source, rows = self.payload, self.rows
         return Rows(source, rows, common=self.common), rows
 
 

@@ -10,8 +10,6 @@ from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from joblib import Parallel, delayed, parallel_config
-
 from kinehub.core.progress import progress
 
 T = TypeVar("T")
@@ -37,6 +35,8 @@ def parallel(n_jobs: int | None = None, cluster: str | None = None) -> Iterator[
     context manager
         For use in a `with` statement.
     """
+    from joblib import parallel_config
+
     with ExitStack() as stack:
         if cluster is not None:
             try:
@@ -56,6 +56,8 @@ def run_all(
         return [function(items[0])]
     if client := _active_client():
         return progress(_on_cluster(client, function, items), description, len(items))
+    from joblib import Parallel, delayed
+
     if "LOCAL_RANK" in os.environ:  # children of a launched process would try to join its group of trainers
         n_jobs = 1
     return progress(Parallel(n_jobs, return_as="generator")(map(delayed(function), items)), description, len(items))

@@ -1,7 +1,7 @@
 """Finds actions between rests."""
 
 import numpy as np
-from scipy.signal import find_peaks
+import scipy
 
 from kinehub.core.body.kinematics import norm
 from kinehub.transforms.detectors.track import NO_SPANS, Track, between, runs, valleys
@@ -30,7 +30,7 @@ def activity(
     effort = np.sqrt(track.smooth((track.speeds(posture) * norm(offsets)).mean(axis=1), smoothing))
 
     rest, busy = np.percentile(effort, [10, 95])
-    peaks, _ = find_peaks(np.pad(effort, 1, constant_values=rest), prominence=prominence * (busy - rest))
+    peaks, _ = scipy.signal.find_peaks(np.pad(effort, 1, constant_values=rest), prominence=prominence * (busy - rest))
     if not len(peaks):
         return NO_SPANS
     territories = between([0, *valleys(effort, peaks - 1), len(effort)])

@@ -1,7 +1,7 @@
 """Finds the outward strokes of one point."""
 
 import numpy as np
-from scipy.signal import find_peaks
+import scipy
 
 from kinehub.core.body.kinematics import norm
 from kinehub.transforms.detectors.track import Track, between, runs, valleys
@@ -22,10 +22,10 @@ def reaches(track: Track) -> np.ndarray:
     speed, distance = track.speeds(path), norm(path - path[0])
     shortest = max(_SHORTEST * distance.max(), track.least_move[point])
 
-    peaks, found = find_peaks(np.pad(speed, 1), height=0, prominence=0)
+    peaks, found = scipy.signal.find_peaks(np.pad(speed, 1), height=0, prominence=0)
     peaks = peaks[found["prominences"] >= _PAUSE * found["peak_heights"]] - 1
-    turns, _ = find_peaks(distance, prominence=shortest)  # a reach may loop back without slowing
-    homes, _ = find_peaks(-distance, prominence=shortest)
+    turns, _ = scipy.signal.find_peaks(distance, prominence=shortest)  # a reach may loop back without slowing
+    homes, _ = scipy.signal.find_peaks(-distance, prominence=shortest)
     spans = []
     for start, stop in between(np.unique([0, *valleys(speed, peaks), *turns, *homes, len(path) - 1])):
         stroke = speed[start : stop + 1]

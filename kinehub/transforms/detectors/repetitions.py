@@ -1,7 +1,7 @@
 """Finds the cycles of a repeated movement."""
 
 import numpy as np
-from scipy.signal import correlate, find_peaks
+import scipy
 
 from kinehub.core.body.kinematics import norm
 from kinehub.transforms.detectors.track import NO_SPANS, Track, between
@@ -20,12 +20,12 @@ def repetitions(track: Track) -> np.ndarray:
     ends = max(1, int(period / 20))
     if swing[:ends].mean() + swing[-ends:].mean() > low + high:  # recordings begin and end nearer to rest
         swing = -swing
-    peaks, _ = find_peaks(swing, prominence=_PROMINENCE * (high - low))
+    peaks, _ = scipy.signal.find_peaks(swing, prominence=_PROMINENCE * (high - low))
     if not len(peaks):
         return NO_SPANS
     tall = np.full(len(swing), swing.min())
     tall[peaks] = swing[peaks]
-    peaks, _ = find_peaks(tall, distance=max(1, _SPACING * period))
+    peaks, _ = scipy.signal.find_peaks(tall, distance=max(1, _SPACING * period))
 
     rests = [_rest(swing, a, b, min(swing[a], swing[b])) for a, b in between(peaks)]
     first, last = _rest(swing, 0, peaks[0], swing[peaks[0]]), _rest(swing, peaks[-1], len(swing), swing[peaks[-1]])
@@ -49,8 +49,8 @@ def _swing(track: Track) -> np.ndarray:
 
 def _period(swing: np.ndarray) -> int | None:
     """The first lag at which the signal resembles itself nearly as well as at any."""
-    likeness = correlate(swing, swing, method="fft")[len(swing) - 1 :]
-    lags, found = find_peaks(likeness, height=0.1 * likeness[0], prominence=0.2 * likeness[0])
+    likeness = scipy.signal.correlate(swing, swing, method="fft")[len(swing) - 1 :]
+    lags, found = scipy.signal.find_peaks(likeness, height=0.1 * likeness[0], prominence=0.2 * likeness[0])
     return int(lags[found["peak_heights"] >= 0.6 * found["peak_heights"].max()][0]) if len(lags) else None
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from scipy.ndimage import gaussian_filter1d
-from scipy.signal import find_peaks
 
 from kinehub.core.body.kinematics import norm
 from kinehub.transforms.detectors.feet import OTHER, Feet
@@ -69,7 +69,7 @@ def _candidates(feet: Feet, side: str) -> Iterator[Swing]:
     for velocity in velocities.values():
         level = np.where(np.isnan(level), norm(velocity[:, :2]), level)
     smooth = gaussian_filter1d(np.nan_to_num(level), _SMOOTHING * feet.fps, mode="nearest")
-    peaks, shape = find_peaks(np.pad(smooth, 1), height=_SLOWEST * feet.leg, prominence=0)
+    peaks, shape = scipy.signal.find_peaks(np.pad(smooth, 1), height=_SLOWEST * feet.leg, prominence=0)
     peaks = peaks[shape["prominences"] >= _PAUSE * shape["peak_heights"]] - 1
     peaks = peaks[np.isfinite(level[peaks])]
     if not len(peaks):

@@ -5,9 +5,8 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
+import scipy
 from scipy.ndimage import gaussian_filter1d
-from scipy.signal import fftconvolve
-from scipy.signal.windows import gaussian
 
 from kinehub.core.body.kinematics import norm
 from kinehub.transforms.body_frame import HEIGHT_PER_RADIUS
@@ -40,9 +39,9 @@ class Track:
         if sigma < _WIDE:
             return gaussian_filter1d(values, sigma, axis=0, mode="nearest", truncate=3)
         radius, others = round(3 * sigma), values.ndim - 1
-        window = gaussian(2 * radius + 1, sigma).reshape(-1, *[1] * others)
+        window = scipy.signal.windows.gaussian(2 * radius + 1, sigma).reshape(-1, *[1] * others)
         padded = np.pad(values, [(radius, radius)] + [(0, 0)] * others, "edge")
-        return fftconvolve(padded, window / window.sum(), "valid", axes=0)
+        return scipy.signal.fftconvolve(padded, window / window.sum(), "valid", axes=0)
 
     def speeds(self, points: np.ndarray) -> np.ndarray:
         """Frames × points, by central differences."""
