@@ -1,19 +1,24 @@
 """One file looked at before there is a project for it."""
 
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from kinehub import zoo
 from kinehub.analysis.projects.project import Project
 from kinehub.analysis.projects.recording import Reading
+from kinehub.analysis.recordings.labelling import label
+from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
 from kinehub.loaders.load import load_dataset
 from kinehub.loaders.recordings import write
+from kinehub.zoo.base.classifier import require_classifier
 
 GENERAL = "transfer.everyday"
-_SHOWN = ("deep squat", "standing shoulder abduction", "inline lunge")
+_SHOWN = ("deep squat", "standing shoulder abduction", "inline lunge", "hurdle step")
 
 
 class FirstLook:
@@ -38,11 +43,22 @@ class FirstLook:
         return project.name, file
 
 
+@cache
+def labelled_examples() -> tuple[list[Clip], list[str]]:
+    """Synthetic exercises, and what the general model calls them."""
+    clips = _exercises()
+    return clips, label(require_classifier(zoo.load(GENERAL)), clips)["predicted"].to_list()
+
+
 def example() -> tuple[str, bytes]:
-    """The name and content of a file in which a synthetic person does three exercises."""
-    clips = Clips(load_dataset("demo-exercises", split="test"))
-    shown = [clips[clips.labels == label][0] for label in _SHOWN]
+    """The name and content of a file in which a synthetic person does several exercises."""
+    shown = _exercises()
     with TemporaryDirectory() as folder:
         path = Path(folder, "synthetic exercises.trc")
         write(replace(shown[0], values=np.concatenate([clip.values for clip in shown])), path)
         return path.name, path.read_bytes()
+
+
+def _exercises() -> list[Clip]:
+    clips = Clips(load_dataset("demo-exercises", split="test"))
+    return [clips[clips.labels == name][0] for name in _SHOWN]

@@ -13,10 +13,17 @@ _SAMPLE = 60
 
 
 def suggested_patterns(recordings: Sequence[Recording]) -> list[str]:
-    """The usual patterns that fit some of the paths, those that fit most first."""
+    """The usual patterns that fit some of the paths, the likeliest first."""
     sample = recordings[:: len(recordings) // _SAMPLE + 1]
-    fitting = {pattern: sum(bool(each.fields_by(pattern)) for each in sample) for pattern in _USUAL}
-    return sorted(filter(fitting.__getitem__, fitting), key=lambda pattern: -fitting[pattern])
+    merits = {pattern: _merit(pattern, sample) for pattern in _USUAL}
+    return sorted(filter(merits.__getitem__, merits), key=lambda pattern: -merits[pattern])
+
+
+def _merit(pattern: str, recordings: Sequence[Recording]) -> float:
+    """A good pattern fits many paths, and gives labels that recur. One that skips a part of them is a last resort."""
+    found = [fields for each in recordings if (fields := each.fields_by(pattern))]
+    labels = 0.8 * len(found) if "*" in pattern else len({fields["label"] for fields in found})
+    return len(found) - labels / 2
 
 
 def reading_by(pattern: str, recordings: Sequence[Recording]) -> str:

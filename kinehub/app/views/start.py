@@ -2,16 +2,16 @@
 
 import streamlit as st
 
-from kinehub.analysis.projects.first_look import GENERAL, FirstLook, example
+from kinehub.analysis.projects.first_look import GENERAL, FirstLook, example, labelled_examples
 from kinehub.analysis.projects.project import project_names
 from kinehub.analysis.projects.review import WAITING, Checked, Review
 from kinehub.app.messages import plain, plainly, working
 from kinehub.app.navigation import link, page
 from kinehub.app.views.your_data.check import reading_fields
-from kinehub.app.views.your_data.classify import show_labels
+from kinehub.app.views.your_data.classify import labelling_code, show_labels
 from kinehub.app.views.your_data.editing import action, attempt, notices
 from kinehub.app.views.your_data.video import await_videos
-from kinehub.app.widgets import heading
+from kinehub.app.widgets import heading, preview
 
 _WAYS = {
     "Your data": "Gather recordings in a project, teach a model your own movements, and get a table of measures.",
@@ -33,6 +33,10 @@ def show() -> None:
         if "first look" in st.session_state:
             _look(st.session_state["first look"])
     _ways_on()
+    if "first look" not in st.session_state:
+        clips, labels = labelled_examples()
+        preview(clips, "examples", labels, 260)
+        st.caption("Synthetic people, with the labels that the general model gives them.")
 
 
 def _drop() -> None:
@@ -59,7 +63,8 @@ def _look(look: FirstLook) -> None:
         review = Review.of(look.project)
     (checked,) = review.checked.values()
     if checked.state == WAITING:
-        return await_videos(review)
+        await_videos(review)
+        return
     if checked.is_read:
         with plainly():
             _seen(review, checked)
@@ -67,7 +72,9 @@ def _look(look: FirstLook) -> None:
         st.error(plain(f"{checked.file} was not read. {checked.reason}"))
     with st.expander("Its unit, vertical and rate", expanded=not (checked.is_read and checked.findings.has_limbs)):
         reading_fields(review, checked)
-    return _keep(look) if checked.is_read else None
+    if checked.is_read:
+        _keep(look)
+        labelling_code(review, checked, GENERAL)
 
 
 def _seen(review: Review, checked: Checked) -> None:

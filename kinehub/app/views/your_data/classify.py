@@ -27,6 +27,7 @@ def show(review: Review) -> None:
         models = classifiers_for(review.project.clip(checked.recording))
         name = select("Model", models, "classifier", review.project.model or GENERAL, width=300)
     show_labels(review, checked, name)
+    labelling_code(review, checked, name)
 
 
 def show_labels(review: Review, checked: Checked, model: str) -> None:
@@ -39,4 +40,7 @@ def show_labels(review: Review, checked: Checked, model: str) -> None:
         st.caption("*Unfamiliar* means a movement unlike all that the model has learned, and *still* a rest.")
     with left:
         show_recording(review, checked, 360)
+
+
+def labelling_code(review: Review, checked: Checked, model: str) -> None:
     python(reading_code(review, checked), f"rows = analysis.timeline(zoo.load({model!r}), clip)")
