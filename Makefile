@@ -47,6 +47,7 @@ bench: .venv/bench/installed
 	$(BENCH)/retime_accuracy.py
 	$(BENCH)/hub_speed.py
 	$(BENCH)/app.py
+	$(BENCH)/project.py
 	KINEHUB_HOME=.venv/bench/store $(BENCH)/scale.py
 	KINEHUB_HOME=.venv/bench/store $(BENCH)/workers.py
 

@@ -5,8 +5,6 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -83,34 +81,40 @@ def visit(monkeypatch):
     return opened
 
 
-@dataclass
 class Server:
-    port: int
-    store: Path
-    log: Path
+    """`kinehub app` on an empty store, with temporary files and the working folder inside one folder."""
+
+    def __init__(self, folder):
+        self.folder, self.store, self.log = folder, folder / "store", folder / "log"
+        (folder / "tmp").mkdir()
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+
+    def start(self):
+        command = [sys.executable, "-uc", "from kinehub.cli.main import main; main()", "app", "--no-browser"]
+        command += ["--port", str(self.port)]
+        environment = os.environ | {"KINEHUB_HOME": str(self.store), "TMPDIR": str(self.folder / "tmp")}
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(command, cwd=self.folder, env=environment, stdout=log, stderr=log)
+        while self.process.poll() is None:
+            with suppress(ConnectionRefusedError), socket.create_connection(("127.0.0.1", self.port)):
+                break
+            time.sleep(0.1)
+        assert self.process.poll() is None, self.log.read_text()
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
 
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
-    """`kinehub app` on an empty store, with temporary files and the working folder inside one folder."""
-    folder = tmp_path_factory.mktemp("app")
-    (folder / "tmp").mkdir()
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        made = Server(probe.getsockname()[1], folder / "store", folder / "log")
-    command = [sys.executable, "-uc", "from kinehub.cli.main import main; main()", "app", "--no-browser", "--port"]
-    environment = os.environ | {"KINEHUB_HOME": str(made.store), "TMPDIR": str(folder / "tmp")}
-    with made.log.open("w") as log:
-        process = subprocess.Popen([*command, str(made.port)], cwd=folder, env=environment, stdout=log, stderr=log)
+    made = Server(tmp_path_factory.mktemp("app"))
     try:
-        while process.poll() is None:
-            with suppress(ConnectionRefusedError), socket.create_connection(("127.0.0.1", made.port)):
-                break
-            time.sleep(0.1)
-        assert process.poll() is None, made.log.read_text()
+        made.start()
         yield made
     finally:
-        process.kill()
-        process.wait()
+        made.kill()
 
 
 class Visitor:

@@ -38,8 +38,9 @@ class Project:
     @classmethod
     def named(cls, name: str) -> "Project":
         """The store's project of this name, which is made if need be. "My Lab" is taken as `my-lab`."""
-        name = "-".join(name.lower().split())
-        check_dataset_name(name)  # which its dataset will have
+        if name not in project_names():  # a folder that was copied in may be called anything
+            name = "-".join(name.lower().split())
+            check_dataset_name(name)  # which its dataset will have
         return cls.at(home().absolute() / "projects" / name)
 
     @classmethod

@@ -204,9 +204,10 @@ def _objection(checked: Checked) -> tuple[str, str]:
             return reason, SMALL
     if found.dims > 1 and found.up is None:
         return "Its vertical is not known. Say which axis points up.", ""
+    if not checked.pieces and found.pieces:
+        return "All its pieces were deleted. Add one under Cut, or remove the file.", ""
     if not checked.pieces:
-        cause = found.cutting_fault or ("All its pieces were deleted." if found.pieces else "No piece was found in it.")
-        return f"{cause} Cut it another way, or not at all.", ""
+        return f"{found.cutting_fault or 'No piece was found in it.'} Cut it another way, or take it whole.", ""
     return "", ""
 
 

@@ -13,6 +13,7 @@ from kinehub.analysis.projects.patterns import suggested_patterns
 from kinehub.analysis.projects.project import Project, project_names
 from kinehub.analysis.projects.recording import Piece
 from kinehub.analysis.projects.review import HELD, READY, Review
+from kinehub.analysis.projects.sheets import apply_sheet
 from kinehub.analysis.projects.uploads import safe_path, temporary_files
 
 
@@ -75,6 +76,22 @@ def test_files_added_again_with_their_folders_are_labelled_by_a_pattern(project,
     ]
     with pytest.raises(ValueError, match="fits none"):
         project.name_by(files_of(project), "x{label}")
+
+
+def test_a_table_labels_and_cuts_the_files_that_it_names(project, train):
+    project.add([("s1/a.trc", content(train[0])), ("s1/b.csv", bare_csv(train[1]))])
+    sheet = "File;Label;Group;Start;End;Unit\na;down;old;0;0,5;\na;up;old;0,5;1;\nB.csv;walk;young;;;mm\nc;run;;;;\n"
+    said = apply_sheet(Review.of(project), ("labels.csv", sheet.encode("utf-8-sig")))
+    assert said == ["The table describes 2 files.", "The project has no file named c."]
+    assert [(each.key[1], each.label, each.columns["group"]) for each in Review.of(project).listed] == [
+        (0, "down", "old"),
+        (15, "up", "old"),
+        (0, "walk", "young"),
+    ]
+    before = project.journal.facts()
+    with pytest.raises(ValueError, match=r"^labels\.csv.*expected a segment within"):
+        apply_sheet(Review.of(project), ("labels.csv", b"file,label,start,end\nb,run,,\na,up,0,99\n"))
+    assert project.journal.facts() == before
 
 
 def test_the_frames_of_openpose_are_one_recording(project):

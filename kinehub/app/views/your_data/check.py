@@ -33,7 +33,7 @@ def show(review: Review) -> None:
         _next_to_look_at(review, checked)
     project, owner = review.project, owner_of(review, checked)
     with st.container():
-        verdict(review, checked)
+        _verdict(review, checked)
     left, right = st.columns([3, 2], gap="medium")
     with right:
         with st.container(horizontal=True):
@@ -57,7 +57,7 @@ def _next_to_look_at(review: Review, checked: Checked) -> None:
         action("Next to look at", held[0], lambda: choose("recording", held[0]), icon=":material/arrow_forward:")
 
 
-def verdict(review: Review, checked: Checked) -> None:
+def _verdict(review: Review, checked: Checked) -> None:
     """Why the recording is not ready, with any cure that takes one click."""
     if checked.state == READY:
         return
@@ -72,10 +72,8 @@ def verdict(review: Review, checked: Checked) -> None:
                 action(label, alike, lambda: project.read_as(alike, unit=unit))
         if checked.doubt:
             action(_ACCEPTANCES[checked.doubt], owner, lambda: project.accept([checked.file], checked.doubt))
-        if checked.is_read and not checked.pieces:
-            action(
-                "Take it whole", owner, lambda: project.cut_by([checked.file], ""), disabled=not checked.recording.way
-            )
+        if checked.is_read and checked.recording.cutting and not checked.pieces:
+            action("Take it whole", owner, lambda: project.cut_by([checked.file], ""))
         if checked.search and checked.search.failure:
             action("Try again", owner, forget_failures)
 

@@ -43,4 +43,10 @@ def show_labels(review: Review, checked: Checked, model: str) -> None:
 
 
 def labelling_code(review: Review, checked: Checked, model: str) -> None:
-    python(reading_code(review, checked), f"rows = analysis.timeline(zoo.load({model!r}), clip)")
+    reading, spans = reading_code(review, checked), [piece[:2] for piece in checked.pieces]
+    if checked.is_cut and spans:
+        cutting = f"pieces = cut_clip(clip, {spans}, 'cut into pieces')"
+        rows = f"rows = analysis.label(zoo.load({model!r}), pieces)"
+        python("from kinehub.transforms.pieces import cut_clip", reading, cutting, rows)
+    else:
+        python(reading, f"rows = analysis.timeline(zoo.load({model!r}), clip)")

@@ -21,8 +21,10 @@ addEventListener("click", window.kinehubSingleClicks, true);
 
 def notices() -> None:
     """What the last edit had to say. A page that edits begins with this."""
-    with st.container(gap="xsmall"):
+    with st.container(key="single-clicks"):
         st.html(_SINGLE_CLICKS, unsafe_allow_javascript=True)
+    st.html("<style>div:has(> .st-key-single-clicks) { display: none }</style>")
+    with st.container():
         for show, message in st.session_state.pop("notices", ()):
             show(plain(message))
 

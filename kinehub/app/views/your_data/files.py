@@ -8,11 +8,12 @@ import streamlit as st
 
 from kinehub.analysis.projects.patterns import reading_by, suggested_patterns
 from kinehub.analysis.projects.review import HELD, Review
+from kinehub.analysis.projects.sheets import apply_sheet
 from kinehub.app.choices import select, text
 from kinehub.app.messages import plain, plainly
 from kinehub.app.views.your_data.check import RATES, UNITS, UPS
 from kinehub.app.views.your_data.cut import WAYS
-from kinehub.app.views.your_data.editing import action, open_under_check
+from kinehub.app.views.your_data.editing import action, attempt, open_under_check
 from kinehub.app.widgets import table
 from kinehub.cards.text import counted
 
@@ -23,6 +24,7 @@ _FILTERS = {
     "Without a subject": pl.col("subject").is_null(),
 }
 _PATTERN, _COLUMN, _CUTTING = "Labels and subjects, by a pattern", "Another column", "Way of cutting"
+_SHEET = "Labels and subjects, from a table"
 _READING = {"Unit": "unit", "Vertical": "up", "Frames per second": "fps"}
 
 
@@ -53,13 +55,32 @@ def show(review: Review) -> None:
 def _change(review: Review, files: list[str], is_narrowed: bool) -> None:
     row = st.container(horizontal=True, vertical_alignment="bottom")
     with row:
-        what = st.selectbox("What", [_PATTERN, "Label", "Subject", _COLUMN, _CUTTING, *_READING], key="what", width=270)
+        what = st.selectbox(
+            "What", [_PATTERN, _SHEET, "Label", "Subject", _COLUMN, _CUTTING, *_READING], key="what", width=270
+        )
+    if what == _SHEET:
+        _sheet(review)
+        return
     if what in _READING and not is_narrowed:
         st.caption("This replaces what the files state, so first tick those that it is for.")
         return
     edit = _pattern(review, files, row) if what == _PATTERN else _edit(review, files, what, row)
     with row:
         action("Apply", files, edit, type="primary")
+
+
+def _sheet(review: Review) -> None:
+    state = st.session_state
+    key = f"sheet {state.get('sheets', 0)}"
+
+    def take() -> None:
+        state["sheets"] = state.get("sheets", 0) + 1
+        if state[key]:
+            attempt(apply_sheet, review, (state[key].name, state[key].getvalue()))
+
+    about = "A CSV file or workbook with the column file, and any of label, subject, start, end and your own"
+    st.file_uploader(about, key=key, on_change=take)
+    st.caption("It changes the files that it names, whichever are shown.")
 
 
 def _pattern(review: Review, files: list[str], row: Any) -> Callable[[], object]:

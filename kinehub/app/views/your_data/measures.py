@@ -7,10 +7,11 @@ from kinehub.analysis.projects.review import READY, Review
 from kinehub.analysis.projects.saving import Saved, fingerprint
 from kinehub.analysis.projects.tables import project_measures
 from kinehub.app.choices import select
-from kinehub.app.messages import warn, working
+from kinehub.app.messages import plain, warn, working
 from kinehub.app.widgets import download, python, table
+from kinehub.core.errors import listed
 
-_USUAL = "the wrist, or else the pelvis"
+_USUAL = "the wrist if all have one"
 _POINTS = (_USUAL, "pelvis", "wrist", "ankle", "knee", "head")
 
 
@@ -36,6 +37,8 @@ def show(review: Review) -> None:
         download("The table", rows, f"{review.project.name}-measures.csv")
         download("Its units and meanings", dictionary, f"{review.project.name}-dictionary.csv")
     table(rows, 10)
+    if "point" in rows.columns:
+        st.caption(plain(f"The point followed: {listed(rows['point'].drop_nulls().unique(maintain_order=True))}."))
     warn(*notes)
     with st.expander("What the columns mean"):
         table(dictionary.select("column", "unit", "meaning"))
