@@ -3,7 +3,8 @@
     python benchmarks/project.py [RECORDINGS]
 
 The RECORDINGS (500) are synthetic C3D files of three repetitions each. Beside each time on the clock stands the CPU
-time of the server, which other work on the machine changes little. The baseline is reading and cutting every file.
+time of the server and of the browser, which other work on the machine changes less. The baseline is reading and cutting
+every file.
 """
 
 import os
@@ -25,6 +26,7 @@ from kinehub import Clips, load_dataset, write
 from kinehub.analysis.projects.project import Project
 from kinehub.analysis.projects.review import Review
 
+ASKS_ANOTHER = "asked => (document.querySelector('[class*=st-key-act-Ask-me-later]')?.className ?? asked) != asked"
 AT_REST = "() => document.querySelector('[data-test-script-state=notRunning]')"
 
 
@@ -41,9 +43,7 @@ def make_project(count, folder):
     project.cut_by(files, "repetitions")
     began = time.process_time()
     review = Review.of(project)
-    print(
-        f"{count} recordings, {len(review.listed)} pieces: read and cut in {time.process_time() - began:.1f} s of CPU"
-    )
+    print(f"{count} recordings, {len(review.listed)} pieces: read in {time.process_time() - began:.1f} s of CPU")
     examples = {clips[number % len(clips)].label: file for number, file in enumerate(files)}
     for label, file in examples.items():
         project.state([file], "label", label)
@@ -52,19 +52,23 @@ def make_project(count, folder):
 def measure(page, server, address):
     times = {}
 
+    def used():
+        browser = [each for each in psutil.Process().children(recursive=True) if "chrom" in each.name()]
+        return np.array([sum(server.cpu_times()[:2]), sum(sum(each.cpu_times()[:2]) for each in browser)])
+
     @contextmanager
     def timed(name):
-        cpu, began = sum(server.cpu_times()[:2]), time.perf_counter()
+        cpu, began = used(), time.perf_counter()
         yield
         shown = time.perf_counter() - began
-        page.wait_for_function(AT_REST)
-        times.setdefault(name, []).append((shown, sum(server.cpu_times()[:2]) - cpu))
+        page.wait_for_function(AT_REST, polling=20)
+        times.setdefault(name, []).append((shown, *(used() - cpu)))
 
     def click(name):
         page.get_by_role("button", name=name).first.dispatch_event("click")
 
     def shows(text):
-        page.wait_for_function("text => document.body.textContent.includes(text)", arg=text)
+        page.wait_for_function("text => document.body.textContent.includes(text)", arg=text, polling=20)
 
     for name in ("open after a restart", "open again"):
         with timed(name):
@@ -72,7 +76,7 @@ def measure(page, server, address):
             shows("files shown")
     page.get_by_role("tab", name="Check").click()
     shows("natural speed")
-    for number in range(6):
+    for number in range(4):
         box = page.get_by_role("textbox", name="Subject")
         box.fill(f"new {number}")
         with timed("give a subject"):
@@ -84,20 +88,21 @@ def measure(page, server, address):
     page.get_by_role("tab", name="Cut").click()
     shows("Piece (1 to")
     pieces = int(page.get_by_text("Piece (1 to").inner_text().strip(")").split()[-1])
-    for number in range(1, 5):
+    for number in range(1, 4):
         with timed("split a piece"):
             click("Split in two")
             shows(f"Piece (1 to {pieces + number})")
     with timed("first proposals"):
         page.get_by_role("tab", name="Teach").click()
         shows("Proposals from")
-    for number in range(1, 4):
+    for _ in range(3):
+        asked = page.locator('[class*="st-key-act-Ask-me-later"]').get_attribute("class")
         with timed("answer a proposal"):
             page.locator('[class*="st-key-act-"][class*="label"] button').first.dispatch_event("click")
-            shows(f"Learn from {number} new")
+            page.wait_for_function(ASKS_ANOTHER, arg=asked, polling=20)
     for name, found in times.items():
-        clock, cpu = map(median, zip(*found, strict=True))
-        print(f"  {name}: {clock:.2f} s (server's CPU {cpu:.2f} s; median of {len(found)})")
+        clock, own, browser = map(median, zip(*found, strict=True))
+        print(f"  {name}: {clock:.2f} s (CPU: server {own:.2f} s, browser {browser:.2f} s; median of {len(found)})")
 
 
 if __name__ == "__main__":
@@ -106,7 +111,7 @@ if __name__ == "__main__":
         make_project(int(sys.argv[1]) if sys.argv[1:] else 500, Path(store))
         chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
         tab = chromium.new_page(viewport={"width": 1366, "height": 900}, reduced_motion="reduce")
-        tab.set_default_timeout(300_000)
+        tab.set_default_timeout(120_000)
         process, url = start()
         try:
             measure(tab, psutil.Process(process.pid), url)

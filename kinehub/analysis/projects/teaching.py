@@ -21,6 +21,7 @@ from kinehub.zoo.base.resemblance import Resemblance
 from kinehub.zoo.encoders.cutting import has_limbs, standard_points
 
 _NEW_SHARE = 0.1  # of the examples: more new answers than this, and it is worth learning again
+_PIECES_PER_ANSWER = 300  # where there are more to judge again, it waits for several answers
 _COPIES = 2000  # fewer than for a model that is kept, since someone is waiting
 
 
@@ -46,7 +47,7 @@ class Lesson:
         examples = _examples(review)
         return (
             set(examples.values()) != set(self.examples.values())
-            or self.news(review) > _NEW_SHARE * len(examples)
+            or self.news(review) > max(_NEW_SHARE * len(examples), len(self.proposals) / _PIECES_PER_ANSWER)
             or any(_key(each) not in self.proposals for each in untaught(review))
         )
 

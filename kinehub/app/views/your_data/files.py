@@ -26,6 +26,7 @@ _FILTERS = {
 _PATTERN, _COLUMN, _CUTTING = "Labels and subjects, by a pattern", "Another column", "Way of cutting"
 _SHEET = "Labels and subjects, from a table"
 _READING = {"Unit": "unit", "Vertical": "up", "Frames per second": "fps"}
+_CHANGES = (_PATTERN, _SHEET, "Label", "Subject", _COLUMN, _CUTTING, *_READING)
 
 
 def show(review: Review) -> None:
@@ -55,9 +56,7 @@ def show(review: Review) -> None:
 def _change(review: Review, files: list[str], is_narrowed: bool) -> None:
     row = st.container(horizontal=True, vertical_alignment="bottom")
     with row:
-        what = st.selectbox(
-            "What", [_PATTERN, _SHEET, "Label", "Subject", _COLUMN, _CUTTING, *_READING], key="what", width=270
-        )
+        what = st.selectbox("What", _CHANGES, key="what", width=270)
     if what == _SHEET:
         _sheet(review)
         return
