@@ -54,6 +54,8 @@ def warm_cosine(epochs: int, warm_up: float = 0.1) -> Callable[[float], float]:
 def choose_device(device: str | None) -> torch.device:
     """The named device, else this process's GPU, else the CPU."""
     usual = launched().device  # first, so that a bare "cuda" means this process's own
+    if usual.type == "mps":  # Apple's GPU lacks fused optimisers and other operations in some versions of torch
+        usual = torch.device("cpu")
     try:
         return usual if device is None else torch.empty(0, device=device).device
     except (RuntimeError, AssertionError, TypeError) as error:

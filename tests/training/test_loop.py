@@ -1,10 +1,12 @@
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 
+from kinehub.training import loop
 from kinehub.training.loop import Objective, train, warm_cosine
 
 RANDOM = np.random.default_rng(0)
@@ -101,3 +103,8 @@ def test_rate_halves_on_a_plateau():
     objectives = [Objective(flat_loss, optimizer)]
     train(module, objectives, lambda rows: [INPUTS[rows, :1]], np.arange(4), epochs=7, batch_size=4, halve_after=1)
     assert rates == [8, 8, 8, 4, 4, 2, 2]
+
+
+def test_apples_gpu_is_used_only_when_asked_for(monkeypatch):
+    monkeypatch.setattr(loop, "launched", lambda: SimpleNamespace(device=torch.device("mps")))
+    assert loop.choose_device(None) == torch.device("cpu")
