@@ -1,6 +1,7 @@
 """The clips of a continuum: blends of two labels, or a dataset's own steps."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy.fft import dct, idct
@@ -26,7 +27,7 @@ def series_and_levels(design: Design) -> tuple[np.ndarray, np.ndarray]:
     return np.append(0, series), np.append(levels[-1], np.tile(levels, design.repeats))
 
 
-def blends(source: Model | Clips, pairs: Clips, design: Design) -> Clips:
+def blends(source: Model | Clips, pairs: Clips, design: Design, **sampling: Any) -> Clips:
     """A clip for each video. A series blends one of the `pairs`, or is what a generator makes of the same noise."""
     series, levels = series_and_levels(design)
     target, other = design.labels
@@ -35,7 +36,9 @@ def blends(source: Model | Clips, pairs: Clips, design: Design) -> Clips:
     elif isinstance(source, Model):
         generator, count = require_generator(source), design.repeats + 1
         steps = np.unique(levels)
-        drawn = [Clips(generator.sample(count, {target: step, other: 1 - step}, design.seed)) for step in steps]
+        drawn = [
+            Clips(generator.sample(count, {target: step, other: 1 - step}, design.seed, **sampling)) for step in steps
+        ]
         clips = Clips(drawn)[np.searchsorted(steps, levels) * count + series]
     else:
         raise ValueError(

@@ -1,6 +1,7 @@
 """From a design to its displays."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from kinehub.perception.stimuli.continuum import blends, own_steps, series_and_l
 from kinehub.perception.stimuli.lights import FIGURE, Lights, figures, framed, on_screen
 from kinehub.perception.stimuli.path import moving_dots, progress_along
 from kinehub.perception.stimuli.screen import Screen, seconds_of
-from kinehub.perception.stimuli.sources import chosen_labels, draw, draw_bodies, draw_singly
+from kinehub.perception.stimuli.sources import chosen_labels, draw, draw_bodies, draw_singly, makes_whole_bodies
 from kinehub.transforms.fill_gaps import FillGaps
 from kinehub.transforms.profile import Profile
 from kinehub.transforms.retime import Retime
@@ -54,16 +55,16 @@ def make_stimuli(source: Model | Clips, design: Design, body: Model | Clips | No
     if design.level_column:
         clips, judged = _as_shown(own_steps(Clips(source), design), design), slice(0)
     else:
-        most = _JUDGED_PROFILES if _holds_profiles(source) and body is None else _JUDGED_SKELETONS
-        clips, judged = _as_shown(draw(source, design.labels, series[-1] + 1, most, design.seed), design), slice(None)
-        if design.continuum:
-            clips, judged = Clips([blends(source, clips, design), clips]), slice(len(series), None)
+        clips, judged = _drawn(source, design, series), slice(len(series) if design.continuum else 0, None)
     count, screen, seconds = len(series), design.screen, _seconds(clips[judged] or clips, design)
 
     curvatures = None
     if design.lights:
-        moving = clips if body is None else _retimed(body, clips, series, design, seconds)
-        seen = figures(moving, design.lights, seconds or "natural", screen, design.seed, is_framed=body is not None)
+        if body is None:  # levelling a runner by their lean would send them uphill
+            moving = map_clips(partial(framed, level=not makes_whole_bodies(source)), clips, "framed")
+        else:
+            moving = _retimed(body, clips, series, design, seconds)
+        seen = figures(moving, design.lights, seconds or "natural", screen, design.seed, is_framed=True)
         displays = on_screen(seen[:count], design.lights.mask, screen, design.seed, None if body is None else series)
     else:
         drawn = np.random.default_rng([design.seed, 1]).uniform(-1, 1, series[-1] + 1).round(2)
@@ -72,6 +73,18 @@ def make_stimuli(source: Model | Clips, design: Design, body: Model | Clips | No
         seen = map_clips(lambda batch: _dot_speed(batch, screen, seconds), clips, "speed on screen")
     pools = {} if design.level_column else {"shown": seen[judged], "source": clips[judged]}
     return Stimuli(design, displays, curvatures, pools, levels)
+
+
+def _drawn(source: Model | Clips, design: Design, series: np.ndarray) -> Clips:
+    """Any blends to show, and then pairs of the two labels."""
+    most = _JUDGED_SKELETONS if design.lights or not _holds_profiles(source) else _JUDGED_PROFILES
+    draw_pairs = partial(draw, source, design.labels, series[-1] + 1, most, design.seed)
+    pairs, sampling = draw_pairs(), {}
+    if makes_whole_bodies(source) and (seconds := _seconds(pairs, design)):
+        sampling = {"seconds": seconds}  # squeezing a walk into that time would change its step rate
+        pairs = draw_pairs(**sampling)
+    pairs = _as_shown(pairs, design)
+    return Clips([blends(source, pairs, design, **sampling), pairs]) if design.continuum else pairs
 
 
 def _completed(source: Model | Clips, design: Design, body: Model | Clips | None) -> Design:
@@ -126,7 +139,8 @@ def _retimed(body: Model | Clips, profiles: Clips, series: np.ndarray, design: D
         raise ValueError("Expected skeletons as the body, but got speed profiles. Give those as the source.")
     paths = np.append(series, np.arange(len(profiles) - len(series)) // 2 + series[-1] + 1)
     bodies = draw_bodies(body, design.body_label, paths[-1] + 1, design.seed)
-    bodies = map_clips(framed, bodies, "framed")[paths]  # beforehand, since size and heading would vary with the timing
+    # They are framed first, since size and heading would otherwise vary with the timing.
+    bodies = map_clips(partial(framed, level=not makes_whole_bodies(body)), bodies, "framed")[paths]
     retime = Retime(profiles, str(design.body_point), seconds or "profile", design.screen.fps)
     ids = [f"{path} timed as {timing}" for path, timing in zip(bodies.ids, profiles.ids, strict=True)]
     # Whose timing it is, and not whose body, must stay apart when a classifier is tested.

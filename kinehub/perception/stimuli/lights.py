@@ -145,9 +145,9 @@ def on_screen(clips: Clips, mask: int, screen: Screen, seed: int, paths: np.ndar
     return map_clips_with(place, clips, bounds.mean(axis=1), "on_screen")
 
 
-def framed(batch: Batch) -> Batch:
-    """Bodies of unit height that face ahead, without gaps."""
-    return transforms.BodyFrame(level=True).apply(transforms.FillGaps().apply(batch.replace(confidence=None)))
+def framed(batch: Batch, level: bool = True) -> Batch:
+    """Bodies of unit height that face ahead, without gaps. `level` undoes a camera's tilt."""
+    return transforms.BodyFrame(level=level).apply(transforms.FillGaps().apply(batch.replace(confidence=None)))
 
 
 def _staged(lights: Lights, batch: Batch) -> Batch:

@@ -80,11 +80,16 @@ def chosen_labels(source: Model | Clips, wanted: tuple[str, ...]) -> tuple[str, 
     return wanted or tuple(known)
 
 
-def draw(source: Model | Clips, labels: tuple[str, ...], pairs: int, pool: int, seed: int) -> Clips:
+def makes_whole_bodies(source: Model | Clips) -> bool:
+    """Whether it is a generator whose people stand on a level floor, and move for as long as they are asked to."""
+    return getattr(source, "blends", False)
+
+
+def draw(source: Model | Clips, labels: tuple[str, ...], pairs: int, pool: int, seed: int, **sampling: Any) -> Clips:
     """Up to `pool` clips of each label. The first `2 * pairs` are the pairs: a target, its partner, and so on."""
     pool = max(pool, pairs)
     if isinstance(source, Model):
-        return Clips(require_generator(source).sample(2 * pool, list(labels) * pool, seed))
+        return Clips(require_generator(source).sample(2 * pool, list(labels) * pool, seed, **sampling))
     order = np.random.default_rng(seed).permutation(len(source))
     rows = [order[source.labels[order] == label] for label in labels]
     for label, found in zip(labels, rows, strict=True):
