@@ -31,21 +31,27 @@ def open_model(name: str) -> "Model":
 def model_and_inputs(words: list[str], usual: str) -> tuple[str, list[str]]:
     """The model that the first word names, or else the `usual` one; and the other words."""
     from kinehub.loaders.load import list_datasets
-    from kinehub.loaders.pose.estimate import is_video
-    from kinehub.loaders.recordings import is_recording
 
     first, *others = words
     if not others:
         if _is_model(first) and first not in list_datasets():
             raise ValueError(f"Expected something to label after the model {first}. Name a recording or a dataset.")
         return usual, words
-    path = Path(first).expanduser()
-    if _is_model(first) or not (path.exists() or is_recording(path) or is_video(path)):
+    if not is_file_name(first):
         return first, others
     for word in others:
         if _is_model(word) and not Path(word).expanduser().exists():
             raise ValueError(f"Expected the model {word} before what it should label. Name it first.")
     return usual, words
+
+
+def is_file_name(word: str) -> bool:
+    """Whether a word names a file or folder that is no model, be it there or not."""
+    from kinehub.loaders.pose.estimate import is_video
+    from kinehub.loaders.recordings import is_recording
+
+    path = Path(word).expanduser()
+    return not _is_model(word) and (path.exists() or is_recording(path) or is_video(path))
 
 
 def _is_model(name: str) -> bool:

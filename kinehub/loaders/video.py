@@ -27,6 +27,11 @@ class VideoInfo:
     turns: int  # quarter turns anticlockwise that make a stored frame upright
     first_stamp: int
 
+    def size_within(self, longest_side: int) -> tuple[int, int]:
+        """The width and height of the picture, shrunk if need be."""
+        shrink = min(1.0, longest_side / max(self.width, self.height))
+        return max(round(self.width * shrink), 1), max(round(self.height * shrink), 1)
+
 
 def probe(path: PathLike) -> VideoInfo:
     """The size and frame times of a video. Only its first frame is decoded."""

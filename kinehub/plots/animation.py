@@ -131,7 +131,7 @@ def _panel(clip: Clip, name: str | None, circles: np.ndarray | None) -> dict[str
         "unit": "body heights" if clip.unit == "body" else clip.unit or "(no unit)",
         "reach": float(reach),
         "rise": float(high[2] - centre[2]),
-        "turn": 0 if is_flat else _facing(clip, points) + _TURN,
+        "turn": 0 if is_flat else usual_turn(clip, points),
     }
 
 
@@ -139,14 +139,14 @@ def _packed(values: np.ndarray) -> str:
     return b64encode(values.astype("<f4").tobytes()).decode()
 
 
-def _facing(clip: Clip, points: np.ndarray) -> float:
-    """The turn about the vertical, in radians, after which the first person faces the viewer."""
+def usual_turn(clip: Clip, points: np.ndarray) -> float:
+    """The turn about the vertical, in radians, after which the first person is seen from ahead and a side."""
     side_of = np.array(sides(clip.joints))
     left, right = (
         np.ma.masked_invalid(points[:, 0, side_of == side, :2]).mean(axis=(0, 1)) for side in ("left", "right")
     )
     x, y = np.ma.filled(right - left, 0)
-    return -float(np.arctan2(y, x))
+    return _TURN - float(np.arctan2(y, x))
 
 
 def sided_bones(clip: Clip) -> list[tuple[int, int, str]]:

@@ -1,9 +1,7 @@
 """Runs a pose engine over a video, and keeps what it found."""
 
 import hashlib
-import subprocess
-import tempfile
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
@@ -13,10 +11,10 @@ import numpy as np
 from kinehub.core.files import digest_of, staged
 from kinehub.core.home import cache_folder
 from kinehub.core.progress import progress
-from kinehub.loaders.pose.environment import environment, last_lines, own_variables
+from kinehub.loaders.pose.environment import environment
+from kinehub.loaders.pose.worker import Worker, script_of
 from kinehub.loaders.video import frames, probe
 
-WORKERS = Path(__file__).with_name("workers")
 _LONGEST_SIDE = 1280  # the engines look at a crop of 256 pixels, and find people in one of 640 or fewer
 
 
@@ -32,10 +30,9 @@ class Detections:
 
 def detect(video: Path, engine: str, step: int = 1, weights: Path | None = None) -> Detections:
     """The people in every `step`th frame. The result is cached by the content of the video and the weights."""
-    info, worker = probe(video), WORKERS / f"with_{environment(engine).name}.py"
+    info, worker = probe(video), script_of(engine)
     numbers = np.arange(0, len(info.times), step)
-    shrink = min(1.0, _LONGEST_SIDE / max(info.width, info.height))
-    size = max(round(info.width * shrink), 1), max(round(info.height * shrink), 1)
+    size = info.size_within(_LONGEST_SIDE)
 
     key = hashlib.sha256(f"{environment(engine)} {step} {size}".encode())
     for path in (video, worker, *(sorted(weights.glob("*.pth")) if weights else ())):
@@ -60,18 +57,7 @@ def _is_whole(result: Path) -> bool:
 
 def _feed(command: list[Path], video: Path, size: tuple[int, int], numbers: np.ndarray, engine: str) -> None:
     """Decode in this process while the worker estimates in its own."""
-    with tempfile.TemporaryFile() as log:
-        worker = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log, env=own_variables())
-        assert worker.stdin
-        try:
-            with suppress(BrokenPipeError), worker.stdin as pipe:  # a worker that stopped says why in its log
-                for _, picture in progress(frames(video, size, numbers=numbers), video.name, len(numbers)):
-                    pipe.write(np.array(picture.shape[:2], "<u4").tobytes())
-                    pipe.write(picture.data)
-            worker.wait()
-        finally:
-            worker.kill()
-            worker.wait()
-        if worker.returncode:
-            log.seek(0)
-            raise OSError(f"{engine} stopped on {video}:\n{last_lines(log.read().decode(errors='replace'))}")
+    with closing(Worker(command, f"{engine} stopped on {video}")) as worker:
+        for _, picture in progress(frames(video, size, numbers=numbers), video.name, len(numbers)):
+            worker.send(picture)
+        worker.finish()

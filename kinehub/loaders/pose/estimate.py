@@ -133,19 +133,18 @@ def _checked(weights: Path, engine: str) -> Path:
 
 
 def _from_mediapipe(found: Detections, name: str, size: tuple[int, int]) -> Keypoints:
-    pixels, scores = found.image[..., :2], found.image[..., 2:]
-    solid = onto_rays(found.lifted, (pixels - np.divide(size, 2)) / (_FOCAL_LENGTH * max(size)))
+    flat, solid = np.full((2, len(found.times), len(MEDIAPIPE), 4), np.nan)
+    flat[found.frames], solid[found.frames] = mediapipe_landmarks(found.image, found.lifted, size)
+    return Keypoints(mediapipe_clip(flat, name, found.times, size), mediapipe_clip(solid, name, found.times))
+
+
+def mediapipe_landmarks(image: np.ndarray, lifted: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """A worker's rows as landmarks in shares of the picture, and in metres: 2 × rows × 33 × (x, y, z, visibility)."""
+    pixels, scores = image[..., :2], image[..., 2:]
+    solid = onto_rays(lifted, (pixels - np.divide(size, 2)) / (_FOCAL_LENGTH * max(size)))
     guessed = ((pixels < 0) | (pixels > size)).any(axis=2) & (scores[..., 0] < _LEAST_SCORE)  # it always gives all 33
-
-    def landmarks(*columns: np.ndarray) -> np.ndarray:
-        rows = np.full((len(found.times), len(MEDIAPIPE), 4), np.nan)
-        rows[found.frames] = np.where(guessed[..., None], np.nan, np.concatenate(columns, axis=2))
-        return rows
-
-    return Keypoints(
-        mediapipe_clip(landmarks(pixels / size, scores, scores), name, times=found.times, size=size),
-        mediapipe_clip(landmarks(solid, scores), name, times=found.times),
-    )
+    landmarks = [np.concatenate([pixels / size, scores, scores], axis=2), np.concatenate([solid, scores], axis=2)]
+    return np.where(guessed[..., None], np.nan, landmarks)
 
 
 def onto_rays(points: np.ndarray, rays: np.ndarray) -> np.ndarray:

@@ -9,8 +9,8 @@ import av
 import numpy as np
 
 from kinehub import read
-from kinehub.loaders.pose.detections import WORKERS
 from kinehub.loaders.pose.environment import environment
+from kinehub.loaders.pose.worker import WORKERS
 
 STORE = os.environ.get("KINEHUB_HOME", "")  # read before the tests move it, so that the environment is built once
 
