@@ -1,12 +1,16 @@
+import errno
+import os
 import sys
+from contextlib import closing
 
 import numpy as np
 import pytest
 from filmed import film
 
 from kinehub.loaders.pose.detections import Detections, detect
-from kinehub.loaders.pose.environment import Environment
+from kinehub.loaders.pose.environment import Environment, _cause, environments
 from kinehub.loaders.pose.estimate import _from_mediapipe, _from_mmpose, onto_rays
+from kinehub.loaders.pose.worker import Worker
 
 RANDOM = np.random.default_rng(0)
 
@@ -79,3 +83,35 @@ def test_a_damaged_result_in_the_cache_is_estimated_again(store, tmp_path, monke
     (cached,) = store.rglob("*.npz")
     cached.write_bytes(cached.read_bytes()[:500])
     assert (detect(video, "mediapipe").lifted.sum(), len(runs)) == (99, 2)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="shims are shell scripts")
+def test_a_shim_that_leads_nowhere_is_no_python(store, tmp_path, monkeypatch):
+    shim = tmp_path / "python3.2"
+    shim.write_text("#!/bin/sh\necho 'pyenv: python3.2: command not found' >&2\nexit 127\n")
+    shim.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(OSError, match=r"needs Python 3\.2, and none that works"):
+        Environment("trial", "", ("3.2",), "", "").build()
+
+
+def test_a_missing_build_is_not_blamed_on_the_connection():
+    missing = "ERROR: No matching distribution found for torch==2.14.1"
+    assert "no build of torch==2.14.1 for this computer" in _cause(missing)
+    assert "connection" in _cause(f"WARNING: Retrying (Retry(total=0)) after connection broken\n{missing}")
+    assert environments("Linux", "aarch64")["mediapipe"].bare != environments("Linux", "x86_64")["mediapipe"].bare
+
+
+@pytest.mark.parametrize("code", [errno.EPIPE, errno.EINVAL], ids=["posix", "windows"])
+def test_a_crashed_worker_shows_its_log(code):
+    class Broken:
+        def write(self, data=b""):
+            raise OSError(code, os.strerror(code))
+
+        close = write
+
+    with closing(Worker([sys.executable, "-c", "import no_such_engine"], "It stopped")) as worker:
+        worker._process.stdin.close()
+        worker._process.stdin = Broken()
+        with pytest.raises(OSError, match=r"(?s)It stopped.*No module named 'no_such_engine'"):
+            worker.send(np.zeros((2, 2, 3), np.uint8))

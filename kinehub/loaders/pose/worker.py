@@ -73,7 +73,7 @@ class Worker:
 
     def _stopped(self) -> OSError:
         with suppress(subprocess.TimeoutExpired):
-            self._process.wait(5)  # it may still be writing why
+            self._process.wait(30)  # it may still be writing why
         self._log.seek(0)
         words = last_lines(self._log.read().decode(errors="replace"))
         return OSError(f"{self._failure}:\n{words or f'It gave no reason, and the code {self._process.returncode}.'}")
