@@ -118,7 +118,9 @@ def environments(system: str, machine: str) -> dict[str, Environment]:
     """The engines for a computer, named as by `platform`."""
     opencv = "4.10.0.84" if system == "Darwin" else "5.1.0.95"  # later ones need a later macOS
     shared = f"numpy==2.4.6 opencv-python-headless=={opencv} {_MATPLOTLIB}"
-    mediapipe = "0.10.18" if (system, machine) == ("Linux", "aarch64") else "0.10.21"  # the last with its pose model
+    is_linux_on_arm = (system, machine) == ("Linux", "aarch64")
+    mediapipe = "0.10.18" if is_linux_on_arm else "0.10.21"  # the last that holds its pose model
+    munkres = "1.1.4" if is_linux_on_arm else "3.0.0"
     return {
         "mediapipe": Environment(
             "mediapipe",
@@ -131,9 +133,9 @@ def environments(system: str, machine: str) -> dict[str, Environment]:
             "mmpose",
             "about 6 GB on Linux, where torch includes CUDA, and then the weights",
             ("3.12", "3.11"),
-            "torch==2.14.1 torchvision==0.29.1 addict==2.4.0 json-tricks==3.39.0 munkres==3.0.0 pycocotools==2.0.11 "
-            "pyyaml==6.0.5 rich==15.0.0 scipy==1.17.1 setuptools==80.10.2 shapely==2.2.0 six==1.17.0 termcolor==3.4.0 "
-            f"terminaltables==3.1.10 tqdm==4.70.2 yapf==0.43.0 {shared}",
+            f"torch==2.14.1 torchvision==0.29.1 addict==2.4.0 json-tricks==3.39.0 munkres=={munkres} "
+            "pycocotools==2.0.11 pyyaml==6.0.5 rich==15.0.0 scipy==1.17.1 setuptools==80.10.2 shapely==2.2.0 "
+            f"six==1.17.0 termcolor==3.4.0 terminaltables==3.1.10 tqdm==4.70.2 yapf==0.43.0 {shared}",
             "mmcv-lite==2.1.0 mmdet==3.3.0 mmengine==0.10.7 mmpose==1.3.2",
         ),
     }
