@@ -110,7 +110,7 @@ class Design:
                 raise ValueError(f"Expected measures of one point, but got {listed(points)}. Name one with --point.")
         for name in self.rows.columns:
             stem = name.removesuffix("_unit")
-            is_setting = name in ("length_unit", "cutoff", "speed_threshold")
+            is_setting = name in ("length_unit", "anchor", "cutoff", "speed_threshold")
             if is_setting or (stem != name and {stem, f"{stem}_peak"} & set(self.rows.columns)):
                 found = self.rows[name].unique(maintain_order=True)
                 if len(found if is_setting else found.drop_nulls()) > 1:

@@ -30,6 +30,7 @@ _SETTINGS = {
     "gaps": ("%", "The frames in which the point was not seen"),
     "point": ("", "The point that was followed"),
     "length_unit": ("", "The unit of lengths; empty if the recording does not say"),
+    "anchor": ("", "world, or body where paths and speeds are relative to the pelvis, as in poses from one video"),
     "cutoff": ("Hz", "The cutoff of the points' low-pass filter; empty for no filter"),
     "speed_threshold": ("", "The share of the peak speed at onset and end; empty where they were followed to rest"),
 }

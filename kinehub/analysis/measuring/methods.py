@@ -30,8 +30,8 @@ def methods_paragraph(
         sentences += _permuting(curves)
     if retest is not None:
         sentences.append(
-            f"Test–retest reliability of each person's session means ({retest['people'].max()} people, "
-            f"{retest['sessions'].max()} sessions) is given as the two-way intraclass correlation for absolute "
+            f"Test–retest reliability of each person's session means ({max(retest['people'])} people, "
+            f"{max(retest['sessions'])} sessions) is given as the two-way intraclass correlation for absolute "
             "agreement, ICC(2,1), with its 95 % confidence interval (McGraw and Wong 1996), and as the smallest "
             "detectable change, 1.96 × √2 × the standard error of measurement, which includes differences between "
             "sessions."
@@ -58,6 +58,8 @@ def _measuring(table: pl.DataFrame) -> list[str]:
             "amplitude threshold 0.05) and the velocity-based log dimensionless jerk (Balasubramanian et al. 2015), "
             f"and submovements as peaks of speed with a prominence of {100 * PROMINENCE:g} % of the highest.",
         ]
+    if "anchor" in table.columns and "body" in table["anchor"]:
+        sentences.append("Paths and speeds are relative to the pelvis.")
     if any(name.endswith("_envelope_peak") for name in table.columns):
         sentences.append(f"Envelopes are the root mean square over {ENVELOPE} s, after the mean was removed.")
     return sentences

@@ -21,7 +21,7 @@ def movement_of_path(batch: Batch, path: np.ndarray, cutoff: float | None, thres
     whole, is_lost = bridged(batch, path.astype(float))
     positions, velocity, jerk = filtered(batch, whole, cutoff, (0, 1, 3))
     jitter = _jitter(batch, whole - positions, cutoff)
-    return _movement(batch, norm(velocity), norm(jerk), positions, is_lost.any(axis=1), jitter, threshold)
+    return _movement(batch, norm(velocity), norm(jerk), positions, is_lost.sum(axis=1) > 0, jitter, threshold)
 
 
 def movement_of_profile(batch: Batch, threshold: float | None) -> Columns:

@@ -66,7 +66,7 @@ def plain_angles(batch: Batch, at: Columns) -> Columns:
     right = np.where(norm(level)[:, None] > 0.35, direction(level), np.nan)
     ahead, hips_ahead, chest_ahead = np.cross(_UP, right), np.cross(up, across), np.cross(chest_up, chest_right)
     up[starts] = chest_up[starts] = _UP
-    angles = {}
+    angles: Columns = {}
     for side, out in OUTWARDS.items():
         hip, knee, ankle, toe, heel, shoulder, elbow, wrist = (at[f"{side}_{part}"] for part in _LIMBS)
         thigh, shank, arm = knee - hip, ankle - knee, elbow - shoulder

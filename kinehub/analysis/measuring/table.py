@@ -97,6 +97,8 @@ def measures(
             f"{listed(clips.ids[table['peak_speed'].is_null().to_numpy()])}: the clip is too short, or the point is "
             f"still, or it is lost for over {LONGEST_GAP} s as it moves. FillGaps() bridges longer gaps."
         )
+    if clips.anchor == "body":
+        notes.append("Poses from one video have lost their travel, so paths and speeds are relative to the pelvis.")
     for note in notes:
         warnings.warn(note, stacklevel=2)
     return beside(piece_columns(clips), table)
@@ -167,6 +169,7 @@ class _Job:
                 self._add_points(clips, one_person(batch, self.person), columns, settings)
         if not batch.only_channels:
             settings["length_unit"] = pl.lit(batch.unit, pl.String)
+            settings["anchor"] = pl.Series(clips.column("anchor").tolist(), dtype=pl.String)
             settings["speed_threshold"] = pl.lit(self.threshold, pl.Float64)
         recorded = [clip.channels for clip in clips] if self.channels else []
         for name in self.channels:

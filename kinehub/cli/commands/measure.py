@@ -54,11 +54,11 @@ def measure(
     require_new(paths, overwrite)
     reading: dict[str, Any] = {"fps": fps, "unit": unit, "up": up, "rename": parse_rename(rename)}
     reading |= {"joints": parse_joints(joints), "min_confidence": min_confidence}
-    settings = measure_settings(angles, distances, channels, cutoff) | {"threshold": threshold, "person": person}
+    settings = measure_settings(angles, distances, channels, cutoff)
     tables, errors = [], []
     for clips in clips_in(inputs, reading, split, source):
         try:
-            tables.append(measures(clips, point, segment=segment, **settings))
+            tables.append(measures(clips, point, segment=segment, threshold=threshold, person=person, **settings))
         except ValueError as error:
             errors.append((clips.ids[0], error))
     if not tables:

@@ -133,6 +133,11 @@ def test_distances_and_channels_with_their_units():
     assert row_of(Clip.from_channels({"emg": emg}))["emg_range"] == pytest.approx(4)
 
 
+def test_speeds_without_travel_are_said_to_be_so():
+    with pytest.warns(UserWarning, match="relative to the pelvis"):
+        assert row_of(reach(anchor="body"))["anchor"] == "body"
+
+
 def test_profiles_are_measured_too():
     row = row_of(Profile("wrist", window=1).transform(reach(200)))
     assert (row["peak_speed"], row["sparc"], row["ldlj"]) == pytest.approx((0.75, -1.4, -5.32), rel=0.02)
