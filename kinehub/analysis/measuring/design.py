@@ -30,7 +30,10 @@ class Design:
 
     def __init__(self, table: pl.DataFrame, by: str, levels: Sequence[object] | None = None) -> None:
         if not isinstance(table, pl.DataFrame):
-            raise TypeError(f"Expected a polars table, such as that of measures(), but got {type(table).__name__}.")
+            raise TypeError(
+                f"Expected a polars table, such as that of measures(), but got a {type(table).__name__}. "
+                "Convert one of pandas with polars.from_pandas."
+            )
         require_known("column", table.columns, by)
         if by == "subject":
             raise ValueError("Expected a column of groups or conditions to compare, but subject holds the people.")
