@@ -15,6 +15,7 @@ from kinehub.analysis.measuring.groups import moments
 FEWEST_FOR_SPREAD = 3
 ASSUMED_SD = 5.0  # degrees, with fewer repetitions than that
 _LEAST_SD = 1.0  # degrees
+_LEAST_SHIFT = 0.01  # of a repetition: how far out of step a warp may leave it
 _LEAST_LIMIT, _MOST_LIMIT = 3.0, 10.0  # standard deviations by which one angle must depart
 _USUAL_SCATTER, _USUAL_WEIGHT = 0.25, 6  # the usual SD of log scores, and the repetitions that it counts for
 _WINDOW = 0.2  # of a repetition
@@ -75,7 +76,8 @@ class Reference:
             return Departure(shares, values, mean, np.full_like(mean, ASSUMED_SD))
         variance = np.where(count > 1, np.maximum(squares - count * mean**2, 0) / (count - 1), np.nan)
         throughout = moments(variance.swapaxes(0, 1))[1][:, None]  # steadies what few repetitions say of one moment
-        return Departure(shares, values, mean, np.sqrt((variance + throughout) / 2 + _LEAST_SD**2))
+        slack = _LEAST_SHIFT * np.nan_to_num(np.gradient(self._template, axis=0)) * (len(self._template) - 1)
+        return Departure(shares, values, mean, np.sqrt((variance + throughout) / 2 + _LEAST_SD**2 + slack**2))
 
 
 def _powers(values: np.ndarray) -> np.ndarray:
