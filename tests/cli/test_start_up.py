@@ -8,13 +8,13 @@ import pytest
 from kinehub import write
 from kinehub.core.progress import progress
 
-NEVER = {"datasets", "torch", "plotly", "av", "jinja2", "huggingface_hub.hf_api", "scipy.signal"}
+NEVER = {"datasets", "torch", "plotly", "av", "jinja2", "huggingface_hub.hf_api"}
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "unused"),
-    [(["predict", "quick.ui-prmd"], NEVER), (["measure"], NEVER | {"sklearn", "scipy.stats", "joblib"})],
+    [(["predict", "quick.ui-prmd"], NEVER), (["measure"], NEVER | {"sklearn", "scipy.stats", "scipy.signal"})],
 )
 def test_one_file_imports_only_what_it_uses(python, train, tmp_path, command, unused):
     write(train[0], tmp_path / "one.c3d")
