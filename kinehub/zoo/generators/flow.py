@@ -1,6 +1,6 @@
-"""Conditional flow matching on the spectrum of speed profiles.
+"""Conditional flow matching on the spectrum of speed profiles, or on the movements that `bodies` describes.
 
-A row holds five traits (duration, mean speed and three measures of texture) and the cosine spectrum of the shape,
+A profile's row holds five traits (duration, mean speed and three measures of texture) and the cosine spectrum of the shape,
 each coefficient divided by the size that the traits predict for it. Rows are then close to white noise, so an
 untrained network already samples a fair Gaussian model, and training only has to learn what is not Gaussian.
 
@@ -8,6 +8,7 @@ Each coordinate turns from noise into data along a quarter circle, at a pace of 
 slow waves settle first, and the fine detail last, once it can be fitted to them.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +16,13 @@ import torch
 from scipy.fft import dct, idct
 from torch import Tensor, nn
 
+from kinehub.core.clips import Clips
 from kinehub.transforms.signals import as_batch, spline_at
+from kinehub.zoo.base.generator import Generator, Samples
+from kinehub.zoo.base.model import Model
+from kinehub.zoo.generators.bodies.describing import obstacle
+from kinehub.zoo.generators.bodies.network import PlaceFlow, training_rows
+from kinehub.zoo.generators.bodies.repertoire import Repertoire
 from kinehub.zoo.generators.profiles import SCALARS, ProfileGenerator
 from kinehub.zoo.networks.profile_network import FRAMES
 
@@ -26,37 +33,90 @@ _TRAIT_PACE, _MOST_WEIGHT = 3.0, 1.5
 _WAVES = np.pi * np.arange(1, 5)[:, None]  # of which warps and tilts are made
 _WARP, _TILT, _BLEND = 0.06, 0.025, 0.12
 _MOST_VARIANTS, _MOST_ROWS = 40, 100_000
+_BODY_LIMITS = (
+    *Generator.limits,
+    "A sample is one movement, or one cycle that repeats, on a level floor. Objects and seats are not shown.",
+    "A blend of two labels lies between them in posture and timing, whether or not anyone moves like that.",
+)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Flow(ProfileGenerator):
-    """Conditional flow matching on the duration, amplitude, texture and cosine spectrum of speed profiles. It trains
-    on slightly warped variants of each profile, which makes near copies of them rarer.
+    """Conditional flow matching on whole bodies or on speed profiles. Bodies have constant bones and planted feet, keep
+    their rhythm for any duration, and blend between labels. Of profiles it learns the duration, amplitude, texture and
+    cosine spectrum. It trains on slightly changed variants of each clip, which makes near copies of them rarer.
 
     Parameters
     ----------
     variety
-        From 0 to 3, it scales those changes; at 0 the training profiles are learned as they are.
+        From 0 to 3, it scales those changes; at 0 the training clips are learned as they are.
+    joints
+        A layout or a list of joints: use only those.
     epochs, batch_size, learning_rate
         How long and how fast it trains. None stands for about 7,000 steps, in at most 25 epochs.
     init
         Weights to fine-tune: a trained model, or whatever `zoo.load` takes.
     random_state, device, checkpoint
         The seed; `cpu`, `cuda` or None for a GPU if there is one; a file from which an interrupted run resumes.
+
+    Examples
+    --------
+    >>> from kinehub import Clips, zoo
+    >>> jog = zoo.load("flow.everyday").sample(1, {"walk": 0.3, "run": 0.7}, random_state=0, seconds=10)
+    >>> Clips(jog).durations.tolist()
+    [10.0]
     """
 
     variety: float = 1.0
+    joints: str | Sequence[str] | None = None
     batch_size: int = 256
     learning_rate: float = 3e-3
 
     usual_steps, most_epochs, average_decay = 7000, 25, 0.995
 
-    def _build(self) -> nn.Module:
-        return _Module(len(self.classes_), self.decay_)
+    @property
+    def blends(self) -> bool:
+        """Whether it can blend labels and make any duration, as it can once trained on skeletons."""
+        return self.is_trained and not self.layout_.is_profile
 
-    def _prepare(self, rows: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    @property
+    def limits(self) -> tuple[str, ...]:  # type: ignore[override]
+        """What its card warns of."""
+        return _BODY_LIMITS if self.blends else ProfileGenerator.limits
+
+    def _build(self) -> nn.Module:
+        classes = len(self.classes_)
+        return PlaceFlow(classes, self.repertoire_.ways) if self.blends else _Module(classes, self.decay_)
+
+    def _adapt(self, parent: Model, clips: Clips) -> Clips:
+        if parent.layout_.is_profile != clips.is_profile:
+            kinds = ("profiles", "skeletons") if clips.is_profile else ("skeletons", "profiles")
+            raise ValueError(f"Expected init weights trained on {kinds[0]}, but they know {kinds[1]}. Leave init out.")
+        return clips
+
+    def _fit(self, clips: Clips, codes: np.ndarray) -> None:
         if not (isinstance(self.variety, int | float) and 0 <= self.variety <= 3):
             raise ValueError(f"Expected a variety from 0 to 3, but got {self.variety!r}.")
+        if clips.is_profile:
+            vars(self).pop("repertoire_", None)
+            return super()._fit(clips, codes)
+        if problem := obstacle(self.layout_):
+            raise ValueError(f"The flow generator {problem}. Or use gaussian.")
+        self.repertoire_, places = Repertoire.of(clips, codes, self.classes_)
+        random = np.random.default_rng(self.random_state)
+        return self._train(*training_rows(self.repertoire_.ways, places, self.variety, random))
+
+    def _blend(
+        self,
+        codes: np.ndarray,
+        weights: np.ndarray,
+        styles: np.ndarray,
+        random: np.random.Generator,
+        seconds: float | None,
+    ) -> Samples:
+        return self.repertoire_.samples(codes, weights, styles, random, seconds, self.module.transport)
+
+    def _prepare(self, rows: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         random, copies = np.random.default_rng(self.random_state), np.clip(_MOST_ROWS // len(rows), 1, _MOST_VARIANTS)
         scalars, shapes = np.split(rows, [SCALARS], axis=1)
         traits, codes = np.tile(np.hstack([scalars, _texture(shapes)]), (copies, 1)), np.tile(codes, copies)

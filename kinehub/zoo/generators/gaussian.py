@@ -11,14 +11,22 @@ from datasets import Dataset
 from kinehub.core.batch import Batch, offsets_of
 from kinehub.core.body.joints import bones, mirrored, sides
 from kinehub.core.clips import Clips
+from kinehub.core.errors import listed
 from kinehub.core.folds import groups_of
 from kinehub.core.parallel.runner import map_rows
 from kinehub.transforms import BodyFrame, FillGaps, Legendre
 from kinehub.zoo.base.generator import Generator, Samples
+from kinehub.zoo.base.labels import some_of_each
+from kinehub.zoo.generators.bodies.describing import obstacle
+from kinehub.zoo.generators.bodies.feet import legs_of, planted
+from kinehub.zoo.generators.bodies.repertoire import Repertoire
+from kinehub.zoo.generators.bodies.rhythm import period_of
 from kinehub.zoo.generators.lengths import frame_counts
 from kinehub.zoo.registry import storable
 
 _COMPONENTS = 12
+_MOST_CHECKED = 24  # clips of each label, for a rhythm
+_RHYTHMIC_SHARE, _FEWEST_CYCLES = 0.4, 1.5
 
 
 @storable
@@ -33,17 +41,23 @@ class Spread:
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class CurveGenerator(Generator):
-    """A Gaussian model of the coefficients of curves over time. A subclass says which curves."""
+    """A Gaussian model of the coefficients of curves over time. A subclass says which curves.
+
+    Such curves cannot follow many cycles, so labels with a rhythm get a Gaussian model of their cycle instead.
+    """
 
     one_side: bool = True
     spread: float = 0.8
     joints: str | Sequence[str] | None = None
+
+    rhythmic_ = None  # the repertoire of the labels that have a rhythm
 
     def _fit(self, clips: Clips, codes: np.ndarray) -> None:
         if clips.is_profile:
             raise ValueError("This generator needs skeletons, but got profiles. Use a generator of profiles.")
         if not 0 <= self.spread < np.inf:
             raise ValueError(f"Expected a spread of 0 or more, but got {self.spread!r}.")
+        self._learn_rhythms(clips, codes)
         self._learn_curves(clips)
         self.fps_ = float(np.median(clips.fps))
         rows, people = map_rows(self._describe, clips, "Fitting"), groups_of(clips)[0]
@@ -64,6 +78,28 @@ class CurveGenerator(Generator):
         """
         self._require_fit()
         return copy(self).set_params(spread=0).sample(np.size(self.classes_ if label is None else label), label, 0)
+
+    def _learn_rhythms(self, clips: Clips, codes: np.ndarray) -> None:
+        vars(self).pop("rhythmic_", None)
+        rows = some_of_each(codes, _MOST_CHECKED)
+        repeats = map_rows(self._repeats, clips[rows], "Looking for rhythms")
+        rhythmic = np.flatnonzero(np.bincount(codes[rows], repeats) >= _RHYTHMIC_SHARE * np.bincount(codes[rows]))
+        if not len(rhythmic):
+            return
+        if problem := obstacle(self.layout_):
+            raise ValueError(
+                f"The clips of {listed(self.classes_[rhythmic])} repeat a cycle, and to keep its rhythm the "
+                f"{self.architecture} generator {problem}. Or cut them into cycles, with Segment('repetitions')."
+            )
+        own = np.isin(codes, rhythmic)
+        self.rhythmic_ = Repertoire.of(clips[own], codes[own], self.classes_)[0]
+
+    def _repeats(self, batch: Batch) -> np.ndarray:
+        """Whether each clip repeats a cycle."""
+        bones = [child for _, child in self._tree()] or slice(None)
+        offsets = np.split(self._offsets(batch).values[:, :, bones].reshape(len(batch.values), -1), batch.offsets[1:-1])
+        periods = np.array([period_of(own, fps) or np.inf for own, fps in zip(offsets, batch.fps, strict=True)])
+        return batch.lengths >= _FEWEST_CYCLES * periods
 
     def _learn_curves(self, clips: Clips) -> None:
         """Learn the curves that describe a channel over time, unless they are fixed."""
@@ -94,6 +130,17 @@ class CurveGenerator(Generator):
         return np.column_stack([np.log(batch.lengths / batch.fps), lengths, self._encode(offsets)])
 
     def _sample(self, codes: np.ndarray, styles: np.ndarray, random: np.random.Generator) -> Samples:
+        made = self._from_curves(codes, styles, random)
+        rows = np.flatnonzero(np.isin(codes, [way.code for way in self.rhythmic_.ways] if self.rhythmic_ else []))
+        if self.rhythmic_ is None or not len(rows):
+            return made
+        cycles = self.rhythmic_.samples(codes[rows, None], np.ones(1), styles[rows], random, spread=self.spread)
+        clips = np.split(made.values, np.cumsum(made.lengths)[:-1])
+        for row, clip in zip(rows, np.split(cycles.values, np.cumsum(cycles.lengths)[:-1]), strict=True):
+            clips[row], made.lengths[row], made.fps[row] = clip, len(clip), self.rhythmic_.fps
+        return made._replace(values=np.concatenate(clips))
+
+    def _from_curves(self, codes: np.ndarray, styles: np.ndarray, random: np.random.Generator) -> Samples:
         rows = np.empty((len(codes), len(self.spreads_[0].mean)))
         for row, (code, style) in enumerate(zip(codes, styles, strict=True)):
             model = self.spreads_[code]
@@ -110,9 +157,19 @@ class CurveGenerator(Generator):
         for parent, child in self._tree():
             length = np.maximum(np.linalg.norm(points[:, :, child], axis=2, keepdims=True), 1e-9)
             points[:, :, child] = points[:, :, parent] + points[:, :, child] * bone_lengths[:, :, child] / length
+        if self.layout_.anchor == "world" and not obstacle(self.layout_):
+            self._plant(np.split(points[:, 0], frames.offsets[1:-1]))
         # Rounding to about a thousandth of the body makes the samples half as large to store.
         step = 2.0 ** np.floor(np.log2(np.abs(self.spreads_[0].mean[1:]).max() / 400 + 1e-12))
         return Samples(np.rint(points / step) * step, lengths, fps)
+
+    def _plant(self, clips: list[np.ndarray]) -> None:
+        parents = np.full(len(self.layout_.joints), -1)
+        for parent, child in self._tree():
+            parents[child] = parent
+        legs = legs_of(self.layout_.joints, parents)
+        for points in clips:
+            points[:] = planted(points, legs, self.fps_)
 
     def _tree(self) -> list[tuple[int, int]]:
         """Bones that give each joint at most one parent, every parent before its children."""
@@ -126,7 +183,8 @@ class CurveGenerator(Generator):
 @dataclass(eq=False, repr=False, kw_only=True)
 class Gaussian(CurveGenerator):
     """A Gaussian model of each class's duration and Legendre coefficients, with one part that differs between people
-    and one between repetitions. Samples face ahead and have rigid bones.
+    and one between repetitions. Samples face ahead, and have rigid bones and planted feet. A label with a rhythm, such
+    as walking, is modelled by the harmonics of its cycle.
 
     Parameters
     ----------

@@ -16,7 +16,8 @@ from kinehub.zoo.generators.gaussian import CurveGenerator
 class TMPGenerator(CurveGenerator):
     """Clips from the weights of temporal movement primitives, after Farahmandi and Blohm, "Classifying daily activities
     needs posture, reconstructing them needs motion". Each class has mean weights, which give its average clip, and
-    a Gaussian spread between people and between repetitions. Samples face ahead and have rigid bones.
+    a Gaussian spread between people and between repetitions. Samples face ahead, and have rigid bones and planted
+    feet. A label with a rhythm, such as walking, is modelled by the harmonics of its cycle.
 
     Parameters
     ----------

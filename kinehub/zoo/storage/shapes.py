@@ -23,7 +23,8 @@ class _ChecksItself(Protocol):
 def check_shapes(name: str, trained: object) -> None:
     """Refuse an instance of the class `name` whose arrays disagree with each other or with its settings."""
     sizes: dict[str, int] = {}
-    for attribute, axes in _SHAPES.get(name, {}).items():
+    declared = {} if name == "flow" and hasattr(trained, "repertoire_") else _SHAPES.get(name, {})  # of skeletons
+    for attribute, axes in declared.items():
         shape = getattr(trained, attribute).shape
         expected = tuple(sizes.setdefault(axis, size) for axis, size in zip(axes, shape, strict=False))
         if len(shape) != len(axes) or shape != expected:

@@ -1,0 +1,1 @@
+"""How `flow` describes whole bodies, and poses them again."""
