@@ -1,13 +1,14 @@
 """One file in, one `Clip` out, and back."""
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any, BinaryIO
 
 from kinehub.core.body.point_orders import point_names
 from kinehub.core.clip import Clip, as_stored
-from kinehub.core.errors import listed
+from kinehub.core.errors import listed, require_known
 from kinehub.core.files import staged
 from kinehub.core.plugins import Extensible
 from kinehub.loaders.formats import (
@@ -15,6 +16,7 @@ from kinehub.loaders.formats import (
     asf_amc,
     bids,
     bvh,
+    bvh_writer,
     c3d,
     c3d_writer,
     deeplabcut,
@@ -89,6 +91,7 @@ _OWN_READERS: dict[str, Reader] = {
 }
 WRITERS: dict[str, Callable[[Clip, BinaryIO], None]] = {
     ".c3d": c3d_writer.write,
+    ".bvh": bvh_writer.write,
     ".trc": trc.write,
     ".csv": plain.write,
     ".tsv": bids.write,
@@ -203,15 +206,16 @@ def parse(content: bytes, name: str, **options: Any) -> Clip:
 
 
 def write(clip: Clip, path: str | Path, *, overwrite: bool = False) -> None:
-    """Write a clip as TRC, C3D, CSV, Motion-BIDS or an OpenSim table. The file appears whole or not at all.
+    """Write a clip as TRC, C3D, BVH, CSV, Motion-BIDS or an OpenSim table. The file appears whole or not at all.
 
     Parameters
     ----------
     clip
-        One clip. TRC and C3D need 3D points in a known unit, and hold millimetres.
+        One clip. TRC and C3D need 3D points in a known unit, and hold millimetres. BVH needs the same, of one
+        person without gaps, and holds metres.
     path
-        The file, whose suffix tells the format: `.trc` (y up, for OpenSim), `.c3d`, `.csv`, `.mot` or `.sto`
-        for the channels, or `.tsv` for Motion-BIDS, which also writes side files.
+        The file, whose suffix tells the format: `.trc` (y up, for OpenSim), `.c3d`, `.bvh` (y up, for
+        animation), `.csv`, `.mot` or `.sto` for the channels, or `.tsv` for Motion-BIDS, which also writes side files.
     overwrite
         Replace a file that exists.
 
@@ -240,6 +244,21 @@ def write(clip: Clip, path: str | Path, *, overwrite: bool = False) -> None:
         for target, text in beside.items():
             with staged(target) as side_draft:
                 side_draft.write_bytes(text)
+
+
+def write_each(clips: Iterable[Clip], folder: Path, kind: str) -> list[Path]:
+    """Write a file for each clip, named by its id and label, into a new folder, which appears whole or not at all."""
+    folder, suffix, names = folder.expanduser().resolve(), "." + kind.lower().lstrip("."), []
+    require_known("format", WRITERS, suffix)
+    if folder.exists():
+        raise FileExistsError(f"{folder} exists already. Choose a new folder.")
+    with staged(folder) as draft:
+        draft.mkdir()
+        for clip in clips:
+            title = f"{clip.id} {clip.extra.get('blend') or clip.label or ''}"
+            names.append(re.sub(r"[^\w.-]+", "_", title)[:100].strip("_.") + suffix)
+            write(clip, draft / names[-1])
+    return [folder / name for name in names]
 
 
 def _reader(name: str) -> Reader:

@@ -20,7 +20,7 @@ from kinehub.core.errors import listed
 from kinehub.loaders.parsing.columns import write_block
 from kinehub.loaders.tidying.naming import as_markers
 
-_TOLERANCE = 0.5  # centimetres
+_TOLERANCE = 0.005  # metres
 _MOST_JOINTS = 500
 # The rest pose is a T that faces +z, with y up and so the left at +x.
 _UP = np.array([0.0, 1.0, 0.0])
@@ -42,24 +42,24 @@ class _Node:
 
 
 def write(clip: Clip, file: BinaryIO) -> None:
-    """In centimetres and with y up. Only a clip whose bones change their length gets position channels for them."""
+    """In metres and with y up. Only a clip whose bones change their length gets position channels for them."""
     points, names = _checked(clip)
     parents = parents_of(clip.joints, clip.bones, points)
     nodes, error = _nodes(points, names, clip.joints, parents, stretch=False)
     if error > _TOLERANCE:
         warnings.warn(
             f"The bones of clip {clip.id!r} change their length, so that rotations alone would be up to "
-            f"{10 * error:.0f} mm off. Its BVH also holds each joint's position, which some programs cannot read.",
+            f"{1000 * error:.0f} mm off. Its BVH also holds each joint's position, which some programs cannot read.",
             stacklevel=3,
         )
         nodes, _ = _nodes(points, names, clip.joints, parents, stretch=True)
     header = ["HIERARCHY", *_hierarchy(nodes), "MOTION", f"Frames: {len(points)}", f"Frame Time: {1 / clip.fps:.10f}"]
     file.write("\n".join([*header, ""]).encode())
-    write_block(file, [column for node in nodes for column in _channels(node).round(4).T + 0.0], " ")
+    write_block(file, [column for node in nodes for column in _channels(node).round(5).T + 0.0], " ")
 
 
 def _checked(clip: Clip) -> tuple[np.ndarray, list[str]]:
-    points = as_markers(clip, "BVH")[0].astype(float) * 100
+    points = as_markers(clip, "BVH")[0].astype(float)
     if clip.positions.shape[1] > 1 or len(clip.joints) > _MOST_JOINTS:
         raise ValueError(
             f"BVH holds one skeleton of at most {_MOST_JOINTS} joints, but clip {clip.id!r} has "
@@ -96,7 +96,7 @@ def _nodes(
         parent = int(parents[joint])
         above, wanted = node_of[parent], points[:, joint] - reached[parent]
         if parent == root or (parents == parent).sum() > 1:
-            name = f"{names[joint]}_base"
+            name = f"{names[joint]}_link"
             above = _Node(name + "_" * (name in names), above.depth + 1, np.zeros(3), above.turn, above)
             nodes.append(above)
         local = above.turn.inv().apply(wanted)
@@ -149,11 +149,11 @@ def _hierarchy(nodes: list[_Node]) -> list[str]:
         own = [f"{'JOINT' if node.depth else 'ROOT'} {node.name}", "{", f"\t{_offset(node.offset)}"]
         own.append(f"\tCHANNELS {len(channels)} {' '.join(channels)}")
         if next_depth <= node.depth:  # an end needs some length to be shown as a bone
-            own += ["\tEnd Site", "\t{", f"\t\t{_offset(node.offset / 5 if node.offset.any() else _UP)}", "\t}"]
+            own += ["\tEnd Site", "\t{", f"\t\t{_offset(node.offset / 5 if node.offset.any() else _UP / 50)}", "\t}"]
         lines += ["\t" * node.depth + line for line in own]
         lines += ["\t" * depth + "}" for depth in range(node.depth, next_depth - 1, -1)]
     return lines
 
 
 def _offset(vector: np.ndarray) -> str:
-    return "OFFSET " + " ".join(f"{value + 0.0:.4f}" for value in vector)
+    return "OFFSET " + " ".join(f"{value + 0.0:.6f}" for value in vector)

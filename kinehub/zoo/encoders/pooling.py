@@ -1,6 +1,7 @@
 """Joins datasets of different skeletons into one, for the models that take any skeleton."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,8 @@ from kinehub.zoo.base.labels import some_of_each
 from kinehub.zoo.base.memory import ORIGINAL, digests_of
 from kinehub.zoo.encoders.cutting import has_limbs, standard_points
 
+_ZOO = Path(__file__).parents[1]
+_SHIPPED = {"everyday": _ZOO / "encoders/everyday.csv", "everyday-flow": _ZOO / "generators/everyday.csv"}
 _KEPT = ("positions", "joints", "fps", "unit", "up", "anchor", "sources", "license", "history")
 
 
@@ -36,13 +39,13 @@ def pool(
     Returns
     -------
     Clips
-        In 3D with no unit. What was 2D lies in the plane of x and z.
+        In 3D, and in metres if all the datasets are, else with no unit. What was 2D lies in the plane of x and z.
     """
     if not isinstance(datasets, Mapping) or not datasets:
         raise ValueError("Expected one or more datasets by name. Give them as {'my-lab': clips, ...}.")
-    tables = []
-    for name, data in datasets.items():
-        clips = Clips(data)
+    tables, opened = [], {name: Clips(data) for name, data in datasets.items()}
+    unit = "m" if all(clips.unit == "m" for clips in opened.values()) else None
+    for name, clips in opened.items():
         clips = clips[map_rows(has_limbs, clips, "Checking clips")]
         if not len(clips):
             raise ValueError(f"Expected skeletons with limbs and a vertical, but {name} has none. Leave it out.")
@@ -59,27 +62,27 @@ def pool(
             "label": common,
             ORIGINAL: digests_of(clips).view(np.int64).tolist(),
         }
-        clips = map_clips(_standard, clips, "pool").with_columns(**columns)
+        clips = map_clips(partial(_standard, unit), clips, "pool").with_columns(**columns)
         tables += [part.to_table().select([*_KEPT, *columns]) for part in clips.parts()]
     return Clips.from_tables(tables)
 
 
 def read_mapping(file: PathLike) -> dict[str, dict[str, str]]:
-    """The `labels` of `pool`, from a table with the columns dataset, label and as. "everyday" is the shipped one."""
+    """The `labels` of `pool`, from a table with the columns dataset, label and as. Two names stand for shipped ones."""
     from kinehub.loaders.parsing.text_rows import read_rows
 
-    path = Path(__file__).with_name("everyday.csv") if file == "everyday" else Path(file).expanduser()
+    path = _SHIPPED.get(str(file)) or Path(file).expanduser()
     mapping: dict[str, dict[str, str]] = {}
     for row in read_rows(path, ("dataset", "label", "as")):
         mapping.setdefault(row["dataset"], {})[row["label"]] = row["as"]
     return mapping
 
 
-def _standard(batch: Batch) -> Batch:
+def _standard(unit: str | None, batch: Batch) -> Batch:
     points = standard_points(batch, persons=1)
     if batch.anchor != "world":  # hips that stay in place tell the encoder that travel is unknown
         points = points.replace(values=points.values - np.nan_to_num(points.values[:, :, 6:8].mean(2, keepdims=True)))
-    return points.replace(unit=None, anchor="world")
+    return points.replace(unit=unit, anchor="world")
 
 
 def _prefixed(name: str, entries: np.ndarray) -> list[str | None]:

@@ -14,7 +14,8 @@ from kinehub.core.body.vocabulary import SIDES
 _ANKLE_OVER_TOE, _ANKLE_OVER_FLOOR = 0.05, 0.09
 _LONGEST_FLIGHT, _LEAST_FLIGHT = 0.8, 0.05  # a time and a height
 _STILL, _SHARE_OF_TRAVEL = 0.35, 0.2  # a foot bears below this speed, plus this share of the body's
-_LOW, _TOUCHING = 0.25, 0.08  # heights below which a foot may bear, and below which it is put down
+_LOW, _TOUCHING = 0.25, 0.12  # heights below which a foot may bear, and below which it is put down
+_GIVE = 0.01  # of an ankle's height, which spares a straight knee the large bend that so little would take
 
 
 @dataclass(frozen=True)
@@ -68,9 +69,10 @@ def bearing(points: np.ndarray, joint: int, legs: list[Leg], fps: float) -> np.n
     """The frames in which a point of a foot is low and about still, in a body whose floor is at 0."""
     size = leg_length(points, legs)
     hips = points[:, [leg.hip for leg in legs], :2].mean(axis=1)
-    travel = smoothed(norm(np.gradient(hips, axis=0)), 0.3 * fps)
-    speed = norm(np.gradient(smoothed(points[:, joint], 0.02 * fps), axis=0))
-    return (speed < _STILL * size / fps + _SHARE_OF_TRAVEL * travel) & (points[:, joint, 2] < _LOW * size)
+    travel = smoothed(norm(np.diff(hips, axis=0)), 0.3 * fps)
+    steps = norm(np.diff(smoothed(points[:, joint], 0.02 * fps), axis=0))
+    still = steps < _STILL * size / fps + _SHARE_OF_TRAVEL * travel
+    return (np.append(still, False) | np.append(False, still)) & (points[:, joint, 2] < _LOW * size)
 
 
 def planted(points: np.ndarray, legs: list[Leg], fps: float) -> np.ndarray:
@@ -103,8 +105,9 @@ def _sole(points: np.ndarray, leg: Leg, size: float) -> np.ndarray:
 def _drift(points: np.ndarray, bears: dict[int, np.ndarray], fps: float) -> np.ndarray:
     """Frames × 2: how far the points that bear have slid together."""
     steps = np.diff(points[:, list(bears), :2], axis=0)
-    weights = np.stack([bear[1:] & bear[:-1] for bear in bears.values()], axis=1)[:, :, None].astype(float)
-    slides = (steps * weights).sum(axis=1) / np.maximum(weights.sum(axis=1), 1)
+    bearers = np.stack([bear[1:] & bear[:-1] for bear in bears.values()], axis=1)
+    weights = (bearers / (norm(steps) ** 2 + 1e-12))[:, :, None]  # a foot that rolls pivots on its slowest point
+    slides = (steps * weights).sum(axis=1) / (weights.sum(axis=1) + 1e-30)
     return np.vstack([[0, 0], np.cumsum(smoothed(slides, 0.04 * fps), axis=0)])
 
 
@@ -127,14 +130,16 @@ def _reach(points: np.ndarray, leg: Leg, target: np.ndarray, across: np.ndarray)
     """Bend the knee so that the ankle lies at the target, or as little above it as the leg's length allows."""
     hip, knee, ankle = (points[:, joint].copy() for joint in (leg.hip, leg.knee, leg.ankle))
     thigh, shank, wanted = norm(knee - hip), norm(ankle - knee), target - hip
-    deepest = np.sqrt(np.maximum((thigh + shank) ** 2 - norm(wanted[:, :2]) ** 2, 0))
+    unbent, deepest = np.sqrt(np.maximum(np.square([norm(ankle - hip), thigh + shank]) - norm(wanted[:, :2]) ** 2, 0))
+    give = _GIVE * (thigh + shank)
+    wanted[:, 2] += np.clip(np.copysign(unbent, wanted[:, 2]) - wanted[:, 2], -give, give)
     wanted[:, 2] = np.maximum(wanted[:, 2], -deepest)
     span, axis = np.clip(norm(wanted), abs(thigh - shank) + 1e-9, thigh + shank), direction(wanted)
     bend = square_to(knee - hip, direction(ankle - hip))
-    forwards = direction(np.cross(across, axis))  # which decides where a straight knee goes
-    outwards = direction(square_to(bend + 0.03 * thigh[:, None] * forwards, axis))
     along = (span**2 + thigh**2 - shank**2) / (2 * span)
-    bent = hip + along[:, None] * axis + np.sqrt(np.maximum(thigh**2 - along**2, 0))[:, None] * outwards
+    out = np.sqrt(np.maximum(thigh**2 - along**2, 0))
+    forwards = direction(np.cross(across, axis)) * np.maximum(out - norm(bend), 1e-9)[:, None]  # any added bend
+    bent = hip + along[:, None] * axis + out[:, None] * direction(square_to(bend + forwards, axis))
     solved = np.isfinite(bent).all(axis=1, keepdims=True)
     points[:, leg.shank] += np.where(solved, bent - knee, 0)[:, None]
     points[:, leg.foot] += np.where(solved, hip + span[:, None] * axis - ankle, 0)[:, None]
