@@ -107,7 +107,9 @@ def realism(*names):
             samples = Clips(zoo.create(architecture).fit(train).sample(len(train), train.labels, 0))
             carried = zoo.create("quick").fit(samples).score(test)
             forest, ratio = forest_accuracy(test, like(samples, test.labels)), distance(samples) / distance(test)
-            print(f"{name:16} {architecture:8} {judge.score(samples):12.3f} {carried:13.3f} {forest:7.3f} {ratio:15.2f}")
+            print(
+                f"{name:16} {architecture:8} {judge.score(samples):12.3f} {carried:13.3f} {forest:7.3f} {ratio:15.2f}"
+            )
 
 
 def speed():
@@ -122,7 +124,10 @@ def speed():
 def everyday():
     samples = Clips(zoo.load("flow.everyday").sample(480, random_state=0))
     right = zoo.load("transfer.everyday").predict(samples) == samples.labels
-    print(f"recognised: {right.mean():.1%};", *(f"{label} {right[samples.labels == label].mean():.0%}," for label in np.unique(samples.labels)))
+    print(
+        f"recognised: {right.mean():.1%};",
+        *(f"{label} {right[samples.labels == label].mean():.0%}," for label in np.unique(samples.labels)),
+    )
 
 
 if __name__ == "__main__":

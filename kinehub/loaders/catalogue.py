@@ -13,6 +13,7 @@ from kinehub.hub.store import DATASETS, check_name
 from kinehub.loaders.builtin import Builtin
 
 EMBEDDED = Path(__file__).parent / "embedded"
+EARLIER = EMBEDDED.with_name("earlier")  # released versions of those, which stored results name
 
 # Each name's module in `datasets`, and its description there.
 OWN_DATASETS = {

@@ -13,7 +13,16 @@ from kinehub.hub.remote import Repo, is_repo_id
 from kinehub.hub.store import DATASETS, find_revision, matching_revisions, name_and_revision, warn_of_namesake
 from kinehub.hub.video_files import FOLDER as VIDEOS
 from kinehub.loaders.builtin import Sources
-from kinehub.loaders.catalogue import BUILTINS, EMBEDDED, builtin, embedded_names, is_builtin, is_reserved, with_config
+from kinehub.loaders.catalogue import (
+    BUILTINS,
+    EARLIER,
+    EMBEDDED,
+    builtin,
+    embedded_names,
+    is_builtin,
+    is_reserved,
+    with_config,
+)
 from kinehub.loaders.save import publish
 from kinehub.loaders.splits import checked_splits
 
@@ -127,7 +136,9 @@ def _locate(
     else:
         folder = EMBEDDED / name if is_named else Path(name).expanduser()
         if revision is not None:
-            find_revision(name, revision, [Manifest.read(folder).revision])
+            earlier = [EARLIER / name] if is_named and (EARLIER / name).is_dir() else []
+            versions = {Manifest.read(each).revision: each for each in (folder, *earlier)}
+            folder = versions[find_revision(name, revision, list(versions))]
     warn_of_namesake(name, folder, MANIFEST)
     return folder, None
 

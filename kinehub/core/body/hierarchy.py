@@ -22,7 +22,9 @@ def parents_of(joints: Joints, given: tuple[tuple[str, str], ...], poses: np.nda
         costs[parent, child] = costs[child, parent] = -1
     tops = [parent for parent, _ in known if all(parent != child for _, child in known)]
     points = named(joints)
-    root = next(joint for joint in (*tops[: len(given)], points.get("pelvis"), points.get("left_hip"), 0) if joint is not None)
+    root = next(
+        joint for joint in (*tops[: len(given)], points.get("pelvis"), points.get("left_hip"), 0) if joint is not None
+    )
     parents, joined = np.full(len(joints), -1), [root]
     while len(joined) < len(joints):
         costs[:, joined[-1]] = np.inf

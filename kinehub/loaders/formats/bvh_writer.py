@@ -73,7 +73,9 @@ def _checked(clip: Clip) -> tuple[np.ndarray, list[str]]:
         )
     names = [re.sub(r"[\s{}]+", "_", joint) for joint in clip.joints]
     if len(set(names)) < len(names):
-        raise ValueError(f"BVH holds no spaces in names, without which some of clip {clip.id!r} are equal. Rename them.")
+        raise ValueError(
+            f"BVH holds no spaces in names, without which some of clip {clip.id!r} are equal. Rename them."
+        )
     return points[..., [0, 2, 1]] * [1, 1, -1] if clip.up else points, names
 
 

@@ -18,6 +18,7 @@ from kinehub.core.progress import progress
 from kinehub.zoo.base.model import Model
 
 _CLIPS_AT_ONCE = 1024
+_MOST_SECONDS = 3600
 _BLEND = {"walk": 0.3, "run": 0.7}
 
 
@@ -111,6 +112,8 @@ class Generator(Model):
         require_whole("people", n if people is None else people, 1)
         if seconds is not None:
             require_positive("number of seconds", seconds)
+            if seconds > _MOST_SECONDS:
+                raise ValueError(f"Expected samples of at most {_MOST_SECONDS:,} seconds, but got {seconds:g}.")
         is_blend = isinstance(label, Mapping)
         if (is_blend or seconds is not None) and not self.blends:
             raise ValueError(

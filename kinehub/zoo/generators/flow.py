@@ -1,7 +1,7 @@
 """Conditional flow matching on the spectrum of speed profiles, or on the movements that `bodies` describes.
 
-A profile's row holds five traits (duration, mean speed and three measures of texture) and the cosine spectrum of the shape,
-each coefficient divided by the size that the traits predict for it. Rows are then close to white noise, so an
+A profile's row holds five traits (duration, mean speed and three measures of texture) and the cosine spectrum of the
+shape, each coefficient divided by the size that the traits predict for it. Rows are then close to white noise, so an
 untrained network already samples a fair Gaussian model, and training only has to learn what is not Gaussian.
 
 Each coordinate turns from noise into data along a quarter circle, at a pace of its own: the traits and the strong,

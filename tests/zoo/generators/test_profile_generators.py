@@ -62,7 +62,7 @@ def test_init_starts_from_other_weights_with_other_labels():
         (lambda _: zoo.create("flow", init="cvae.unistroke").fit(TRAIN), "trained weights of flow"),
         (lambda _: zoo.create("cvae").fit([Clip(np.zeros((9, 3), "f"), ("a",), 30, label="x")]), "never do"),
         (lambda _: zoo.create("cvae").fit([Clip(-np.ones((9, 3), "f"), ("a",), 30, label="x")]), "at least 0"),
-        (lambda skeletons: zoo.create("flow").fit(skeletons), r"Apply Profile\(point\)"),
+        (lambda skeletons: zoo.create("cvae").fit(skeletons), r"Apply Profile\(point\)"),
     ],
 )
 def test_refusals(call, message, train):

@@ -15,6 +15,7 @@ _ANKLE_OVER_TOE, _ANKLE_OVER_FLOOR = 0.05, 0.09
 _LONGEST_FLIGHT, _LEAST_FLIGHT = 0.8, 0.05  # a time and a height
 _STILL, _SHARE_OF_TRAVEL = 0.35, 0.2  # a foot bears below this speed, plus this share of the body's
 _LOW, _TOUCHING = 0.25, 0.12  # heights below which a foot may bear, and below which it is put down
+_SHORTEST_STEP, _LEAST_LIFT = 0.12, 0.06  # a foot that moves less than both has only slipped
 _GIVE = 0.01  # of an ankle's height, which spares a straight knee the large bend that so little would take
 
 
@@ -72,7 +73,12 @@ def bearing(points: np.ndarray, joint: int, legs: list[Leg], fps: float) -> np.n
     travel = smoothed(norm(np.diff(hips, axis=0)), 0.3 * fps)
     steps = norm(np.diff(smoothed(points[:, joint], 0.02 * fps), axis=0))
     still = steps < _STILL * size / fps + _SHARE_OF_TRAVEL * travel
-    return (np.append(still, False) | np.append(False, still)) & (points[:, joint, 2] < _LOW * size)
+    bears = (np.append(still, False) | np.append(False, still)) & (points[:, joint, 2] < _LOW * size)
+    for frames in _runs(~bears):
+        around = points[max(frames[0] - 1, 0) : frames[-1] + 2, joint]
+        is_slip = norm(np.ptp(around[:, :2], axis=0)) < _SHORTEST_STEP * size
+        bears[frames] = is_slip and np.ptp(around[:, 2]) < _LEAST_LIFT * size and around[:, 2].max() < _LOW * size
+    return bears
 
 
 def planted(points: np.ndarray, legs: list[Leg], fps: float) -> np.ndarray:
@@ -97,6 +103,11 @@ def planted(points: np.ndarray, legs: list[Leg], fps: float) -> np.ndarray:
     return points
 
 
+def _runs(marked: np.ndarray) -> list[np.ndarray]:
+    frames = np.flatnonzero(marked)
+    return np.split(frames, np.flatnonzero(np.diff(frames) > 1) + 1) if len(frames) else []
+
+
 def _sole(points: np.ndarray, leg: Leg, size: float) -> np.ndarray:
     under_ankle = _ANKLE_OVER_TOE if leg.toes else _ANKLE_OVER_FLOOR
     return np.minimum(points[:, leg.ankle, 2] - under_ankle * size, points[:, leg.tip, 2])
@@ -117,7 +128,7 @@ def _to_hold(track: np.ndarray, bears: np.ndarray, heights: np.ndarray, touching
     if not len(frames):
         return np.zeros_like(track)
     shifts = np.zeros_like(track)
-    for stance in np.split(frames, np.flatnonzero(np.diff(frames) > 1) + 1):
+    for stance in _runs(bears):
         shifts[stance, :2] = track[stance, :2].mean(axis=0) - track[stance, :2]
         height = np.median(heights[stance])
         shifts[stance, 2] = -np.minimum(heights[stance], height) * (height < touching)

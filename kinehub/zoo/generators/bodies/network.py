@@ -63,7 +63,10 @@ class PlaceFlow(nn.Module):
     @torch.no_grad()
     def transport(self, noise: np.ndarray, numbers: np.ndarray) -> np.ndarray:
         device, step = self.emphasis.device, np.pi / 2 / _STEPS
-        places, ways = torch.as_tensor(noise, dtype=torch.float32, device=device), torch.as_tensor(numbers, device=device)
+        places, ways = (
+            torch.as_tensor(noise, dtype=torch.float32, device=device),
+            torch.as_tensor(numbers, device=device),
+        )
         for angle in step * torch.arange(_STEPS, device=device)[:, None, None]:
             halfway = places + step / 2 * self(places, angle, ways)
             places = places + step * self(halfway, angle + step / 2, ways)

@@ -19,6 +19,7 @@ _TRAITS = 3  # the logarithms of duration and rate, and the side
 _BUILDS = 8  # directions in which bodies differ
 _OWN_MANNER = 0.5  # the share of a sample's noise that all clips of its synthetic person have in common
 _MOST_DEVIATION = 2.5  # of a body from the usual one, in standard deviations
+_MOST_TURNING = 2.0  # times the label's usual, or a few walks in circles would make all its samples wander
 
 Transport = Callable[[np.ndarray, np.ndarray], np.ndarray]  # from noise and the numbers of ways to places
 
@@ -87,7 +88,10 @@ class Repertoire:
         noise = np.sqrt(_OWN_MANNER) * manners + np.sqrt(1 - _OWN_MANNER) * spread * random.normal(size=manners.shape)
         choices, phases = random.random((2, len(codes)))
         is_free = seconds is None and len(weights) == 1 and spread > 0
-        ways = [[self._way(code, choice if is_free else None) for code in row] for row, choice in zip(codes, choices, strict=True)]
+        ways = [
+            [self._way(code, choice if is_free else None) for code in row]
+            for row, choice in zip(codes, choices, strict=True)
+        ]
         numbers = np.array([[way.number for way in row] for row in ways])
         places = np.stack([transport(noise, column) for column in numbers.T], axis=1)
         blends = [self._blend(own, at, weights) for own, at in zip(ways, places, strict=True)]
@@ -137,7 +141,10 @@ class Repertoire:
 def _way(code: int, is_cyclic: bool, clips: list[Described], curves: list[Curves]) -> tuple[Way, np.ndarray]:
     sides = [0.5 if clip.on_left and not is_cyclic else -0.5 for clip in clips]
     traits = np.column_stack([np.log([(each.seconds, each.rate or 1) for each in curves]), sides])
-    rows = np.hstack([traits, [each.terms[: TERMS if is_cyclic else COSINES].ravel() for each in curves]])
+    terms = np.stack([each.terms[: TERMS if is_cyclic else COSINES] for each in curves])
+    turning = np.linalg.norm(terms[:, :, -1, 0], axis=1, keepdims=True) + 1e-9
+    terms[:, :, -1, 0] *= np.minimum(_MOST_TURNING * np.median(turning) / turning, 1)
+    rows = np.hstack([traits, terms.reshape(len(terms), -1)])
     # Fewer directions than clips, so that no clip can be had back from them.
     places, directions = _main_directions(rows, min(DIRECTIONS, 3 * (len(rows) - 1) // 4 or len(rows) - 1))
     bounds = np.stack([traits.min(axis=0), traits.max(axis=0)])
