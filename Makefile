@@ -38,6 +38,7 @@ bench: .venv/bench/installed
 	$(BENCH)/reading.py $(FORMATS)/c3d/Walk1.c3d $(FORMATS)/bvh/test_mocapbank.bvh
 	$(BENCH)/posture_speed.py
 	$(BENCH)/profile_speed.py
+	$(BENCH)/body_generators.py speed
 	$(BENCH)/network_speed.py
 	$(BENCH)/biomechanics_speed.py
 	$(BENCH)/measures.py

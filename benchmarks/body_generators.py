@@ -2,6 +2,7 @@
 
 gait      step rate, step length, bones and sliding in CMU's walks and runs, and in normal walks seen by a Kinect
 realism   classifiers, a forest and the distance ratio on HumanAct12 and UI-PRMD, or on the datasets named after it
+bvh       how exactly written files read back, here and in pybvh
 speed     100 samples of `flow.everyday`, beside `gaussian.ui-prmd`
 everyday  what the general classifier makes of `flow.everyday`
 
@@ -10,12 +11,14 @@ Needs KINEHUB_SOURCES.
 
 import sys
 import time
+from collections import defaultdict
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
-from kinehub import Clips, analysis, load_dataset, zoo
+from kinehub import Clips, analysis, load_dataset, read, write, zoo
 from kinehub.core.body.joints import bones, locate
 from kinehub.transforms import BodyFrame, FillGaps, Resample
 
@@ -57,17 +60,23 @@ def gait_of(clip):
 
 
 def gait():
-    print("medians                              clips  steps/s  step, m  bones, %  slide, cm/s")
+    """Each split is held out in turn, and gets four samples for each of its clips."""
+    print(f"{'medians':48} clips  steps/s  step, m bones, % slide, cm/s")
     for name, labels in GAITS.items():
-        train, test = splits(name, labels)
-        models = {each: zoo.create(each).fit(train) for each in GENERATORS}
-        for label in np.unique(train.labels):
-            sets = {"held out": test[test.labels == label], "training": train[train.labels == label]}
-            sets |= {each: Clips(model.sample(100, label, 0)) for each, model in models.items()}
-            sets["flow, 20 s"] = Clips(models["flow"].sample(30, label, 0, seconds=20))
-            for title, clips in sets.items():
-                figures = np.nanmedian([gait_of(clip) for clip in clips], axis=0)
-                print(f"{name:18} {label:5} {title:12} {len(clips):4}", *(f"{figure:8.2f}" for figure in figures))
+        halves, figures = dict(zip(("train", "test"), splits(name, labels), strict=True)), defaultdict(list)
+        for fitted, held in (("train", "test"), ("test", "train")):
+            real = halves[held]
+            models = {each: zoo.create(each).fit(halves[fitted]) for each in GENERATORS}
+            sets = {each: model.sample(4 * len(real), np.tile(real.labels, 4), 0) for each, model in models.items()}
+            sets["flow, 20 s"] = models["flow"].sample(len(real), real.labels, 0, seconds=20)
+            for title, clips in ({"real": real} | sets).items():
+                for clip in Clips(clips):
+                    measured = gait_of(clip)
+                    figures[clip.label, held, title].append(measured)
+                    figures[clip.label, "both", title].append(measured)
+        for (label, held, title), rows in sorted(figures.items()):
+            medians = (f"{figure:8.2f}" for figure in np.nanmedian(rows, axis=0))
+            print(f"{name:18} {label:5} {held:6} {title:16} {len(rows):5}", *medians)
 
 
 def seen_by_forest(clips):
@@ -92,24 +101,42 @@ def like(clips, labels):
     return clips[[waiting[label].pop() for label in labels]]
 
 
+def distance(clips, train):
+    level = BodyFrame(level=True).transform
+    return analysis.nearest_clips(level(clips), level(train))["distance"].median()
+
+
 def realism(*names):
-    print("                          real→samples  samples→real  forest  distance ratio")
+    """In the row `real`, training clips stand in for samples; its distance is from one half of them to the other."""
+    print(f"{'':25} real→samples  samples→real  forest  distance ratio")
     for name in names or ("humanact12", "ui-prmd.correct"):
         train, test = splits(name)
-        judge, level = zoo.create("quick").fit(train), BodyFrame(level=True).transform
-
-        def distance(clips, known=level(train), level=level):  # noqa: B008
-            return analysis.nearest_clips(level(clips), known)["distance"].median()
-
-        forest = forest_accuracy(test, like(train, test.labels))
-        print(f"{name:16} training {'':12} {judge.score(test):13.3f} {forest:7.3f}", flush=True)
-        for architecture in GENERATORS:
-            samples = Clips(zoo.create(architecture).fit(train).sample(len(train), train.labels, 0))
+        judge, usual = zoo.create("quick").fit(train), distance(test, train)
+        forest, ratio = forest_accuracy(test, like(train, test.labels)), distance(train[::2], train[1::2]) / usual
+        print(f"{name:16} {'real':21} {judge.score(test):13.3f} {forest:7.3f} {ratio:15.2f}", flush=True)
+        for each in GENERATORS:
+            samples = Clips(zoo.create(each).fit(train).sample(len(train), train.labels, 0))
             carried = zoo.create("quick").fit(samples).score(test)
-            forest, ratio = forest_accuracy(test, like(samples, test.labels)), distance(samples) / distance(test)
-            print(
-                f"{name:16} {architecture:8} {judge.score(samples):12.3f} {carried:13.3f} {forest:7.3f} {ratio:15.2f}"
-            )
+            forest, ratio = forest_accuracy(test, like(samples, test.labels)), distance(samples, train) / usual
+            print(f"{name:16} {each:8} {judge.score(samples):12.3f} {carried:13.3f} {forest:7.3f} {ratio:15.2f}")
+
+
+def bvh():
+    import pybvh
+
+    ours, theirs = [], []
+    with TemporaryDirectory() as folder:
+        for clip in Clips(zoo.load("flow.everyday").sample(48, random_state=0)):
+            write(clip, path := f"{folder}/{clip.id}.bvh")
+            back, peer = read(path, unit="m"), pybvh.read_bvh_file(path)
+            upright = peer.joint_positions()[..., [0, 2, 1]] * [1, -1, 1]
+            for errors, points, names in (
+                (ours, back.positions[:, 0], back.joints),
+                (theirs, upright, peer.joint_names),
+            ):
+                found = points[:, [names.index(joint) for joint in clip.joints]]
+                errors.append(1000 * np.linalg.norm(found - clip.positions[:, 0], axis=2).max())
+    print(f"largest error of a written BVH: {max(ours):.3f} mm in kinehub, {max(theirs):.3f} mm in pybvh")
 
 
 def speed():
@@ -131,6 +158,6 @@ def everyday():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (gait, realism, speed, everyday)}
+    parts = {part.__name__: part for part in (gait, realism, bvh, speed, everyday)}
     for chosen in sys.argv[1:2] or parts:
         parts[chosen](*sys.argv[2:])

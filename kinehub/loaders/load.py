@@ -137,7 +137,7 @@ def _locate(
         folder = EMBEDDED / name if is_named else Path(name).expanduser()
         if revision is not None:
             earlier = [EARLIER / name] if is_named and (EARLIER / name).is_dir() else []
-            versions = {Manifest.read(each).revision: each for each in (folder, *earlier)}
+            versions = {Manifest.read(each).revision: each for each in (*earlier, folder)}
             folder = versions[find_revision(name, revision, list(versions))]
     warn_of_namesake(name, folder, MANIFEST)
     return folder, None

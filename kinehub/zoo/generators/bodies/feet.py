@@ -13,6 +13,7 @@ from kinehub.core.body.vocabulary import SIDES
 # Lengths are in leg lengths, and times in seconds.
 _ANKLE_OVER_TOE, _ANKLE_OVER_FLOOR = 0.05, 0.09
 _LONGEST_FLIGHT, _LEAST_FLIGHT = 0.8, 0.05  # a time and a height
+_WEAKEST_GRAVITY = 2.5  # about a fifth of the real one: what falls more slowly is drift, not flight
 _STILL, _SHARE_OF_TRAVEL = 0.35, 0.2  # a foot bears below this speed, plus this share of the body's
 _LOW, _TOUCHING = 0.25, 0.12  # heights below which a foot may bear, and below which it is put down
 _SHORTEST_STEP, _LEAST_LIFT = 0.12, 0.06  # a foot that moves less than both has only slipped
@@ -63,6 +64,9 @@ def floor_under(points: np.ndarray, legs: list[Leg], fps: float) -> np.ndarray:
     lowest = np.min([points[:, :, 2].min(axis=1), *(_sole(points, leg, size) for leg in legs)], axis=0)
     rise = lowest - grey_opening(lowest, int(min(_LONGEST_FLIGHT * fps, len(points))) | 1)
     flight = rise * np.clip(2 * rise / (_LEAST_FLIGHT * size) - 0.5, 0, 1)
+    for frames in _runs(flight > 0):
+        seconds = (len(frames) + len(frames) * (frames[0] == 0 or frames[-1] == len(points) - 1)) / fps
+        flight[frames] *= rise[frames].max() > _WEAKEST_GRAVITY * size * seconds**2 / 8
     return np.minimum(smoothed(lowest - flight, 0.04 * fps), lowest)
 
 
