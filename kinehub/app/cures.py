@@ -23,6 +23,9 @@ _CURES = {
     r"with paired=True \(--paired\)": "by choosing the design “paired”",
     r"Give only the references of this movement, .* \(--by\)": "Choose other references, or what they are “Alike in”",
     r"Label or drop them, or pass y": "Choose a labelled dataset, or label the recordings on the page Your data",
+    r"import all the files with --replace": "save again and drop the recordings from elsewhere",
+    r"Otherwise do without them: a model trained with joints=.*": "Otherwise choose transfer, which needs fewer.",
+    r"by size, joints=": "by size, the layout ",
     r" FillGaps\(\) bridges longer gaps\.": "",
     r"\bHTTPS?ConnectionPool\(host='([^']*)'.*?\)+\. Try": r"\1 does not answer). Try",
 }

@@ -48,7 +48,7 @@ class Findings:
 
     @classmethod
     def of(cls, note: dict[str, Any]) -> "Findings":
-        return cls(**note | {"pieces": [Piece(*piece) for piece in note["pieces"]]})
+        return replace(cls(**note), pieces=[Piece(*piece) for piece in note["pieces"]])
 
     @property
     def kind(self) -> str:

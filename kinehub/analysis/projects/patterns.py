@@ -4,10 +4,23 @@ from collections.abc import Sequence
 
 from kinehub.analysis.projects.recording import Recording
 
-_NAMES = ("{subject}_{label}_{trial}", "{subject}_{label}{trial}", "{subject}_{label}", "{label}_{subject}_{trial}")
-_NAMES += ("{label}_{subject}", "{subject}_*")
-_PATHS = ("{subject}/{label}_{trial}", "{subject}/{label}{trial}", "{subject}/{label}", "{subject}/*", "{label}/*")
-_PATHS += ("{subject}/{label}/*", "{label}/{subject}/*")
+_NAMES = (
+    "{subject}_{label}_{trial}",
+    "{subject}_{label}{trial}",
+    "{subject}_{label}",
+    "{label}_{subject}_{trial}",
+    "{label}_{subject}",
+    "{subject}_*",
+)
+_PATHS = (
+    "{subject}/{label}_{trial}",
+    "{subject}/{label}{trial}",
+    "{subject}/{label}",
+    "{subject}/*",
+    "{label}/*",
+    "{subject}/{label}/*",
+    "{label}/{subject}/*",
+)
 _USUAL = (*_PATHS, *_NAMES, *(pattern.replace("_", "-") for pattern in _NAMES))
 _SAMPLE = 60
 

@@ -7,17 +7,15 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from kinehub.analysis.projects.findings import NO_RATE, inspect, read_file
+from kinehub.analysis.projects.findings import read_file
 from kinehub.analysis.projects.journal import Facts, Journal
 from kinehub.analysis.projects.recording import Reading, Recording, compiled
 from kinehub.analysis.projects.uploads import Delivery, Upload, numbered, write_files
-from kinehub.analysis.projects.videos import video_fault
 from kinehub.cards.text import counted
 from kinehub.core.clip import Clip
 from kinehub.core.errors import listed
 from kinehub.core.files import staged
 from kinehub.core.home import home
-from kinehub.loaders.pose.estimate import is_video
 from kinehub.loaders.save import check_dataset_name
 
 _JOURNAL = "project.sqlite"
@@ -93,7 +91,8 @@ class Project:
             placing = _Placing(self, [Recording.of(fact) for fact in facts.values()], bool(delivery.side_files))
             files = {}
             for path, parts in delivery.recordings.items():
-                outcome, is_kept = placing.place(Recording(path, f"{upload}/{path}", delivery.digest(path)))
+                new = Recording(path, f"{upload}/{path}", delivery.digest(path))
+                outcome, is_kept = placing.place(new, parts.get(path, b""))
                 outcomes.setdefault(outcome, []).append(path)
                 files.update(parts if is_kept else {})
             if files:
@@ -165,12 +164,15 @@ class _Placing:
         self.way = ways.pop() if len(ways) == 1 else ("", "")
         self.changes: dict[str, Mapping[str, Any] | None] = {}
 
-    def place(self, new: Recording) -> tuple[str, bool]:
+    def place(self, new: Recording, content: bytes) -> tuple[str, bool]:
         """What became of it, in words, and whether its files are needed."""
         twin, namesake = self.by_digest.get(new.digest), self.by_name.get(new.file.lower())
-        if namesake and (twin is not namesake or self.has_side_files) and self._is_broken(namesake):
+        if namesake and not twin and self._is_completed(namesake, content):
             self._put(replace(namesake, stored=new.stored, digest=new.digest, accepted=(), corrected={}))
-            return "Put in the place of a file that could not be read whole", True
+            return "Put in the place of a copy that was cut off", True
+        if namesake and twin is namesake and (self.has_side_files or not self.project.path(twin).exists()):
+            self._put(replace(namesake, stored=new.stored))
+            return "Read again", True
         pattern = next(filter(new.fields_by, self.patterns), "")
         if twin and not namesake and _lies_deeper(new.file, twin.file):
             self.changes[twin.file] = None
@@ -186,12 +188,10 @@ class _Placing:
         self.by_name[recording.file.lower()] = self.by_digest[recording.digest] = recording
         self.changes[recording.file] = recording.fact()
 
-    def _is_broken(self, recording: Recording) -> bool:
-        path = self.project.path(recording)
-        if is_video(path):
-            return bool(video_fault(path))
-        findings = inspect(path, replace(recording, cutting=""))
-        return findings.fault not in ("", NO_RATE) or bool(findings.damage)
+    def _is_completed(self, known: Recording, content: bytes) -> bool:
+        """Whether the known file is the beginning of this one. A name alone may be another person's too."""
+        path = self.project.path(known)
+        return path.is_file() and path.stat().st_size < len(content) and content.startswith(path.read_bytes())
 
 
 def _lies_deeper(path: str, known: str) -> bool:

@@ -1,6 +1,6 @@
 """What a user has said about one file of a project. Projects store these fields by name."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -61,7 +61,7 @@ class Recording:
     @classmethod
     def of(cls, fact: dict[str, Any]) -> "Recording":
         reading = Reading(**fact["reading"] | {"rename": tuple(map(tuple, fact["reading"]["rename"]))})
-        return cls(**fact | {"reading": reading, "accepted": tuple(fact["accepted"])})
+        return replace(cls(**fact), reading=reading, accepted=tuple(fact["accepted"]))
 
     def fact(self) -> dict[str, Any]:
         return asdict(self)

@@ -136,12 +136,10 @@ class Review:
         for file, checked in self.checked.items():
             found, columns = checked.findings, checked.recording.columns()
             label = ", ".join(filter(None, labels.get(file, [columns.get("label")])))
-            row = {"file": file, "state": checked.state, "subject": None} | columns | {"label": label or None}
-            row |= {"file": file, "state": checked.state}
+            row = {"subject": None} | columns | {"label": label or None, "file": file, "state": checked.state}
             numbers = {
                 "clips": len(checked.pieces) if checked.state == READY else 0,
                 "seconds": (found.frames - 1) / found.fps if checked.is_read else None,
-                "height (m)": found.height if found.unit == "m" else None,
                 "remark": checked.reason or found.damage or " ".join(found.notes) or None,
             }
             rows.append(row | numbers)

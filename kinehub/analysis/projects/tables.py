@@ -13,6 +13,7 @@ from kinehub.analysis.projects.review import Checked, Review
 from kinehub.analysis.projects.saving import clips_by_recording
 from kinehub.analysis.recordings.labelling import label
 from kinehub.analysis.recordings.timelines import timeline
+from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
 from kinehub.core.errors import collected_warnings, listed
 from kinehub.loaders.importing.union import joined
@@ -22,13 +23,13 @@ from kinehub.zoo.base.classifier import Classifier
 
 def project_measures(review: Review, point: str | None = None) -> tuple[pl.DataFrame, list[str]]:
     """A row for each clip, and what to know of them. Each skeleton is measured apart, so one may fail alone."""
-    by_skeleton, order = defaultdict(list), list[str]()
+    by_skeleton, order = defaultdict[tuple, list[Clip]](list), list[str]()
     for whole, clips in clips_by_recording(review):
         by_skeleton[whole.joints, whole.anchor] += clips
         order += [clip.id for clip in clips]
     groups = [joined({"": clips}, [])[""] for clips in by_skeleton.values()]
     point = point or _common_point(groups)
-    tables, faults = [], defaultdict(list)
+    tables, faults = [], defaultdict[str, list[str]](list)
     with collected_warnings() as notes:
         for group in groups:
             try:

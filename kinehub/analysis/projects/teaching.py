@@ -105,7 +105,7 @@ def _bodies(review: Review, pieces: Sequence[Listed]) -> tuple[list[Listed], lis
         whole = _body(review.project.path(checked.recording), checked.recording.reading)
         named: dict[str, Any] = {"id": str(number), "label": columns.get("label"), "subject": columns.get("subject")}
         clips.append(replace(whole, values=whole.values[piece.start : piece.end], **named))
-    rows = np.flatnonzero(map_rows(has_limbs, Clips(clips), "Checking clips"))
+    rows = np.flatnonzero(map_rows(has_limbs, Clips(clips), "Checking clips")).tolist()
     return [pieces[row] for row in rows], [clips[row] for row in rows]
 
 

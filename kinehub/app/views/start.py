@@ -15,8 +15,8 @@ from kinehub.app.widgets import heading, preview
 
 _WAYS = {
     "Your data": "Gather recordings in a project, teach a model your own movements, and get a table of measures.",
-    "Datasets": "Browse public datasets of movement, and those that you have saved.",
-    "Biomechanics": "See joint angles, cycles and jumps.",
+    "Catalogue": "Search the public datasets and trained models, and your own.",
+    "Measures": "Compare groups or conditions by timing, smoothness and joint angles.",
     "Models": "Compare classifiers on people whom they have not seen.",
 }
 

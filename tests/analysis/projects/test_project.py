@@ -55,8 +55,10 @@ def test_a_whole_file_takes_the_place_of_a_cut_off_one_and_keeps_its_label(proje
     project.add([("a.trc", whole[: len(whole) // 2])])
     project.state(["a.trc"], "label", "squat")
     assert Review.of(project).checked["a.trc"].state == HELD
+    project.add([("a.trc", content(train[1]))])  # another person's, of the same name
+    assert [each.stated for each in project.recordings()] == [{}, {"label": "squat"}]
     project.add([("a.trc", whole)])
-    (listed,) = Review.of(project).listed
+    _, listed = Review.of(project).listed
     assert (listed.key, listed.label) == (("a.trc", 0, len(train[0].values)), "squat")
 
 

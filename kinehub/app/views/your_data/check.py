@@ -4,16 +4,15 @@ from functools import partial
 
 import streamlit as st
 
-from kinehub import plots
-from kinehub.analysis.projects.findings import reworded
 from kinehub.analysis.projects.recording import renames
 from kinehub.analysis.projects.review import CUT_OFF, HELD, READY, SMALL, Checked, Review
 from kinehub.analysis.projects.videos import forget_failures
 from kinehub.app.address import choose
+from kinehub.app.cures import on_screen
 from kinehub.app.messages import plain, plainly, warn
 from kinehub.app.views.your_data.editing import action, field, owner_of, pick_recording
 from kinehub.app.views.your_data.video import show_recording
-from kinehub.app.widgets import chart, python
+from kinehub.app.widgets import python
 from kinehub.cards.text import counted
 from kinehub.core.body.axes import METRES_PER
 from kinehub.core.body.point_orders import POINT_ORDERS
@@ -118,16 +117,15 @@ def reading_fields(review: Review, checked: Checked) -> None:
 
 def _picture(review: Review, checked: Checked) -> None:
     found, clip = checked.findings, review.project.clip(checked.recording)
-    if clip.only_channels:
-        chart(plots.channels(clip), "channels")
-        return
     show_recording(review, checked, 380)
+    if clip.only_channels:
+        return
     facts = [f"{clip.duration:.1f} s at {found.fps:.4g} frames a second", counted(found.points, "point")]
     if found.height and found.unit == "m":
         facts.append(f"a body of roughly {found.height:.2g} m")
     st.markdown(f"{', '.join(facts)}. The person should stand upright and move at a natural speed.")
     warn(*found.notes)
-    st.caption(plain(reworded("\n".join(clip.history), review.project.path(checked.recording))))
+    st.caption(plain(on_screen("\n".join(clip.history))))
 
 
 def reading_code(review: Review, checked: Checked) -> str:

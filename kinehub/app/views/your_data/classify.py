@@ -9,7 +9,7 @@ from kinehub.analysis.projects.first_look import GENERAL
 from kinehub.analysis.projects.review import Checked, Review
 from kinehub.analysis.projects.tables import classify
 from kinehub.app.choices import select
-from kinehub.app.messages import plain, warned, working
+from kinehub.app.messages import warn, warned, working
 from kinehub.app.views.your_data.check import reading_code
 from kinehub.app.views.your_data.editing import pick_recording
 from kinehub.app.views.your_data.video import show_recording
@@ -21,7 +21,7 @@ def show(review: Review) -> None:
     with top:
         checked = pick_recording(review)
     if not checked.is_read:
-        st.warning(plain(checked.reason))
+        warn(checked.reason)
         return
     with top:
         models = classifiers_for(review.project.clip(checked.recording))

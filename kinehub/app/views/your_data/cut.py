@@ -11,7 +11,7 @@ from kinehub.analysis.projects import corrections
 from kinehub.analysis.projects.recording import Piece
 from kinehub.analysis.projects.review import Checked, Review
 from kinehub.app.address import choose
-from kinehub.app.messages import plain
+from kinehub.app.messages import warn
 from kinehub.app.views.your_data.check import reading_code
 from kinehub.app.views.your_data.editing import action, field, owner_of, pick_recording
 from kinehub.app.widgets import chart, play, python, table
@@ -33,7 +33,7 @@ def show(review: Review) -> None:
     with top:
         checked = pick_recording(review)
     if not checked.is_read:
-        st.warning(plain(checked.reason))
+        warn(checked.reason)
         action("Open under Check", checked.file, lambda: choose("view", "Check"))
         return
     project, recording, owner = review.project, checked.recording, owner_of(review, checked)
@@ -47,7 +47,7 @@ def show(review: Review) -> None:
             _correct(review, checked, index)
         else:
             cause = checked.findings.cutting_fault or "This recording has no piece, so it will not be saved."
-            st.warning(plain(f"{cause} Choose another way to cut or another point, or add a piece."))
+            warn(f"{cause} Choose another way to cut or another point, or add a piece.")
             action("Add a piece", owner, partial(corrections.add, project, checked))
     if not clip.only_channels:
         with left:

@@ -8,6 +8,7 @@ import streamlit as st
 from kinehub.analysis.projects.review import Checked, Review
 from kinehub.app.address import choose
 from kinehub.app.choices import select
+from kinehub.app.cures import on_screen
 from kinehub.app.messages import plain
 
 # The second click of a double click may land on the button that has just taken the place of the first one.
@@ -26,7 +27,7 @@ def notices() -> None:
     st.html("<style>div:has(> .st-key-single-clicks) { display: none }</style>")
     with st.container():
         for show, message in st.session_state.pop("notices", ()):
-            show(plain(message))
+            show(plain(on_screen(message)))
 
 
 def attempt(edit: Callable[..., object], *arguments: Any, **options: Any) -> None:

@@ -8,6 +8,7 @@ from kinehub.analysis.projects.saving import Saved, fingerprint
 from kinehub.analysis.projects.tables import project_measures
 from kinehub.app.choices import select
 from kinehub.app.messages import plain, warn, working
+from kinehub.app.navigation import link
 from kinehub.app.widgets import download, python, table
 from kinehub.core.errors import listed
 
@@ -44,4 +45,10 @@ def show(review: Review) -> None:
         table(dictionary.select("column", "unit", "meaning"))
     saved = Saved.of(review)
     name = saved.name if saved else review.project.name
+    if saved and saved.is_current(review, name):
+        link("Measures", "Compare groups or conditions", dataset=name)
+    else:
+        st.caption("Once the dataset is saved, the page Measures compares its groups or conditions.")
+    if "point" in rows.columns and set(rows["point"]) == {"pelvis"}:
+        point = "pelvis"
     python(f'table = analysis.measures(load_dataset({name!r}, split="train"), {point!r})  # once it is saved')

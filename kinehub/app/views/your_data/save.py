@@ -10,6 +10,7 @@ from kinehub.analysis.projects.review import HELD, LEFT_OUT, READY, WAITING, Rev
 from kinehub.analysis.projects.saving import Saved, earlier_recordings, save
 from kinehub.analysis.projects.training import ARCHITECTURES, train, usual_architecture
 from kinehub.app.address import choose
+from kinehub.app.cures import on_screen
 from kinehub.app.messages import plain, plainly, working
 from kinehub.app.navigation import link
 from kinehub.app.views.your_data.editing import action, open_under_check
@@ -49,7 +50,7 @@ def show(review: Review) -> None:
 
 
 def _contents(review: Review) -> None:
-    counts = {"Recordings": review.having(READY), "Clips": review.listed}
+    counts: dict[str, list] = {"Recordings": review.having(READY), "Clips": review.listed}
     counts |= {"Subjects": review.values("subject"), "Labels": review.values("label")}
     metrics({name: str(len(found)) for name, found in counts.items()})
     with st.container():
@@ -83,7 +84,7 @@ def _state(review: Review, saved: Saved | None, name: str, outcomes: dict) -> No
         st.success(plain(f"{name}@{saved.revision} holds the project as it is now."))
         summary = outcomes.get("summary")
         if summary and summary.revision == saved.revision:
-            st.code(str(summary), None, wrap_lines=True)
+            st.code(on_screen(summary), None, wrap_lines=True)
         link("Datasets", "Browse it", dataset=name)
     elif saved and saved.name == name:
         st.info(plain(f"The project or the dataset has changed since {name}@{saved.revision} was saved."))

@@ -2,10 +2,11 @@
 
 import streamlit as st
 
+from kinehub import plots
 from kinehub.analysis.projects.review import NO_ENGINE, WAITING, Checked, Review
 from kinehub.analysis.projects.videos import ENGINE, Search
 from kinehub.app.messages import plain, plainly, working
-from kinehub.app.widgets import play
+from kinehub.app.widgets import chart, play
 from kinehub.loaders.pose.environment import environment
 from kinehub.loaders.pose.estimate import is_video
 
@@ -39,14 +40,16 @@ def _progress(searches: list[Search]) -> None:
 
 
 def show_recording(review: Review, checked: Checked, height: int) -> None:
-    """A video's picture with its skeleton, or else the player."""
+    """A video's picture with its skeleton, or else the player. Channels alone are a chart."""
     project, recording = review.project, checked.recording
-    if not is_video(project.path(recording)):
-        return play([project.clip(recording)], [checked.file], height)
-    from kinehub.plots.video_overlay import overlaid
+    if is_video(project.path(recording)):
+        from kinehub.plots.video_overlay import overlaid
 
-    with st.container(), working("Drawing the skeleton on the video"):
-        video = overlaid(project.path(recording), project.keypoints(recording))
-    st.html(f"<style>.stVideo {{ max-height: {height}px }}</style>")
-    st.video(str(video), loop=True, autoplay=True, muted=True)
-    return None
+        with st.container(), working("Drawing the skeleton on the video"):
+            video = overlaid(project.path(recording), project.keypoints(recording))
+        st.html(f"<style>.stVideo {{ max-height: {height}px }}</style>")
+        st.video(str(video), loop=True, autoplay=True, muted=True)
+    elif project.clip(recording).only_channels:
+        chart(plots.channels(project.clip(recording)), "channels")
+    else:
+        play([project.clip(recording)], [checked.file], height)
