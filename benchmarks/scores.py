@@ -21,6 +21,14 @@ def by_person(architecture, dataset, folds, target=None):
     result = analysis.cross_validate(zoo.create(architecture), list(data.values()), folds=folds, target=target)
     print(f"{architecture} on {dataset}: {result.headline()}")
     print(f"    test people alone: {of_clips(result, np.isin(result.ids, data['test']['id'])).headline()}", flush=True)
+    return result
+
+
+def sizes_as_scores():
+    result = by_person("quick-regressor", "reach-to-grasp", 8, "size_cm")
+    sizes = np.unique(result.actual)
+    nearest = sizes[abs(result.predicted[:, None] - sizes).argmin(axis=1)]
+    print(f"    the nearest size is right for {np.mean(nearest == result.actual):.1%}")
 
 
 def among_rests(clips, seed):
@@ -77,4 +85,5 @@ if __name__ == "__main__":
         by_person("quick-regressor", "remap-sit-to-stand.recordings", 5, "score")
         by_person("quick", "reach-to-grasp", 8)
         by_person("quick", "reach-to-grasp.recordings", 8)
+        sizes_as_scores()
         short_actions()
