@@ -13,7 +13,7 @@ from kinehub.core.plugins import load_plugins
 PAGES = {
     "": ("Start", "Your data", "Catalogue", "Datasets"),
     "Measure": ("Biomechanics", "Gait", "Measures", "Deviations"),
-    "Recognise": ("Models", "Transforms"),
+    "Recognise": ("Search", "Discover", "Models", "Scores", "Transforms"),
     "Generate": ("Generators", "Perception"),
 }
 

@@ -169,11 +169,15 @@ def pick() -> Selection | None:
     return pick_clip(dataset) if dataset else None
 
 
+def has_bodies(dataset: str) -> bool:
+    """If it has none, the page says so."""
+    kind = dataset_manifest(dataset).contents.kind
+    if "skeleton" not in kind:
+        st.info(f"This page needs skeletons or markers, and this dataset holds {kind}. Choose another in the sidebar.")
+    return "skeleton" in kind
+
+
 def pick_skeleton() -> Selection | None:
     """As `pick`, for a page that needs bodies."""
     chosen = pick()
-    if chosen and (chosen.clips.is_profile or chosen.clips.only_channels):
-        kind = dataset_manifest(chosen.dataset).contents.kind
-        st.info(f"This page needs skeletons or markers, and this dataset holds {kind}. Choose another in the sidebar.")
-        return None
-    return chosen
+    return chosen if chosen and has_bodies(chosen.dataset) else None

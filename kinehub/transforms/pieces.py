@@ -8,6 +8,7 @@ import pyarrow as pa
 from kinehub.core.arrow import schema
 from kinehub.core.arrow.series import mark_lookalikes, read_series
 from kinehub.core.batch import counting, offsets_of
+from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips, Data
 from kinehub.core.parallel.runner import channels_in_step, rows_of
 
@@ -71,3 +72,9 @@ def _inside(events: list[dict] | None, start: int, end: int) -> list[tuple[str, 
     return [
         (event["label"], max(event["start"], start) - start, min(event["end"], end) - start) for event in overlapping
     ]
+
+
+def between_seconds(clip: Clip, start: float, end: float) -> Clip:
+    """A stretch of one clip, timed from its first frame."""
+    frames = np.round(np.array([[start, end]]) * clip.fps).astype(int).clip(0, len(clip.values))
+    return cut_clip(clip, frames, f"from {start:g} to {end:g} s")[0]

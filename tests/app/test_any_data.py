@@ -11,7 +11,18 @@ from kinehub.transforms import Profile
 
 pytestmark = pytest.mark.slow
 
-PAGES = ("Datasets", "Biomechanics", "Gait", "Transforms", "Models", "Measures", "Deviations")
+PAGES = (
+    "Datasets",
+    "Biomechanics",
+    "Gait",
+    "Transforms",
+    "Models",
+    "Measures",
+    "Deviations",
+    "Search",
+    "Discover",
+    "Scores",
+)
 FOREIGN = re.compile(r"(?<!\w)--[a-z]|\b[a-z_]+=[ .,]|\(\?|\[\^|\\d|\b[A-Za-z_]+\(\)|'kinehub \w+")
 
 

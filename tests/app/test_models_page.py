@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from kinehub import analysis, save_dataset, zoo
-from kinehub.app import protocols
+from kinehub.app import contests
 
 pytestmark = pytest.mark.slow
 
@@ -32,7 +32,7 @@ def test_an_architecture_gets_the_figure_of_the_evaluate_command_unless_another_
 
 def test_what_is_known_shows_before_anything_is_scored(visit, store, test, monkeypatch):
     analysis.evaluate(zoo.load("quick.ui-prmd"), test[:20], protocol="my own protocol").save("mine")
-    monkeypatch.setattr(protocols.Protocol, "score", lambda *_: protocols.st.stop())
+    monkeypatch.setattr(contests.Protocol, "score", lambda *_: contests.st.stop())
     assert "my own protocol" in visit("Models").said("markdown")
 
 

@@ -80,11 +80,10 @@ def _model(row: dict[str, Any], at_hand: dict[str, str]) -> Exhibit:
 
 def example_clip(dataset: str) -> Clip | None:
     """The start of a dataset's first clip, unless it holds channels alone."""
-    from kinehub.transforms.pieces import cut_clip
+    from kinehub.transforms.pieces import between_seconds
 
     split = next(iter(dataset_manifest(dataset).contents.splits))
     clip = Clips(load_dataset(dataset, split=split))[0]
     if clip.only_channels:
         return None
-    frames = round(_LONGEST * clip.fps)
-    return clip if clip.is_profile or len(clip.values) <= frames else cut_clip(clip, [(0, frames)], "preview")[0]
+    return clip if clip.is_profile or clip.duration <= _LONGEST else between_seconds(clip, 0, _LONGEST)

@@ -34,7 +34,7 @@ def train(review: Review, dataset: str, architecture: str, name: str) -> tuple[l
 
     Returns sentences on the outcome, and the result of cross-validation unless there are too few examples for one.
     """
-    _require_free(check_model_name(name), dataset)
+    require_free(check_model_name(name), dataset)
     saved = Saved.of(review)
     revision = saved.revision if saved and saved.is_current(review, dataset) else save(review, dataset).revision
     clips, remarks = _usable(Clips(load_dataset(dataset, split="train", revision=revision)), architecture)
@@ -51,7 +51,7 @@ def train(review: Review, dataset: str, architecture: str, name: str) -> tuple[l
     return [f"Saved {name}@{version}, which learned from {learned}.", *remarks, verdict], result
 
 
-def _require_free(name: str, dataset: str) -> None:
+def require_free(name: str, dataset: str) -> None:
     """A model's name goes on meaning a model of the same dataset."""
     if MODELS.versions(name):
         earlier = zoo.load(name).dataset_.partition("@")[0]

@@ -1,7 +1,6 @@
 """Leaderboards, two classifiers compared, and the cards of all models."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 
 import polars as pl
@@ -15,11 +14,11 @@ from kinehub.analysis.features.saliency_by_joint import saliency_by_frame
 from kinehub.analysis.library.inventory import find_clip, fitting_models, model_table
 from kinehub.app import choices
 from kinehub.app.choices import nth, views
+from kinehub.app.contests import SAVED, SMALL, Contest, pick_protocol, show_leaderboard
 from kinehub.app.correcting import offer_restating
 from kinehub.app.fetching import offer_fetch
 from kinehub.app.messages import plain, plainly, warn, working
 from kinehub.app.picking import loading, open_splits, pick_dataset
-from kinehub.app.protocols import Protocol, pick_protocol
 from kinehub.app.widgets import caption_of, card, chart, heading, introduce, play, python, table
 from kinehub.core.clip import Clip
 from kinehub.loaders.load import dataset_manifest
@@ -29,8 +28,6 @@ from kinehub.zoo.registry import ARCHITECTURES, task_of
 # Architectures that train in seconds.
 _FAST = {"speed profiles": ("quick", "cnn", "arima"), "channels alone": ("quick",)}
 _FOR_SKELETONS = ("quick", "legendre-forest", "transfer", "posture-forest", "tmp-forest")
-_SMALL = 1000  # clips, up to which the first architectures are scored unasked
-_SAVED = "result "
 _TERMS = {
     "Architecture": "A kind of model, such as *quick*, which is trained here before it is scored. A name with a dot, "
     "such as *quick.ui-prmd*, is a trained model, and is scored on the clips that it did not learn from.",
@@ -43,40 +40,10 @@ _TERMS = {
 }
 
 
-@dataclass(frozen=True)
-class _Contest:
-    name: str
-    dataset: str | None  # with its revision, if it has been fetched
-    wanted: list[str]
-    protocol: Protocol
-
-    def entries(self) -> Iterator[dict[str, Entry]]:
-        """The saved results, and then again with each further model that has been scored."""
-        if self.dataset is None:
-            yield {}
-            return
-        saved = analysis.results_on(self.dataset, analysis.saved_results()[0])
-        saved, scored = {_SAVED + name: entry for name, entry in saved.items()}, {}
-        yield saved
-        for name in self.wanted:
-            try:
-                with working(f"Scoring {name}"):
-                    scored[name] = self.protocol.score(name, self.dataset)
-            except (ValueError, OSError) as error:
-                warn(f"{name} cannot be scored on this dataset. {error}")
-            else:
-                yield scored | saved
-
-    def code(self, name: str) -> str:
-        if name.startswith(_SAVED):
-            return f"analysis.load_result({name.removeprefix(_SAVED)!r})"
-        return f"{self.protocol.code(name, self.dataset)}.result"
-
-
 def show() -> None:
     introduce("Rank classifiers on a dataset, compare two of them, and see why they get a clip wrong.", _TERMS)
     name, dataset = pick_dataset()
-    contest = _Contest(name, dataset, _contenders(dataset) if dataset else [], pick_protocol(dataset))
+    contest = Contest(name, dataset, _contenders(dataset) if dataset else [], pick_protocol(dataset))
     if dataset:
         offer_restating(dataset)
     views({"Leaderboard": _leaderboard, "Compare": _compare, "Mistakes": _mistakes, "All models": _all}, contest)
@@ -85,7 +52,7 @@ def show() -> None:
 def _contenders(dataset: str) -> list[str]:
     contents = dataset_manifest(dataset).contents
     fast = _FAST.get(contents.kind, _FOR_SKELETONS)
-    is_easy = contents.clips <= _SMALL and len(contents.labels) > 1
+    is_easy = contents.clips <= SMALL and len(contents.labels) > 1
     usual = fast[: 1 if contents.kind in _FAST else 2] if is_easy else ()
     added = [name for name in ARCHITECTURES.added() if task_of(name) == "classifier"]
     with st.sidebar:
@@ -95,29 +62,14 @@ def _contenders(dataset: str) -> list[str]:
     return chosen
 
 
-def _leaderboard(contest: _Contest) -> None:
-    dataset, place = contest.dataset or contest.name, st.empty()
-    for entries in contest.entries():
-        board = analysis.leaderboard(dataset, entries)
-        with place.container():
-            for (protocol,), rows in board.group_by("protocol", maintain_order=True):
-                heading(f"{contest.name}: {protocol}")
-                table(rows.drop("protocol"))
-    if board.is_empty():
-        st.info("Nothing has been scored on this dataset. Choose models in the sidebar, or save a result.")
-    else:
-        st.caption("Speed is that of predicting, on the machine that scored the model. A card states none.")
+def _leaderboard(contest: Contest) -> None:
+    _, code = show_leaderboard(contest)
     if contest.dataset is None:
         offer_fetch(contest.name)
-    python(
-        f"dataset, entries = {dataset!r}, {{}}",
-        *(f"entries[{name!r}] = {contest.protocol.code(name, dataset)}" for name in contest.wanted if name in entries),
-        "entries |= analysis.results_on(dataset, analysis.saved_results()[0])" * bool(contest.dataset),
-        "board = analysis.leaderboard(dataset, entries)",
-    )
+    python(code)
 
 
-def _two(contest: _Contest, controls: DeltaGenerator, one_will_do: bool = False) -> list[tuple[str, Entry]]:
+def _two(contest: Contest, controls: DeltaGenerator, one_will_do: bool = False) -> list[tuple[str, Entry]]:
     if contest.dataset is None:
         offer_fetch(contest.name)
         return []
@@ -137,7 +89,7 @@ def _two(contest: _Contest, controls: DeltaGenerator, one_will_do: bool = False)
     return [(key, replace(entries[key], result=replace(entries[key].result, model=key))) for key in keys]
 
 
-def _compare(contest: _Contest) -> None:
+def _compare(contest: Contest) -> None:
     two = _two(contest, st.container(horizontal=True))
     if not two:
         return
@@ -164,7 +116,7 @@ def _compare(contest: _Contest) -> None:
     )
 
 
-def _mistakes(contest: _Contest) -> None:
+def _mistakes(contest: Contest) -> None:
     controls, dataset = st.container(horizontal=True), contest.dataset
     two = _two(contest, controls, one_will_do=True)
     if not two or dataset is None:
@@ -189,10 +141,10 @@ def _mistakes(contest: _Contest) -> None:
     return python(code, loading(dataset, split), f"clip = clips[{row}]", making if explaining else "", explaining)
 
 
-def _model_behind(contest: _Contest, key: str, entry: Entry, clip_id: str) -> tuple[Classifier | None, str]:
+def _model_behind(contest: Contest, key: str, entry: Entry, clip_id: str) -> tuple[Classifier | None, str]:
     """The model that answered for a clip, and the code for it."""
-    if key.startswith(_SAVED):
-        name = analysis.load_result(key.removeprefix(_SAVED)).model
+    if key.startswith(SAVED):
+        name = analysis.load_result(key.removeprefix(SAVED)).model
         model = require_classifier(zoo.load(name)) if name in zoo.list_models() else None
         return model, f"model = zoo.load({name!r})"
     if entry.model is not None:
@@ -240,8 +192,8 @@ def _all(*_: object) -> None:
     table(models.drop("labels", "joints", "figures", "fault"), 40)
     if results:
         heading("Saved results")
-        rows = [{"result": name} | result.summary() for name, result in results.items()]
-        table(pl.DataFrame(rows).select("result", "model", "dataset", "protocol", "clips", "accuracy"))
+        rows = [(name, result.model, result.headline(), result.dataset) for name, result in results.items()]
+        table(pl.DataFrame(rows, ["result", "model", "outcome", "dataset"], orient="row"))
     name = choices.select("Card", models["model"].to_list(), "model", width=360)
     with working("Loading the model"):
         text = zoo.load(name).card(name)

@@ -15,9 +15,9 @@ from kinehub.app.widgets import heading, preview
 
 _WAYS = {
     "Your data": "Gather recordings in a project, teach a model your own movements, and get a table of measures.",
-    "Catalogue": "Search the public datasets and trained models, and your own.",
-    "Measures": "Compare groups or conditions by timing, smoothness and joint angles.",
-    "Models": "Compare classifiers on people whom they have not seen.",
+    "Catalogue": "Browse public datasets and trained models, and those that you have saved.",
+    "Measures": "Compare groups or conditions by speed, smoothness and joint angles.",
+    "Discover": "Find the actions in long recordings that have no labels.",
 }
 
 
