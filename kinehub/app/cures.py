@@ -22,7 +22,7 @@ _CURES = {
     r"Give subjects, or split by recording": "Choose another protocol",
     r"with paired=True \(--paired\)": "by choosing the design “paired”",
     r"Give only the references of this movement, .* \(--by\)": "Choose other references, or what they are “Alike in”",
-    r"(?:To save other data in its place, g|G)ive (?:--add to keep them .*|--replace \(replace=True in Python\)\.)": "Choose another name.",
+    r"Give add=True to keep them .* to drop them": "Choose another name",
     r"Label or drop them, or pass y": "Choose a labelled dataset, or label the recordings on the page Your data",
     r"import all the files with --replace": "save again and drop the recordings from elsewhere",
     r"Otherwise do without them: a model trained with joints=.*": "Otherwise choose transfer, which needs fewer.",

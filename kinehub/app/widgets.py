@@ -13,6 +13,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 import kinehub
+from kinehub.app.choices import toggle
 from kinehub.app.messages import plain
 from kinehub.cards.text import body
 from kinehub.core.clip import Clip
@@ -21,6 +22,7 @@ from kinehub.plots.animation import PLAYER, skeleton
 
 _SCRIPT = PLAYER + (files("kinehub.app") / "mount.js").read_text("utf-8")
 _HEADINGS = {"size_mb": "size (MB)", "ms_per_clip": "ms per clip"}
+_MOST_POINTS = 33  # of a skeleton; more make a cloud
 _SHARES = ("accuracy", "confidence", "coverage")
 
 
@@ -58,10 +60,16 @@ def play(
 
 
 def beside_player(clip: Clip, start: float | None = None) -> DeltaGenerator:
-    """Plays the clip, and returns the column to its right."""
+    """Plays the clip, a marker set as its joints' centres, and returns the column to its right."""
     left, right = st.columns([2, 3], gap="medium")
     with left:
-        play([clip], [caption_of(clip)], 480, start=start)
+        place, shown = st.container(), clip
+        if len(clip.joints) > _MOST_POINTS and not toggle(f"Show all {len(clip.joints)} points", "all-points"):
+            from kinehub.analysis.biomechanics.body_summary import stick_figure
+
+            shown = stick_figure(clip)
+        with place:
+            play([shown], [caption_of(clip)], 480, start=start)
     return right
 
 

@@ -41,7 +41,7 @@ def angle_traces(
     """
     time, kinds = angles["time"].to_numpy(), sideless(names)
     titles = [kind.replace("_", " ") for kind in kinds] + ["vertical ground force"] * bool(plates)
-    figure = panels(titles, 1, shared_xaxes=True, vertical_spacing=0.25 / len(titles))
+    figure = panels(titles, 1, shared_xaxes=True, vertical_spacing=0.3 / len(titles))
     for row, kind in enumerate(kinds, 1):
         for side, column in {"centre": kind, **{side: f"{side}_{kind}" for side in SIDES}}.items():
             if column in angles.columns and (column in names or kind in names):
@@ -58,7 +58,7 @@ def angle_traces(
     if events is not None:
         figure.update_layout(shapes=[_mark(**event) for event in events.head(_MOST_EVENTS).to_dicts()])
     figure.update_xaxes(title="time (s)", row=len(titles))
-    return with_legend_on_top(figure, "", 110 + 135 * len(titles))
+    return with_legend_on_top(figure, "", 120 + 115 * len(titles))
 
 
 def sideless(names: Sequence[str]) -> list[str]:

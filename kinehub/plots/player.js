@@ -68,7 +68,7 @@ function mountPlayer(parent, scene, earlier = {}) {
       const up = (z + lift) * Math.cos(tilt) - near * Math.sin(tilt);
       return [left + width / 2 + scale * across, (height - 16) / 2 - scale * up, near];
     };
-    const ink = getComputedStyle(root).color, faint = "rgba(128,128,128,.3)";
+    const ink = "#808080", faint = "rgba(128,128,128,.3)";
     const power = 10 ** Math.floor(Math.log10(wide / 2));
     const cell = +(power * [5, 2, 1].find((n) => n * power <= wide / 1.99)).toPrecision(1);
     pen.save(), pen.beginPath(), pen.rect(left, 0, width, height), pen.clip();
@@ -76,7 +76,7 @@ function mountPlayer(parent, scene, earlier = {}) {
       line(project(i * cell, -end, -p.rise), project(i * cell, end, -p.rise), faint, 1);
       line(project(-end, i * cell, -p.rise), project(end, i * cell, -p.rise), faint, 1);
     }
-    Object.assign(pen, { font: "12px system-ui,sans-serif", fillStyle: ink, globalAlpha: 0.65, textAlign: "left" });
+    Object.assign(pen, { font: "12px system-ui,sans-serif", fillStyle: ink, textAlign: "left" });
     if (!scene.unscaled) {
       line([left + 8, height - 7], [left + 8 + cell * scale, height - 7], ink, 1.5);
       pen.fillText(`${cell} ${p.unit}`, left + 14 + cell * scale, height - 3);
@@ -86,7 +86,6 @@ function mountPlayer(parent, scene, earlier = {}) {
       const tip = (length) => [left + 34 + length * (to[0] - from[0]), height - 48 + length * (to[1] - from[1])];
       line(tip(0), tip(16), ink, 1), pen.fillText(name, tip(24)[0] - 3, tip(24)[1] + 3);
     }
-    pen.globalAlpha = 1;
 
     const [frames, persons, joints] = p.shape, count = persons * joints;
     const first = Math.min(Math.round(view.time * p.fps), frames - 1) * count;
@@ -103,8 +102,10 @@ function mountPlayer(parent, scene, earlier = {}) {
     });
     const distances = at.map(([x, y]) => (pointer && isFinite(x) ? Math.hypot(x - pointer[0], y - pointer[1]) : 99));
     const nearest = distances.reduce((best, distance, i) => (distance < distances[best] ? i : best), 0);
-    pen.fillStyle = ink;
-    if (distances[nearest] < 12) pen.fillText(p.joints[nearest % joints], at[nearest][0] + 9, at[nearest][1] - 7);
+    if (distances[nearest] < 12) {
+      pen.fillStyle = getComputedStyle(root).color;
+      pen.fillText(p.joints[nearest % joints], at[nearest][0] + 9, at[nearest][1] - 7);
+    }
     pen.restore();
   }
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from kinehub.analysis.biomechanics.angles import angles_of
 from kinehub.core.body.centres import Body
 from kinehub.core.body.vocabulary import paired
@@ -11,6 +13,7 @@ _POINTS = (
     *("head", "neck", "pelvis", "sacrum"),
     *paired("asis", "hip", "knee", "ankle", "heel", "foot", "shoulder", "elbow", "wrist"),
 )
+_FEWEST_OF_A_FIGURE = 6  # points
 _INFERRED = (
     "The body is taken to be upright. If the person lies down, as in a supine leg raise, give the true vertical (--up)."
 )
@@ -45,3 +48,16 @@ def _vertical(clip: Clip) -> str:
     if note is None:
         return "The vertical is as stated, by the file or by you."
     return f"The vertical is the file's {note.removeprefix('vertical ')}. {_INFERRED}"
+
+
+def stick_figure(clip: Clip) -> Clip:
+    """The centres of the joints that a marker set gives, or the clip itself if it gives no body."""
+    try:
+        body = Body(clip)
+    except ValueError:
+        return clip
+    points = tuple(point for point in _POINTS if not point.endswith(("sacrum", "asis")) and body.origin(point))
+    if body.points.is_flat or len(points) < _FEWEST_OF_A_FIGURE:
+        return clip
+    values = np.stack([body[point] for point in points], axis=1)[:, None].astype(np.float32)
+    return replace(clip, values=values, joints=points, bones=(), confidence=None)

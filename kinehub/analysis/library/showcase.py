@@ -8,6 +8,7 @@ from kinehub.cards.dataset import About
 from kinehub.cards.text import body, counted
 from kinehub.core.clip import Clip
 from kinehub.core.clips import Clips
+from kinehub.core.errors import listed
 from kinehub.loaders.catalogue import builtin
 from kinehub.loaders.load import dataset_manifest, is_fetched, load_dataset
 from kinehub.zoo.storage.files import CARD
@@ -48,10 +49,16 @@ def _dataset(name: str) -> Exhibit:
     except (ValueError, OSError) as error:
         return Exhibit(name, "dataset", str(error), ("damaged",))
     contents = manifest.contents
-    facts = [counted(contents.clips, "clip"), counted(len(contents.labels), "label"), contents.kind]
+    facts = [counted(contents.clips, "clip"), counted(len(contents.labels), "label"), _brief(contents.kind)]
     keywords = " ".join([_words(manifest.about), *contents.labels, *contents.joints])
     facts += ["synthetic"] * contents.synthetic
-    return Exhibit(name, "dataset", manifest.about.summary, tuple(facts), keywords, pinned(name))
+    is_described = manifest.about.summary and not contents.synthetic  # whose summary is the command that made it
+    summary = manifest.about.summary if is_described else listed(contents.labels)
+    return Exhibit(name, "dataset", summary, tuple(facts), keywords, pinned(name))
+
+
+def _brief(kind: str) -> str:
+    return kind.removesuffix(" of one person")
 
 
 def _words(about: About) -> str:
@@ -69,7 +76,7 @@ def _model(row: dict[str, Any], at_hand: dict[str, str]) -> Exhibit:
         return Exhibit(row["model"], "model", row["fault"], ("damaged",))
     card = model_folder(row["model"]) / CARD
     paragraphs = body(card.read_text("utf-8", "replace")).split("\n\n") if card.is_file() else []
-    facts = [_TASKS.get(row["task"], row["task"] or "model"), row["data"], f"{row['size_mb']:.1f} MB"]
+    facts = [_TASKS.get(row["task"], row["task"] or "model"), _brief(row["data"]), f"{row['size_mb']:.1f} MB"]
     facts += [counted(len(row["labels"]), "label")] if row["labels"] else []
     accuracies = [figure for figure in row["figures"] if figure["metric"] == "accuracy"]
     facts += [f"{figure['value']:.1%} ({figure['protocol']})" for figure in accuracies[:1]]

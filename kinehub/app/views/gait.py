@@ -6,15 +6,17 @@ import streamlit as st
 from kinehub import analysis, plots
 from kinehub.analysis.biomechanics.gait_curves import FORCES
 from kinehub.app import choices
-from kinehub.app.messages import warned, working
+from kinehub.app.messages import plain, warned, working
 from kinehub.app.navigation import link
 from kinehub.app.picking import Selection, pick_skeleton
-from kinehub.app.widgets import beside_player, chart, download, heading, introduce, metrics, python, table
+from kinehub.app.widgets import beside_player, chart, download, heading, introduce, python, table
+from kinehub.cards.text import counted
 from kinehub.core.errors import collected_warnings
 from kinehub.plots.over_time import sideless
 from kinehub.transforms.detectors.footfalls import SOURCES
 
 _BEST, _MOST_CLIPS = "the best at hand", 1000
+_HEADLINES = ("speed", "cadence", "stride_length")
 _USUAL = ("hip_flexion", "knee_flexion", "ankle_flexion")
 _TERMS = {
     "Strike and off": "The moments at which a foot meets and leaves the ground. They come from the events stored in "
@@ -55,11 +57,10 @@ def _chosen_angles(columns: list[str]) -> list[str]:
 def _against_time(chosen: Selection, source: str | None) -> None:
     clip, strides = chosen.clip, _strides(chosen, source)
     if len(strides):
-        main = analysis.gait_parameters(strides).filter(
-            pl.col("parameter").is_in(["speed", "cadence", "stride_length"])
-        )
-        figures = {f"{name.replace('_', ' ')} ({unit})": f"{mean:.3g}" for name, mean, unit in _known(main)}
-        metrics(figures | {"strides": str(len(strides))})
+        main = analysis.gait_parameters(strides).filter(pl.col("parameter").is_in(_HEADLINES)).drop_nulls("mean")
+        rows = main["parameter", "mean", "unit"].rows()
+        figures = [f"{name.replace('_', ' ')} **{mean:.3g}** {plain(unit)}" for name, mean, unit in rows]
+        st.markdown(" · ".join([counted(len(strides), "stride"), *figures]))
     with beside_player(clip, start=clip.start_time):
         with warned():
             angles, events = analysis.joint_angles(clip), analysis.gait_events(clip, source)
@@ -76,10 +77,6 @@ def _against_time(chosen: Selection, source: str | None) -> None:
         f"angles, events = analysis.joint_angles(clip), analysis.gait_events(clip, {source!r})",
         f"figure = plots.angle_traces(angles, {names}, events{', analysis.ground_reaction(clip)' * bool(plates)})",
     )
-
-
-def _known(parameters: pl.DataFrame) -> list[tuple[str, float, str]]:
-    return parameters.drop_nulls("mean")["parameter", "mean", "unit"].rows()
 
 
 def _cycle(chosen: Selection, source: str | None) -> None:

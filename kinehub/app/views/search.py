@@ -72,6 +72,6 @@ def _match(match: dict) -> None:
     splits = open_splits(match["dataset"])
     split, row = find_clip(splits, match["id"])
     piece = between_seconds(splits[split][row], match["start"], min(match["end"], match["start"] + _LONGEST_PLAYED))
-    with st.container(border=True, width=172):
+    with st.container(border=True, width=160):
         caption = f"{match['match']}. {match['label'] or match['id']} ({match['similarity']:.2f})"
         preview([piece], f"match {match['match']}", [caption], 190)
