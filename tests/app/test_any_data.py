@@ -57,7 +57,6 @@ def test_no_view_fails_or_names_an_option_that_it_lacks(visit, store, train, kin
             if view == "All models":
                 continue
             said = (page.view(view) if index else page).said("error", "warning", "info")
-            print(kind, title, view, "|", said)
             assert said or page.test.code, (title, view)
             assert not FOREIGN.search(said), (title, view, said)
 

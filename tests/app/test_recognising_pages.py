@@ -40,7 +40,7 @@ def test_named_groups_become_a_dataset_and_a_model(visit, session, train):
     assert named[0].duration == pytest.approx(session, abs=1)
     assert list(zoo.load("transfer.session-named").predict(train[:2])) == ["squat", "step"]
     assert "Choose another name" in page.set("Name of the new", "session").click("Save it").said("error")
-    assert page.set("Groups", 3).widget("Group 1:").value == ""  # other groups, which the names do not fit
+    assert page.set("Groups", 1).widget("Group 1:").value == ""  # other groups, which the names do not fit
     assert page.set("Groups", 2).widget(f"Group {first}:").value == "squat"
 
 

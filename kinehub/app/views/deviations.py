@@ -11,6 +11,7 @@ from kinehub.analysis.clip_columns import clip_columns, grouping_columns
 from kinehub.analysis.library.inventory import dataset_table, pinned
 from kinehub.analysis.measuring.table import pieces
 from kinehub.app import choices
+from kinehub.app.correcting import CORRECTIONS
 from kinehub.app.messages import plain, warned, working
 from kinehub.app.picking import ALL, Selection, clips_of, loading, pick
 from kinehub.app.widgets import arguments, caption_of, chart, download, introduce, play, python, table
@@ -39,6 +40,8 @@ def show() -> None:
     chosen = pick()
     if chosen and chosen.clips.is_profile:
         st.info("This page needs joint angles, and this dataset holds speed profiles. Choose another in the sidebar.")
+    elif chosen and not (chosen.clips.up or chosen.clips.only_channels):
+        st.info(f"Angles need the vertical, which this dataset does not state. Give it under “{CORRECTIONS}”.")
     elif chosen:
         choices.views({"One repetition": _one, "All repetitions": _all}, chosen, _reference(chosen))
 

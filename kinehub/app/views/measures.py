@@ -184,7 +184,9 @@ def _curves(study: _Study) -> None:
 def _reliability(study: _Study) -> None:
     rows = study.result_of(analysis.measures)
     if grouping_columns(study.chosen.clips, rows) == ["label"]:
-        st.info("These clips have no column of sessions, days or raters, so their classes stand in for it here.")
+        st.info("Reliability needs a column of sessions, days or raters, which a project in Your data can add.")
+        if not choices.toggle("The classes are the sessions", "classes-are-sessions"):
+            return
     with st.container(horizontal=True):
         sessions = _levels(study, rows, "Sessions are in", "sessions", 6)
     measures = _chosen_measures(rows)
