@@ -62,6 +62,12 @@ def choose(key: str, value: object) -> None:
     address().arrived = {}
 
 
+def choose_dataset(name: str) -> None:
+    """Open another dataset, without the filters of the last."""
+    address().wanted[""] = {}
+    choose("dataset", name)
+
+
 @contextmanager
 def addressed(page: str, path: str) -> Iterator[None]:
     """Around a page: takes its choices from the address, writes them back, and tells of those that went unused."""

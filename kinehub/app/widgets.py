@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from importlib.resources import files
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import plotly.graph_objects as go
@@ -17,6 +16,7 @@ from kinehub.app.choices import toggle
 from kinehub.app.messages import plain
 from kinehub.cards.text import body
 from kinehub.core.clip import Clip
+from kinehub.core.files import file_bytes
 from kinehub.core.tables import write_csv
 from kinehub.plots.animation import PLAYER, skeleton
 
@@ -117,21 +117,15 @@ def table(rows: pl.DataFrame, most_rows: int = 12, **options: Any) -> Any:
 
     columns = {name: column(name, kind) for name, kind in rows.schema.items()}
     # Streamlit's own format of percentages cuts off the further digits, and does not round.
-    rows = rows.with_columns(pl.col(name) * 100 for name in _SHARES if rows.schema.get(name, pl.String).is_float())
+    shares = [name for name in _SHARES if rows.schema.get(name, pl.String).is_float()]
+    rows = rows.with_columns((pl.col(shares) * 100).round(1))
     height = "content" if len(rows) <= most_rows else 33 * (most_rows + 1) - 16  # half a row shows that it scrolls
     return st.dataframe(rows, hide_index=True, column_config=columns, height=height, placeholder="–", **options)
 
 
 def download(label: str, content: pl.DataFrame | Callable[[], bytes | str], name: str) -> None:
     """A button that saves a table as CSV, or what a function makes. Nothing is made before the click."""
-
-    def as_csv() -> bytes:
-        assert isinstance(content, pl.DataFrame)
-        with TemporaryDirectory() as folder:
-            write_csv(content, Path(folder, "table.csv"))
-            return Path(folder, "table.csv").read_bytes()
-
-    make = content if callable(content) else as_csv
+    make = content if callable(content) else partial(file_bytes, partial(write_csv, content), "table.csv")
     st.download_button(label, make, re.sub(r"[^\w .()-]", "_", name), on_click="ignore", icon=":material/download:")
 
 

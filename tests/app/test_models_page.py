@@ -25,7 +25,7 @@ def small(store, train, test):
 def test_an_architecture_gets_the_figure_of_the_evaluate_command_unless_another_protocol_is_chosen(visit, small, cli):
     page, printed = visit("Models", dataset=small, score="quick"), json.loads(cli("evaluate", "quick", small, "--json"))
     assert printed["protocol"] in page.said("markdown")
-    assert page.test.dataframe[-1].value["accuracy"][0] == pytest.approx(100 * printed["accuracy"])
+    assert page.test.dataframe[-1].value["accuracy"][0] == round(100 * printed["accuracy"], 1)
     assert page.python()["board"]["accuracy"][0] == printed["accuracy"]
     assert "test split, held-out people" in page.set("Protocol", "train, then test").said("markdown")
 
@@ -43,7 +43,7 @@ def test_a_percentage_is_rounded(app, test):
     assert result.accuracy == pytest.approx(0.8209, abs=1e-4)
     result.save("mine")
     app.open("models?score=", "demo-exercises: mine")
-    app.sees("82.1%")
+    app.sees("result mine82.167")  # the table's cells: the model, its accuracy and its clips
 
 
 def test_mistakes_explain_only_a_model_that_was_wrong(visit, store, test):

@@ -19,7 +19,7 @@ def test_each_study_unpacks_to_a_folder_of_its_own(app, cli):
     folders = set()
     for pairs in (2, 1):
         app.type("Pairs", pairs)
-        app.sees(f"), {pairs}, ")
+        app.sees(f"pairs={pairs}, ")
         app.click("Make the study")
         app.sees(f"{pairs} pair")
         with app.page.expect_download() as download:

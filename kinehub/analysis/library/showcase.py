@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from kinehub import zoo
 from kinehub.analysis.library.inventory import dataset_names, model_table, pinned
 from kinehub.cards.dataset import About
 from kinehub.cards.text import body, counted
@@ -11,10 +12,12 @@ from kinehub.core.clips import Clips
 from kinehub.core.errors import listed
 from kinehub.loaders.catalogue import builtin
 from kinehub.loaders.load import dataset_manifest, is_fetched, load_dataset
+from kinehub.loaders.save import save_dataset
+from kinehub.zoo.base.generator import require_generator
 from kinehub.zoo.storage.files import CARD
 from kinehub.zoo.storage.folders import model_folder
 
-_DEMO = "demo-exercises"
+_DEMO, _GAITS = "demo-exercises", "synthetic-gaits"
 _LONGEST = 8  # seconds of an example
 _TASKS = {"video": "markers from video", "regressor": "predicts scores"}
 
@@ -94,3 +97,11 @@ def example_clip(dataset: str) -> Clip | None:
     if clip.only_channels:
         return None
     return clip if clip.is_profile or clip.duration <= _LONGEST else between_seconds(clip, 0, _LONGEST)
+
+
+def save_synthetic_gaits() -> str:
+    """Put a few made-up walks and runs into the store, to try the analysis of gait on. Returns their dataset's name."""
+    if _GAITS not in dataset_names():
+        generator = require_generator(zoo.load("flow.everyday"))
+        save_dataset(generator.sample(12, ["walk", "run"] * 6, 0, people=6, seconds=4), _GAITS)
+    return _GAITS

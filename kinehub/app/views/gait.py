@@ -5,7 +5,9 @@ import streamlit as st
 
 from kinehub import analysis, plots
 from kinehub.analysis.biomechanics.gait_curves import FORCES
+from kinehub.analysis.library.showcase import save_synthetic_gaits
 from kinehub.app import choices
+from kinehub.app.address import choose_dataset
 from kinehub.app.messages import plain, warned, working
 from kinehub.app.navigation import link
 from kinehub.app.picking import Selection, pick_skeleton
@@ -44,7 +46,12 @@ def _strides(chosen: Selection, source: str | None) -> pl.DataFrame:
     if strides.is_empty():
         others = ", or other events" * bool(source)
         st.info(f"This clip holds no whole stride. Choose a walk or a run in the sidebar{others}.")
-        link("Catalogue", "Datasets with walking", search="walk dataset")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if st.button("Try synthetic walks"):
+                with working("Making a few walks and runs"):
+                    choose_dataset(save_synthetic_gaits())
+                st.rerun()
+            link("Catalogue", "Datasets with walking", search="walk dataset")
     return strides
 
 

@@ -16,6 +16,7 @@ from kinehub.app.widgets import arguments
 from kinehub.loaders.load import dataset_manifest
 from kinehub.perception import CONTROLS, Design, Lights
 from kinehub.perception.design import DEFAULT_SOURCE, MOST_PAIRS
+from kinehub.zoo.base.generator import require_generator
 from kinehub.zoo.storage.folders import pinned_name
 
 _PROFILES = "speed profiles"
@@ -103,7 +104,7 @@ def _task(source: _Source) -> dict[str, Any]:
 
 @lru_cache(16)
 def _blends(generator: str) -> bool:
-    return getattr(zoo.load(generator), "blends", False)
+    return require_generator(zoo.load(generator)).blends
 
 
 def _lights() -> Lights:
