@@ -138,7 +138,7 @@ def typical_pieces(recordings: Data, pieces: pl.DataFrame, most: int = 3) -> dic
     typical = defaultdict(list)
     for (name,), own in chosen.with_row_index().partition_by("id", as_dict=True).items():
         times = own.select("start", "end").to_numpy()
-        times += np.maximum(np.diff(times) - _LONGEST_SHOWN, 0) * [0.5, -0.5]
+        times = times + np.maximum(np.diff(times) - _LONGEST_SHOWN, 0) * [0.5, -0.5]
         cut = cut_clip(places[name], np.round(times * places[name].fps[0]).astype(int), "discover")
         for rank, group, clip in zip(own["index"], own["group"], cut, strict=True):
             typical[group].append((rank, clip))
