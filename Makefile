@@ -23,7 +23,7 @@ lint: .venv/installed
 	$(BIN)/lint-imports
 
 docs: .venv/installed
-	$(BIN)/python docs/generate.py
+	$(BIN)/sphinx-build --fail-on-warning --fresh-env --quiet docs build/docs
 
 # The peers pin other versions of NumPy, so they get an environment of their own.
 BENCH := OMP_NUM_THREADS=1 .venv/bench/bin/python benchmarks

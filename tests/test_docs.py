@@ -1,7 +1,6 @@
 """Runs the Python of each page, top to bottom. A block fenced as `py` needs the reader's own files, and is left."""
 
 import re
-import runpy
 from pathlib import Path
 
 import pytest
@@ -25,8 +24,3 @@ def test_examples_run(name, store, tmp_path, monkeypatch):
 def test_links_lead_somewhere(name):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", PAGES[name].read_text("utf-8"))
     assert [target for target in targets if not (PAGES[name].parent / target).exists()] == []
-
-
-def test_generated_pages_are_current():
-    for name, text in runpy.run_path(str(ROOT / "docs/generate.py"))["pages"]().items():
-        assert PAGES[name].read_text("utf-8") == text, "Run make docs."

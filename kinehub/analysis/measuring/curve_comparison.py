@@ -29,10 +29,10 @@ class CurveComparison:
         A row per `curve`, pair of levels `a` and `b`, and `percent`: the `difference` (b less a), `t` and `p_adjusted`.
     stretches
         A row per stretch that differs: its `curve`, `a` and `b`, its `start` and `end` in %, and the `difference`, `t`
-        and `p_adjusted` at `percent`, where |t| is largest.
+        and `p_adjusted` at `percent`, where `|t|` is largest.
     contrasts
         A row per pair of levels: whether it is `paired`, `people_a` and `people_b`, the number of `permutations`, the
-        `threshold` that |t| must pass, and the `least_p` that so many people can give.
+        `threshold` that `|t|` must pass, and the `least_p` that so many people can give.
     units
         The unit of each curve, where it is known.
     by, alpha
@@ -164,7 +164,7 @@ def _person_curves(design: Design, names: list[str]) -> tuple[np.ndarray, dict[s
 def _test(
     a: np.ndarray, b: np.ndarray, contrast: Contrast, weights: np.ndarray, pairs: int
 ) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    """The columns of `tests` for people × points, and the shuffles' largest |t| in rising order."""
+    """The columns of `tests` for people × points, and the shuffles' largest `|t|` in rising order."""
     values = b - a if contrast.paired else np.vstack([a, b])
     if contrast.paired:
         _, difference, spread = moments(values)
@@ -186,7 +186,7 @@ def _test(
 
 def _contrast_row(contrast: Contrast, maxima: np.ndarray, pairs: int, alpha: float, is_exact: bool) -> dict:
     sizes = {"people_a": len(contrast.people_a), "people_b": len(contrast.people_b)}
-    has_mirror = is_exact and len(set(sizes.values())) == 1  # the opposite of each shuffle has the same |t|
+    has_mirror = is_exact and len(set(sizes.values())) == 1  # the opposite of each shuffle has the same `|t|`
     least = min(pairs * (1 + has_mirror) / len(maxima), 1)
     if least > alpha:
         warnings.warn(
