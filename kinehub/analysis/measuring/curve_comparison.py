@@ -164,7 +164,7 @@ def _person_curves(design: Design, names: list[str]) -> tuple[np.ndarray, dict[s
 def _test(
     a: np.ndarray, b: np.ndarray, contrast: Contrast, weights: np.ndarray, pairs: int
 ) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    """The columns of `tests` for people × points, and the shuffles' largest `|t|` in rising order."""
+    """The columns of `tests` for people × points, and the shuffles' largest |t| in rising order."""
     values = b - a if contrast.paired else np.vstack([a, b])
     if contrast.paired:
         _, difference, spread = moments(values)
@@ -186,7 +186,7 @@ def _test(
 
 def _contrast_row(contrast: Contrast, maxima: np.ndarray, pairs: int, alpha: float, is_exact: bool) -> dict:
     sizes = {"people_a": len(contrast.people_a), "people_b": len(contrast.people_b)}
-    has_mirror = is_exact and len(set(sizes.values())) == 1  # the opposite of each shuffle has the same `|t|`
+    has_mirror = is_exact and len(set(sizes.values())) == 1  # the opposite of each shuffle has the same |t|
     least = min(pairs * (1 + has_mirror) / len(maxima), 1)
     if least > alpha:
         warnings.warn(
