@@ -48,6 +48,8 @@ bench: .venv/bench/installed
 	$(BENCH)/retime_accuracy.py
 	$(BENCH)/hub_speed.py
 	$(BENCH)/app.py
+	tar -xf $(KINEHUB_SOURCES)/opencap-video/opencap-video.tar.xz -C .venv/bench opencap_lab_video/squat/video.mp4
+	$(BENCH)/watch.py .venv/bench/opencap_lab_video/squat/video.mp4
 	$(BENCH)/project.py
 	KINEHUB_HOME=.venv/bench/store $(BENCH)/scale.py
 	KINEHUB_HOME=.venv/bench/store $(BENCH)/workers.py

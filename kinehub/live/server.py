@@ -23,7 +23,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from kinehub.analysis.biomechanics.pose_angles import NEEDS
 from kinehub.core.errors import require_known
 from kinehub.core.serving import HEADERS, listen, posted
-from kinehub.live.poses import LONGEST_SIDE
+from kinehub.live.poses import LONGEST_BRIDGE, LONGEST_SIDE
 from kinehub.live.sources import Camera, Replay, Seen, Source
 from kinehub.live.watching import Watching
 from kinehub.loaders.recordings import WRITERS
@@ -50,6 +50,7 @@ def watch_app(source: Source, model: Classifier, angle: str = "left_knee_flexion
     settings = {
         "camera": isinstance(source, Camera),
         "longest_side": LONGEST_SIDE,
+        "longest_bridge": LONGEST_BRIDGE,
         "bones": [(a, b, SIDE_COLOURS[side]) for a, b, side in sided_bones(source.layout)],
     }
     formats = _FORMATS if source.layout.values.shape[-1] == 3 else _FORMATS[:1]

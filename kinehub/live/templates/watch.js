@@ -9,6 +9,7 @@ const STATES = {
   watching: "Watching.",
   nobody: "Nobody is in view.",
   "partly seen": "Too little of the body has been in view. Step back until it shows from head to feet.",
+  busy: "The computer is too busy to follow the movement. Close other programs.",
   ended: "Ended.",
 };
 const NO_CAMERA = "No camera was found. Connect one and start again, or give kinehub watch a video.";
@@ -162,7 +163,9 @@ async function follow() {
     const look = await ask("look", picture);
     isUnsaved = settings.camera && look.can_save;
     show(look);
-    say(STATES[look.state], look.state !== "watching");
+    const isLate = look.seconds - recent.at(-1)?.seconds > settings.longest_bridge;
+    const state = isLate && look.state === "partly seen" ? "busy" : look.state;
+    say(STATES[state], state !== "watching");
     if (look.outline) {
       recent = recent.filter((earlier) => earlier.seconds > look.seconds - TRACE_SECONDS);
       recent.push({ seconds: look.seconds, angles: look.angles, askedAt });
