@@ -2,17 +2,13 @@
 
 import logging
 import re
-import socket
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-import uvicorn
 from jinja2 import Environment, PackageLoader
 from starlette.applications import Starlette
-from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
@@ -20,6 +16,7 @@ from starlette.routing import Route
 
 from kinehub.core.errors import listed
 from kinehub.core.files import PathLike
+from kinehub.core.serving import HEADERS, listen, posted
 from kinehub.loaders.parsing.dialect import utf8
 from kinehub.perception.answers import PRACTICE, SIDES
 from kinehub.perception.conditions import backwards_lines
@@ -28,7 +25,6 @@ from kinehub.perception.study import TEXTS, Study, load_study, occupied
 MOST_COMMENT = 2000  # characters
 _MOST_BODY = 32_000  # bytes
 _COOKIE_SECONDS = 30 * 24 * 3600
-_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 _POLICY = "default-src 'self'; media-src blob:; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'none'"
 _STALE = "This tab is out of date, and nothing was saved from it. Close it, and go on in the newer one."
 _log = logging.getLogger(__name__)
@@ -49,16 +45,8 @@ def serve(folder: PathLike, host: str = "127.0.0.1", port: int = 8600, ready: Ca
         Is called with the page's address once it listens.
     """
     study = load_study(folder)
-    with occupied(study.folder), ExitStack() as stack:
-        app, is_six = participant_app(study), ":" in host
-        try:
-            listener = socket.create_server((host, port), family=socket.AF_INET6 if is_six else socket.AF_INET)
-        except OSError as error:
-            raise OSError(f"Could not listen on {host}, port {port}: {error.strerror}. Choose another.") from error
-        stack.enter_context(listener).setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        ready(f"http://{f'[{host}]' if is_six else host}:{listener.getsockname()[1]}/")
-        with suppress(KeyboardInterrupt):  # no access log, since it would hold participants' addresses
-            uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False, ws="none")).run([listener])
+    with occupied(study.folder):
+        listen(participant_app(study), host, port, ready)
 
 
 def participant_app(study: Study) -> Starlette:
@@ -98,7 +86,7 @@ def participant_app(study: Study) -> Starlette:
         shown = {key: found.get(key) for key in ("participant", "trial", "commented")}
         if study.is_continuum and found.get("target_side"):
             shown["choices"] = study.labels[:: 1 if found["target_side"] == "left" else -1]
-        return JSONResponse(shown | {"trials": study.pairs}, headers=_HEADERS)
+        return JSONResponse(shown | {"trials": study.pairs}, headers=HEADERS)
 
     def resume(request: Request) -> Response:
         if "participant" in request.query_params:
@@ -113,7 +101,7 @@ def participant_app(study: Study) -> Starlette:
         if not _has_content(path):
             _log.error("The video %s is missing. Restore it; the participant can then go on.", path)
             raise HTTPException(404, "A video of this study is missing. Please tell the researcher.")
-        return Response(path.read_bytes(), media_type="video/mp4", headers=_HEADERS)  # no name, date or tag
+        return Response(path.read_bytes(), media_type="video/mp4", headers=HEADERS)  # no name, date or tag
 
     def join(request: Request, sent: dict[str, Any]) -> Response:
         if sent.get("consent") is not True:
@@ -153,11 +141,11 @@ def participant_app(study: Study) -> Starlette:
         return response
 
     routes = [
-        Route("/", lambda _: HTMLResponse(page, headers=_HEADERS | {"Content-Security-Policy": _POLICY})),
-        Route("/participant.js", lambda _: Response(script, media_type="text/javascript", headers=_HEADERS)),
+        Route("/", lambda _: HTMLResponse(page, headers=HEADERS | {"Content-Security-Policy": _POLICY})),
+        Route("/participant.js", lambda _: Response(script, media_type="text/javascript", headers=HEADERS)),
         Route("/state", resume),
         Route("/video/{trial:int}/{side}", video),
-        *(_posted(action) for action in (join, answer, comment, leave)),
+        *(posted(action) for action in (join, answer, comment, leave)),
     ]
     return Starlette(routes=routes, exception_handlers={OSError: _failed}, max_body_size=_MOST_BODY)
 
@@ -174,21 +162,6 @@ def _has_content(path: Path) -> bool:
 
 def _digest(*parts: object) -> str:
     return sha256(repr(parts).encode()).hexdigest()[:12]
-
-
-def _posted(action: Callable[[Request, dict[str, Any]], Response]) -> Route:
-    """A route that takes a JSON object, which another site's form cannot send."""
-
-    async def endpoint(request: Request) -> Response:
-        sent = None
-        if request.headers.get("content-type") == "application/json":
-            with suppress(ValueError, RecursionError):
-                sent = await request.json()
-        if not isinstance(sent, dict):
-            raise HTTPException(400, "Expected a JSON object.")
-        return await run_in_threadpool(action, request, sent)
-
-    return Route(f"/{action.__name__}", endpoint, methods=["POST"])
 
 
 def _text(path: Path) -> str:
