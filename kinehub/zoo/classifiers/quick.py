@@ -68,7 +68,8 @@ class Quick(Classifier, Convolving):
         require_whole("mixtures", self.mixtures, 1)
         random = np.random.default_rng(self.random_state)
         examples = self._examples(clips, random)
-        self.short_rests_, self.fine_ = True, None
+        self.short_rests_ = self.durations_ is None  # the rest in a window tells that it misses its event
+        self.fine_ = None
         if clips.is_profile or clips.only_channels:
             mixtures = min(self.mixtures, MOST_PROFILE_MIXTURES) if clips.is_profile else self.mixtures
             self.kernels_ = Kernels.draw(map_rows(self._signals, examples, "Drawing kernels"), mixtures, random)
