@@ -1,7 +1,7 @@
-BIN := .venv/bin
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PYTHON ?= python3
 
-.PHONY: demo test test-all test-mmpose lint docs bench
+.PHONY: demo test test-all recordings test-mmpose lint docs bench
 
 demo: .venv/installed
 	$(BIN)/kinehub demo
@@ -12,6 +12,9 @@ test: .venv/installed
 test-all: .venv/installed
 	$(BIN)/pytest -n 2 --dist loadfile tests
 	$(BIN)/pytest --doctest-modules kinehub
+
+recordings: .venv/installed
+	$(BIN)/python tests/fetch_recordings.py build/recordings
 
 test-mmpose: .venv/installed
 	$(BIN)/pytest tests/loaders/mmpose/check_mmpose.py

@@ -37,18 +37,25 @@ def store(tmp_path, monkeypatch):
     return tmp_path / "store"
 
 
+class Recordings(type(Path())):
+    """A folder that skips the test which asks it for something that it lacks."""
+
+    def __truediv__(self, name):
+        if not Path(self, name).exists():
+            pytest.skip(f"needs the real recordings {name} in {self}")
+        return Path(self, name)
+
+
 @pytest.fixture(scope="session")
 def sources():
     """The folder of real recordings. Every test that loads a public dataset asks for it."""
     if not Path(os.environ.get("KINEHUB_SOURCES", ""), "utd-mhad").is_dir():
-        pytest.skip("needs real recordings: set KINEHUB_SOURCES")
-    return Path(os.environ["KINEHUB_SOURCES"])
+        pytest.skip("needs real recordings: run make recordings, and set KINEHUB_SOURCES")
+    return Recordings(os.environ["KINEHUB_SOURCES"])
 
 
 @pytest.fixture(scope="session")
 def formats(sources):
-    if not (sources.parent / "formats").is_dir():
-        pytest.skip("needs real files of each format, in 'formats' beside KINEHUB_SOURCES")
     return sources.parent / "formats"
 
 

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 import numpy as np
 import pytest
+from fetch_recordings import fetch
 from scipy.io import savemat
 
 from kinehub import load_dataset
@@ -188,3 +189,10 @@ def test_any_packaging_gives_one_revision(offer, tmp_path):
     for source in (tmp_path / "set.zip", tmp_path / "folder", tmp_path / "set.tar.gz", singly):
         load_dataset("utd-mhad", source=source)
     assert len(DATASETS.versions("utd-mhad")) == 1
+
+
+@pytest.mark.parametrize("in_repository", [False, True])
+def test_the_recordings_for_tests_can_be_fetched_into_a_folder(server, offer, tmp_path, in_repository):
+    offer(members(), in_repository)
+    fetch(tmp_path / "recordings", ["utd-mhad"])
+    assert load_dataset("utd-mhad", source=tmp_path / "recordings/utd-mhad").num_rows == {"train": 1, "test": 1}
