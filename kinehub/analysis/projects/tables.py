@@ -36,9 +36,6 @@ def project_measures(review: Review, point: str | None = None) -> tuple[pl.DataF
                 tables.append(measures(group, point))
             except ValueError as error:
                 faults[str(error)] += dict.fromkeys(group.recordings)
-    lifted = dict.fromkeys(name for group in groups if group.anchor == "body" for name in group.recordings)
-    if lifted:
-        notes.append(f"In {listed(lifted, 4)}, paths and speeds are those around the hips, as travel is not known.")
     notes += [f"Not measured: {listed(recordings, 4)}. {fault}" for fault, recordings in faults.items()]
     if not tables:
         raise ValueError("\n".join(notes) or "No recording is ready to be measured.")
