@@ -125,7 +125,7 @@ class Visitor:
         self.main, self.player = page.get_by_test_id("stMain"), page.locator(".kinehub-player:visible")
 
     def open(self, path, *texts):
-        self.page.goto(self.address + path.removeprefix(PAGES[""][0].lower()))  # the first page has no path
+        self.page.goto(self.address + path)
         self.sees(*texts or ["The same in Python"])
 
     def sees(self, *texts):

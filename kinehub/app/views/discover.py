@@ -46,7 +46,7 @@ def _found(chosen: Filtered, groups: int | None, shortest: float) -> tuple[pl.Da
 def _discover(chosen: Filtered) -> None:
     seconds, asked = chosen.matches["seconds"].sum(), st.session_state.setdefault("discovered", set())
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        groups = choices.number("Groups", 1, _MOST_GROUPS, None, "groups", placeholder="As many as show", width=200)
+        groups = choices.number("Groups", 1, _MOST_GROUPS, None, "groups", placeholder="Automatic", width=200)
         shortest = choices.number("Shortest action (s)", 0.5, 60.0, 3.0, "shortest", step=0.5, width=200)
         if seconds > _UNASKED and chosen not in asked:
             if not st.button(f"Find the groups in {seconds / 60:,.0f} minutes", type="primary"):
@@ -66,7 +66,7 @@ def _name(pieces: pl.DataFrame, typical: dict[int, list[Clip]]) -> dict[int, str
     with st.container(horizontal=True):
         for group in group_summary(pieces).to_dicts():
             number = group["group"]
-            with st.container(border=True, width=265, gap="xsmall"):
+            with st.container(border=True, width=256, gap="xsmall"):
                 preview(typical[number], f"group {number}", height=150)
                 label = f"Group {number}: {counted(group['pieces'], 'piece')}, {group['seconds']:,.0f} s"
                 names[number] = choices.text(label, f"group-{number}-{mark}", placeholder="Its name")

@@ -177,7 +177,8 @@ def _explain(clip: Clip, model: Classifier | None, name: str, answer: str) -> st
         else:
             with working("Holding each joint still in turn"):
                 saliency = analysis.joint_saliency(model, clip, answer)
-            chart(plots.joint_saliency(saliency, f"What speaks for {answer}, to {name}"), "saliency", timed=True)
+            st.markdown(f"**{plain(f'What made {name} say {answer}')}**")
+            chart(plots.joint_saliency(saliency), "saliency", timed=True)
             circles = [saliency_by_frame(saliency, clip)]
             code = f"figure = plots.joint_saliency(analysis.joint_saliency(model, clip, {answer!r}))"
     with left:

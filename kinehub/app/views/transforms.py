@@ -65,8 +65,8 @@ def _fit_tmp(dataset: str, split: str, rows: tuple[int, ...], primitives: int, p
 
 def _tmp(chosen: Selection) -> None:
     with st.container(horizontal=True, gap="large"):
-        primitives = choices.slider("Primitives", 1, 15, 5, "primitives", width=360)
-        points = choices.slider("Points of each", 15, 80, 35, "points", width=360)
+        primitives = choices.slider("Primitives", 1, 15, 5, "primitives", width=240)
+        points = choices.slider("Points of each", 15, 80, 35, "points", width=240)
     rows, code = chosen.some(_MOST_FITTED)
     with working("Learning primitives"):
         fitted = _fit_tmp(chosen.dataset, chosen.split, rows, primitives, points)
@@ -86,7 +86,7 @@ def _reconstruction(chosen: Selection, fitted: TemporalBasis, name: str, code: s
         )
         explained = "–" if errors["vaf"] is None else f"{errors['vaf']:z.1%}"
         metrics({"Variance explained": explained, "Mean joint error": distance})
-        chart(plots.primitive_curves(fitted), "curves", 290)
+        chart(plots.primitive_curves(fitted).update_layout(showlegend=False), "curves", 290)
     chart(plots.joint_traces(clip, {name: rebuilt}), "traces", timed=True)
     python(
         chosen.code,
