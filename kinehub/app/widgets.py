@@ -59,7 +59,7 @@ def play(
         st.caption("A profile holds no path, so the dot keeps to its speed along an arc.")
 
 
-def beside_player(clip: Clip, start: float | None = None) -> DeltaGenerator:
+def beside_player(clip: Clip, start: float | None = None, height: int = 480) -> DeltaGenerator:
     """Plays the clip, a marker set as its joints' centres, and returns the column to its right."""
     left, right = st.columns([2, 3], gap="medium")
     with left:
@@ -69,7 +69,7 @@ def beside_player(clip: Clip, start: float | None = None) -> DeltaGenerator:
 
             shown = stick_figure(clip)
         with place:
-            play([shown], [caption_of(clip)], 480, start=start)
+            play([shown], [caption_of(clip)], height, start=start)
     return right
 
 

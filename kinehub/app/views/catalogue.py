@@ -71,6 +71,7 @@ def _card(exhibit: Exhibit) -> DeltaGenerator:
 
 
 def _preview(exhibit: Exhibit) -> None:
+    clip: Clip | None
     if exhibit.kind == "generator":
         clip, caption = _sample(pinned_name(exhibit.name)), "a sample"
     else:

@@ -67,10 +67,10 @@ def _clip(chosen: Selection) -> None:
 
 def _channels(chosen: Selection) -> None:
     clip = chosen.clip
-    with st.container() if clip.only_channels else beside_player(clip):
+    with st.container() if clip.only_channels else beside_player(clip, height=300):
         names = choices.several("Channels", clip.channels, "channels", placeholder="The first six")
-        chart(plots.channels(clip, names), "channels", timed=True)
         st.caption(_details(clip))
+    chart(plots.channels(clip, names), "channels", timed=True)
     python(chosen.code, f"figure = plots.channels(clip, {names})")
 
 
