@@ -15,6 +15,7 @@ _ANKLE_OVER_TOE, _ANKLE_OVER_FLOOR = 0.05, 0.09
 _LONGEST_FLIGHT, _LEAST_FLIGHT = 0.8, 0.05  # a time and a height
 _WEAKEST_GRAVITY = 2.5  # about a fifth of the real one: what falls more slowly is drift, not flight
 _STILL, _SHARE_OF_TRAVEL = 0.35, 0.2  # a foot bears below this speed, plus this share of the body's
+_SLOWEST_TRAVEL = 0.5
 _LOW, _TOUCHING = 0.25, 0.12  # heights below which a foot may bear, and below which it is put down
 _SHORTEST_STEP, _LEAST_LIFT = 0.12, 0.06  # a foot that moves less than both has only slipped
 _GIVE = 0.01  # of an ankle's height, which spares a straight knee the large bend that so little would take
@@ -92,7 +93,7 @@ def planted(points: np.ndarray, legs: list[Leg], fps: float) -> np.ndarray:
     points, size = points.copy(), leg_length(points, legs)
     points[:, :, 2] -= floor_under(points, legs, fps)[:, None]
     bears = {joint: bearing(points, joint, legs, fps) for leg in legs for joint in (leg.ankle, leg.tip)}
-    points[:, :, :2] -= _drift(points, bears, fps)[:, None]
+    points[:, :, :2] -= _drift(points, bears, legs, fps)[:, None]
     across = points[:, legs[1].hip] - points[:, legs[0].hip]
     for leg in legs:
         shift = _to_hold(points[:, leg.tip], bears[leg.tip], _sole(points, leg, size), _TOUCHING * size)
@@ -117,12 +118,15 @@ def _sole(points: np.ndarray, leg: Leg, size: float) -> np.ndarray:
     return np.minimum(points[:, leg.ankle, 2] - under_ankle * size, points[:, leg.tip, 2])
 
 
-def _drift(points: np.ndarray, bears: dict[int, np.ndarray], fps: float) -> np.ndarray:
-    """Frames × 2: how far the points that bear have slid together."""
+def _drift(points: np.ndarray, bears: dict[int, np.ndarray], legs: list[Leg], fps: float) -> np.ndarray:
+    """Frames × 2: how far the points that bear have slid together. A body that travels keeps its mean speed."""
     steps = np.diff(points[:, list(bears), :2], axis=0)
     bearers = np.stack([bear[1:] & bear[:-1] for bear in bears.values()], axis=1)
     weights = (bearers / (norm(steps) ** 2 + 1e-12))[:, :, None]  # a foot that rolls pivots on its slowest point
     slides = (steps * weights).sum(axis=1) / (weights.sum(axis=1) + 1e-30)
+    travel = smoothed(np.diff(points[:, legs[0].hip, :2], axis=0), 0.3 * fps)
+    if norm(travel).mean() * fps > _SLOWEST_TRAVEL * leg_length(points, legs):
+        slides -= travel * (slides * travel).sum() / (travel**2).sum()
     return np.vstack([[0, 0], np.cumsum(smoothed(slides, 0.04 * fps), axis=0)])
 
 
