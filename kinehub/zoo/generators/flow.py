@@ -98,7 +98,7 @@ class Flow(ProfileGenerator):
         if not (isinstance(self.variety, int | float) and 0 <= self.variety <= 3):
             raise ValueError(f"Expected a variety from 0 to 3, but got {self.variety!r}.")
         if clips.is_profile:
-            vars(self).pop("repertoire_", None)
+            self.__dict__.pop("repertoire_", None)
             return super()._fit(clips, codes)
         if problem := obstacle(self.layout_):
             raise ValueError(f"The flow generator {problem}. Or use gaussian.")

@@ -80,7 +80,7 @@ class CurveGenerator(Generator):
         return copy(self).set_params(spread=0).sample(np.size(self.classes_ if label is None else label), label, 0)
 
     def _learn_rhythms(self, clips: Clips, codes: np.ndarray) -> None:
-        vars(self).pop("rhythmic_", None)
+        self.__dict__.pop("rhythmic_", None)
         rows = some_of_each(codes, _MOST_CHECKED)
         repeats = map_rows(self._repeats, clips[rows], "Looking for rhythms")
         rhythmic = np.flatnonzero(np.bincount(codes[rows], repeats) >= _RHYTHMIC_SHARE * np.bincount(codes[rows]))

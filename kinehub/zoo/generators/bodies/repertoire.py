@@ -61,14 +61,16 @@ class Repertoire:
     def of(cls, clips: Clips, codes: np.ndarray, classes: np.ndarray) -> tuple["Repertoire", list[np.ndarray]]:
         """The repertoire of the labels that occur in `codes`, and for each of its ways the places of its clips."""
         rig = rig_of(clips)
-        described, members = describe(rig, clips), {}
+        described = describe(rig, clips)
+        members: dict[tuple[int, bool], list[Described]] = {}
         for code in np.unique(codes).tolist():
             both = ways_of(classes[code], [described[row] for row in np.flatnonzero(codes == code)])
             members |= {(code, bool(is_cyclic)): own for is_cyclic, own in enumerate(both) if own}
         curves = {key: [clip.single for clip in own] for key, own in members.items()}
         cyclic = {key: [clip.cyclic for clip in own if clip.cyclic] for key, own in members.items() if key[1]}
         curves |= dict(zip(cyclic, in_phase(list(cyclic.values())), strict=True))
-        ways, places = zip(*(_way(*key, own, curves[key]) for key, own in members.items()), strict=True)
+        learned = [_way(code, repeats, own, curves[code, repeats]) for (code, repeats), own in members.items()]
+        ways, places = zip(*learned, strict=True)
         builds = _builds(_log_lengths(described), codes, groups_of(clips)[0])
         return cls(rig, list(ways), builds, float(np.median(clips.fps))), list(places)
 
