@@ -4,6 +4,8 @@ import sys
 import tomllib
 from pathlib import Path
 
+from pygments.lexers import TextLexer
+
 HERE = Path(__file__).parent
 sys.path.insert(0, str(HERE / "_site"))
 
@@ -39,3 +41,4 @@ def skip_plumbing(app, kind, name, member, skip, options):
 
 def setup(app):
     app.connect("autodoc-skip-member", skip_plumbing)
+    app.add_lexer("csv", TextLexer)

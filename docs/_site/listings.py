@@ -1,7 +1,4 @@
-"""Sphinx directives that list what kinehub holds, so that the catalogue cannot fall behind the code."""
-
-from pygments.lexers import TextLexer
-from sphinx.util.docutils import SphinxDirective
+"""A Sphinx extension that lists what kinehub holds, so that the catalogue cannot fall behind the code."""
 
 from kinehub import zoo
 from kinehub.cards.terms import in_words
@@ -13,7 +10,7 @@ from kinehub.zoo.storage.folders import SHIPPED
 
 def section(name, summary, facts):
     lines = [f"- **{title}:** {text}" for title, text in facts.items() if text]
-    return "\n".join([f"# `{name}`", "", summary, "", *lines, ""])
+    return "\n".join([f"### {name}", "", summary, "", *lines, ""])
 
 
 def datasets():
@@ -47,19 +44,15 @@ def models():
 def architectures():
     for name in registry.OWN_ARCHITECTURES:
         model = registry.architecture(name)
-        yield f"# `{name}`\n\n```{{eval-rst}}\n.. autoclass:: {model.__module__}.{model.__name__}\n   :members:\n```\n"
+        yield f"## {name}\n\n```{{eval-rst}}\n.. autoclass:: {model.__module__}.{model.__name__}\n   :members:\n```\n"
 
 
-class Listing(SphinxDirective):
-    """A section for each of the `datasets`, `models` or `architectures`."""
-
-    required_arguments = 1
-
-    def run(self):
-        entries = {"datasets": datasets, "models": models, "architectures": architectures}[self.arguments[0]]
-        return self.parse_text_to_nodes("\n".join(entries()), allow_section_headings=True)
+def fill_in(app, page, source):
+    """Puts the sections in the place of a line such as `<!-- list the datasets -->`."""
+    for entries in (datasets, models, architectures):
+        if (mark := f"<!-- list the {entries.__name__} -->") in source[0]:
+            source[0] = source[0].replace(mark, "\n".join(entries()))
 
 
 def setup(app):
-    app.add_directive("listing", Listing)
-    app.add_lexer("csv", TextLexer)
+    app.connect("source-read", fill_in)
