@@ -1,18 +1,8 @@
-"""What the commands that measure share: their options, and the clips that their inputs name."""
+"""The options of the commands that measure."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
-
-from kinehub.cli.opening import choose_split, open_splits, recording_files
-from kinehub.cli.options import refuse_given
-
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    from kinehub.core.clips import Clips
 
 Point = Annotated[str | None, typer.Option(help="The point to follow. By default the wrist that moves more.")]
 Angles = Annotated[
@@ -46,28 +36,3 @@ def measure_settings(
         "channels": True if channels == ["all"] else channels or None,
         "cutoff": cutoff or None,
     }
-
-
-def clips_in(
-    inputs: list[str], reading: dict[str, Any], split: str | None = None, source: "list[Path] | None" = None
-) -> Iterator["Clips"]:
-    """A dataset's clips, or those of each file in turn. Among several files, a damaged one is named and left out."""
-    from kinehub.core.clips import Clips
-    from kinehub.core.progress import progress
-    from kinehub.loaders.pose.estimate import read_any
-
-    files = recording_files(inputs)
-    if not files:
-        refuse_given("a dataset", **reading)
-        yield choose_split(open_splits(inputs[0], source), split)
-        return
-    refuse_given("files", split=split, source=source)
-    for name, path in progress(files.items(), "Recordings"):
-        try:
-            clip = read_any(path, **reading)
-        except ValueError as error:
-            if len(files) == 1:
-                raise
-            typer.echo(f"Warning: {name} is left out. {error}", err=True)
-        else:
-            yield Clips(replace(clip, id=name))

@@ -1,7 +1,13 @@
 """The datasets, models and files that arguments name."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from kinehub.cli.options import refuse_given
 
 if TYPE_CHECKING:
     from kinehub.core.clips import Clips
@@ -72,6 +78,9 @@ def recording_files(inputs: list[str]) -> dict[str, Path]:
     is_ours = first.exists() or is_recording(first) or is_video(first)
     if len(inputs) == 1 and (not is_ours or (first / MANIFEST).exists() or inputs[0] in list_datasets()):
         return {}
+    for name in inputs:
+        if not Path(name).expanduser().exists() and name in list_datasets():
+            raise ValueError(f"Expected one dataset, or else only files, but got the dataset {name} among others.")
     files: dict[str, Path] = {}
     for path in (Path(name).expanduser() for name in inputs):
         is_folder = path.is_dir() and not is_recording(path)
@@ -84,3 +93,44 @@ def _recordings_in(folder: Path) -> list[Path]:
     from kinehub.loaders.importing.plan import recordings_in  # which brings all of importing, and scikit-learn
 
     return recordings_in(folder)
+
+
+def clips_in(
+    inputs: list[str],
+    reading: dict[str, Any],
+    split: str | None = None,
+    source: list[Path] | None = None,
+    needs_limbs: bool = False,
+) -> Iterator["Clips"]:
+    """A dataset's clips, or those of each file in turn. Among several files, an unusable one is named and left out."""
+    from kinehub.core.clips import Clips
+    from kinehub.core.progress import progress
+    from kinehub.loaders.pose.estimate import read_any
+
+    files = recording_files(inputs)
+    if not files:
+        refuse_given("a dataset", **reading)
+        yield choose_split(open_splits(inputs[0], source), split)
+        return
+    refuse_given("files", split=split, source=source)
+    left_out = 0
+    for name, path in progress(files.items(), "Recordings"):
+        try:
+            clips = Clips(replace(read_any(path, **reading), id=name))
+            if needs_limbs:
+                _require_limbs(clips)
+        except ValueError as error:
+            if len(files) == 1:
+                raise
+            typer.echo(f"Warning: {name} is left out. {error}", err=True)
+            left_out += 1
+        else:
+            yield clips
+    if left_out == len(files):
+        raise ValueError(f"Expected recordings to work on, but all {left_out} are left out. See the warnings above.")
+
+
+def _require_limbs(clips: "Clips") -> None:
+    from kinehub.zoo.encoders.cutting import require_limbs, standard_points
+
+    require_limbs(standard_points(clips.batch(), persons=1))

@@ -18,6 +18,8 @@ def _connect(context: typer.Context, address: str | None) -> str | None:
 def _require_page(option: typer.CallbackParam, out: Path) -> Path:
     if out.is_dir():
         raise ValueError(f"Expected a file to write, but {out} is a folder. Try --out {out / str(option.default)}.")
+    if out.suffix.lower() == ".csv":
+        raise ValueError(f"Expected --out to name a page, such as {out.stem}.html. Its tables are written beside it.")
     return out
 
 

@@ -1,6 +1,6 @@
 """The options that say how to read a user's recordings."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -22,6 +22,11 @@ SegmentMethod = Annotated[
     str | None,
     typer.Option(metavar="METHOD", help="Cut by activity, repetitions, reaches, speed-minima, strides or events."),
 ]
+
+
+def reading_of(rename: list[str] | None, joints: str | None, **others: Any) -> dict[str, Any]:
+    """The options as the arguments of `read`."""
+    return others | {"rename": parse_rename(rename), "joints": parse_joints(joints)}
 
 
 def parse_joints(text: str | None) -> str | list[str] | None:

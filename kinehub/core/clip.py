@@ -14,6 +14,7 @@ from kinehub.core.channels import Channel, ForcePlate, channels_of_columns
 from kinehub.core.errors import require_positive
 
 SIGNALS = ("speed", "acceleration", "jerk")
+FEWEST_FRAMES = 3  # of an action
 
 
 def as_stored(values: ArrayLike) -> np.ndarray:
@@ -31,6 +32,11 @@ class Event(NamedTuple):
     label: str
     start: int
     end: int
+
+    @property
+    def lasts(self) -> bool:
+        """Whether it is an action, and not a moment such as a foot strike."""
+        return self.end - self.start >= FEWEST_FRAMES
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,7 +9,7 @@ import polars as pl
 
 from kinehub.core.clip import Clip, Event
 from kinehub.core.clips import Clips, Data
-from kinehub.core.errors import listed
+from kinehub.core.errors import listed, require_known
 from kinehub.core.files import PathLike
 from kinehub.core.tables import text_columns
 from kinehub.loaders.importing.manifest import Entry, Names, read_manifest
@@ -77,8 +77,9 @@ def with_events(recordings: Data, manifest: pl.DataFrame | PathLike) -> Clips:
     Returns
     -------
     Clips
-        The recordings with these `events` in place of any others, and with no label. Any classifier can be fitted on
-        them, and `Segment("events")` cuts them into clips. A recording that the table does not name keeps its events.
+        The recordings with these `events` in place of any others that last, and with no label. Any classifier can be
+        fitted on them, and `Segment("events")` cuts them into clips. Moments such as foot strikes stay, and so do the
+        events of a recording that the table does not name.
     """
     clips, entries = Clips(recordings), defaultdict(list)
     ids, names = set(clips.ids), Names(list(clips.ids))
@@ -89,7 +90,8 @@ def with_events(recordings: Data, manifest: pl.DataFrame | PathLike) -> Clips:
 
     def marked(clip: Clip) -> Clip:
         events = [Event(entry.metadata["label"], *entry.span(clip)) for entry in entries[clip.id]]
-        return replace(clip, label=None, events=tuple(sorted(events, key=lambda event: event.start)) or clip.events)
+        events += [event for event in clip.events if not events or not (event.lasts or event in events)]
+        return replace(clip, label=None, events=tuple(sorted(events, key=lambda event: event.start)))
 
     return Clips.from_tables(Clips(list(map(marked, part))).to_table() for part in clips.parts())
 
@@ -107,6 +109,7 @@ def _recording(entry: Entry, ids: set[str], names: Names) -> str:
 
 
 def _entries(manifest: pl.DataFrame) -> list[Entry]:
+    require_known("column of the manifest", manifest.columns, "file", "label", "start", "end")
     rows = manifest.select("file", pl.col("label").cast(pl.String), pl.col("start", "end").fill_null(float("nan")))
     return [
         Entry(file, {"label": label}, bounds=(start, end), where=f"Row {number}")

@@ -55,7 +55,7 @@ def discover(
     -------
     DataFrame
         A row per piece: `id`, `subject`, `start` and `end` in seconds, `group`, and `typicality`, which is 1 at the
-        centre of the group. Groups count from 1, the largest first. Where nobody is seen, the group is null.
+        centre of the group. Groups count from 1, the largest first. Where no limbs are seen, the group is null.
 
     Examples
     --------
@@ -76,6 +76,7 @@ def discover(
     described = list(chain.from_iterable(part for clips in sets for part in map_batches(describe, clips, "Embedding")))
     stretches = [(own, a, b) for own, (_, vectors) in enumerate(described) for a, b in runs(vectors.any(axis=1))]
     if not stretches:
+        require_limbs(standard_points(sets[0][:1].batch()))
         raise ValueError(f"Expected a person to be seen for about {shortest / _STEPS:g} s at a time, but nobody is.")
     paths, centres = group_steps([described[own][1][a:b] for own, a, b in stretches], groups)
     found = [np.full(len(vectors), -1) for _, vectors in described]
@@ -103,7 +104,6 @@ def _sets(recordings: Data) -> list[Clips]:
 def _described(network: EncoderNetwork, seconds: float, batch: Batch) -> list[tuple[np.ndarray, np.ndarray]]:
     """For each recording, the times at which its steps meet, and a vector per step, which is zero if it is unseen."""
     points, result = standard_points(batch, persons=1), []
-    require_limbs(points)
     for first, frames, fps in zip(points.offsets, points.lengths, points.fps, strict=False):
         step = max(seconds * fps, 1)
         edges = np.linspace(0, frames, max(1, round(frames / step)) + 1)

@@ -95,7 +95,15 @@ def span_of(recording: Clips, start: float | None, end: float | None) -> Clips:
     if len(recording) != 1:
         raise ValueError(f"Expected one recording to take a span of, but got {len(recording)}. Choose one.")
     bounds = np.nan if start is None else start, np.nan if end is None else end
-    span = Entry(recording.ids[0], bounds=bounds, where=recording.ids[0]).span(recording[0])
+    try:
+        span = Entry(recording.ids[0], bounds=bounds).span(recording[0])
+    except ValueError:
+        seconds = recording.lengths[0] / recording.fps[0]
+        given = start or 0, seconds if end is None else end
+        raise ValueError(
+            f"Expected a span within 0 to {seconds:g} s of {recording.ids[0]}, but got {given[0]:g} to {given[1]:g}. "
+            "Give its start and end in seconds."
+        ) from None
     return cut_clip(recording, np.array([span]), "search")
 
 

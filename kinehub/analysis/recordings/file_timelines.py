@@ -15,23 +15,29 @@ from kinehub.loaders.pose.estimate import read_any
 
 def file_timelines(
     judge: Callable[[Clip], pl.DataFrame], files: Mapping[str, Path], say: Callable[[str], object], **reading: Any
-) -> pl.DataFrame:
-    """The rows that `judge` gives for each named file. `say` is told each file's vertical and warnings."""
+) -> tuple[pl.DataFrame | None, list[str]]:
+    """The rows that `judge` gives for the named files, and what is wrong with each file that gives none.
 
-    def work(job: tuple[str, Path]) -> tuple[pl.DataFrame, list[str]]:
+    `say` is told each file's vertical and warnings.
+    """
+
+    def work(job: tuple[str, Path]) -> tuple[pl.DataFrame | None, list[str]]:
         name, path = job
         with collected_warnings() as warned:  # handed back, as the job may run on another machine
-            clip = replace(read_any(path, **reading), id=name)
             try:
+                clip = replace(read_any(path, **reading), id=name)
                 rows = judge(clip)
             except ValueError as error:
-                raise ValueError(f"{name}: {error}") from error
+                return None, [str(error) if name in str(error) else f"{name}: {error}"]
         guesses = [f"{name}: {step}" for step in clip.history if step.startswith("vertical")]
         return rows, [*guesses, *(f"Warning: {text}" for text in warned)]
 
-    tables = []
+    tables, faults = [], []
     for rows, lines in run_all(work, [(name, path.absolute()) for name, path in files.items()], "Recordings"):
+        if rows is None:
+            faults += lines
+            continue
         tables.append(rows)
         for line in lines:
             say(line)
-    return pl.concat(tables)
+    return pl.concat(tables) if tables else None, faults

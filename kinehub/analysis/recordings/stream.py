@@ -171,7 +171,8 @@ class Stream:
             return replace(run, repetitions=max(1, count * (start == run.start)) if run.is_action else None)
         if start != run.start or not counted_to:
             return self._reader.count(watched, run)
-        return replace(run, repetitions=count + len(watched.repetitions(counted_to, run.end + self._reader.blur)))
+        since = watched.repetitions(counted_to, run.end + self._reader.blur, is_part=True)
+        return replace(run, repetitions=count + len(since))
 
     def _forget(self, watched: Watched | None) -> None:
         """Once too many frames are kept, drop the older half, and bank the repetitions in it."""
@@ -182,7 +183,7 @@ class Stream:
         action = next((run for run in self._open if run.is_action and run.start < kept), None)
         if action and watched:
             start, counted_to, count = self._banked if self._banked[0] == action.start else (action.start, 0, 0)
-            spans = watched.repetitions(counted_to or start - self._reader.blur, action.end)
+            spans = watched.repetitions(counted_to or start - self._reader.blur, action.end, is_part=True)
             done = spans[spans[:, 1] <= kept + window]
             kept = done[-1, 1] if len(done) else kept
             self._banked = (start, kept, count + len(done))

@@ -101,10 +101,10 @@ class Watched:
     def shows_anyone(self, spans: np.ndarray) -> np.ndarray:
         return shares_seen(self.present, spans - self.origin) > 0
 
-    def repetitions(self, start: int, end: int) -> np.ndarray:
+    def repetitions(self, start: int, end: int, is_part: bool = False) -> np.ndarray:
         """The spans of the repetitions between two frames."""
         start, whole = max(start, self.origin), self._track
         track = Track(whole.points[start - self.origin : end - self.origin], self.fps, whole.unit, whole.up, whole.size)
         if len(track) < _FEWEST_FRAMES or not track.points.size:
             return np.empty((0, 2), int)
-        return start + repetitions(track)
+        return start + repetitions(track, is_part)

@@ -42,6 +42,7 @@ def compare(
     """
     from kinehub import analysis
     from kinehub.analysis.evaluation.comparison import compare
+    from kinehub.zoo.base.events import are_annotated
 
     sides, asks_for_folds = ((first, set_first), (second, set_second)), (by, folds, seed) != ("subject", 5, 0)
     if dataset is None:
@@ -51,6 +52,8 @@ def compare(
     else:
         models, splits = [_model(*side) for side in sides], open_splits(dataset, source)
         target = target or next((model.target_ for model in models if model.target_), None)
+        if not target and any(map(are_annotated, splits.values())):
+            raise ValueError(f"{dataset} has events and no labels. Score each model on it with 'kinehub evaluate'.")
         if not any(model.is_trained for model in models):
             clips = choose_split(splits, split)
             results = [

@@ -4,11 +4,11 @@ from typing import Annotated, Any
 import typer
 
 from kinehub.cli.app import app
-from kinehub.cli.measuring import Angles, clips_in
-from kinehub.cli.opening import recording_files
+from kinehub.cli.measuring import Angles
+from kinehub.cli.opening import clips_in, recording_files
 from kinehub.cli.options import AsJson, Overwrite, require_new
 from kinehub.cli.printing import print_json, print_table
-from kinehub.cli.reading import Fps, Joints, MinConfidence, Rename, SegmentMethod, Unit, Up, parse_joints, parse_rename
+from kinehub.cli.reading import Fps, Joints, MinConfidence, Rename, SegmentMethod, Unit, Up, reading_of
 
 
 @app.command()
@@ -48,14 +48,11 @@ def deviations(
         raise ValueError(f"Expected --out to end in .csv or .html, but got {out}.")
     is_table = out is not None and out.suffix.lower() == ".csv"
     require_new([out] if out and is_table else [], overwrite)
-    reading: dict[str, Any] = {"fps": fps, "unit": unit, "up": up, "rename": parse_rename(rename)}
-    reading |= {"joints": parse_joints(joints), "min_confidence": min_confidence}
+    reading = reading_of(rename, joints, fps=fps, unit=unit, up=up, min_confidence=min_confidence)
     has_files = any(recording_files(names) for names in (inputs, reference) if names)
 
     def repetitions(names: list[str]) -> Any:
         found = list(clips_in(names, {} if has_files and not recording_files(names) else reading))
-        if not found:
-            raise ValueError(f"Expected recordings in {names[0]}, but none could be read.")
         return pieces(found[0] if len(found) == 1 else found, segment)
 
     clips = repetitions(inputs)

@@ -1,15 +1,14 @@
 import shlex
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from kinehub.cli.app import app
-from kinehub.cli.measuring import clips_in
-from kinehub.cli.opening import open_splits
+from kinehub.cli.opening import clips_in, open_splits
 from kinehub.cli.options import AsJson, Cluster, DatasetName, Encoder, Overwrite, Report, Source, Split, require_new
 from kinehub.cli.printing import print_json, print_table
-from kinehub.cli.reading import Fps, Joints, Rename, Unit, Up, parse_joints, parse_rename
+from kinehub.cli.reading import Fps, Joints, Rename, Unit, Up, reading_of
 
 
 @app.command()
@@ -33,10 +32,11 @@ def discover(
     """Cut recordings where the action changes, and group the pieces, with no labels."""
     from kinehub import analysis
     from kinehub.reports.discovery import discovery_page, group_summary
+    from kinehub.reports.page_files import replaced_files
 
-    reading: dict[str, Any] = {"fps": fps, "unit": unit, "up": up, "rename": parse_rename(rename)}
-    reading["joints"] = parse_joints(joints)
-    recordings = list(clips_in(inputs, reading, split, source))
+    reading = reading_of(rename, joints, fps=fps, unit=unit, up=up)
+    replaced_files(out, ["pieces"], overwrite)  # refuses before the long work
+    recordings = list(clips_in(inputs, reading, split, source, needs_limbs=True))
     pieces = analysis.discover(recordings, groups, shortest=shortest, encoder=encoder)
     table = shlex.quote(str(out.with_name(f"{out.stem}-pieces.csv")))
     command = f'kinehub name-groups {table} 1=walk 2="sit down" --out manifest.csv'
@@ -81,6 +81,7 @@ def annotate(
     """Mark what happens when in whole recordings, so that a classifier can learn from them."""
     from kinehub.analysis.discovery.naming import with_events
     from kinehub.core.clips import Clips
+    from kinehub.loaders.load import dataset_manifest
     from kinehub.loaders.save import save_dataset
 
     splits = open_splits(dataset)
@@ -88,4 +89,5 @@ def annotate(
     for split, clips in splits.items():
         by_split[split] = marked[done : done + len(clips)]
         done += len(clips)
-    typer.echo(f"Saved {name}@{save_dataset(by_split, name)}. Next: kinehub train transfer {name} --name my-model")
+    revision = save_dataset(by_split, name, dataset_manifest(dataset).about)
+    typer.echo(f"Saved {name}@{revision}. Next: kinehub train transfer {name} --name my-model")

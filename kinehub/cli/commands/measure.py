@@ -1,13 +1,14 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from kinehub.cli.app import app
-from kinehub.cli.measuring import Angles, Channels, Cutoff, Distances, Point, Threshold, clips_in, measure_settings
+from kinehub.cli.measuring import Angles, Channels, Cutoff, Distances, Point, Threshold, measure_settings
+from kinehub.cli.opening import clips_in
 from kinehub.cli.options import AsJson, Cluster, Overwrite, Source, Split, require_new
 from kinehub.cli.printing import print_json, print_table
-from kinehub.cli.reading import Fps, Joints, MinConfidence, Rename, SegmentMethod, Unit, Up, parse_joints, parse_rename
+from kinehub.cli.reading import Fps, Joints, MinConfidence, Rename, SegmentMethod, Unit, Up, reading_of
 
 if TYPE_CHECKING:
     import polars as pl
@@ -52,8 +53,7 @@ def measure(
         raise ValueError(f"Expected --out to end in .csv, but got {out}.")
     paths = [out.expanduser(), out.expanduser().with_stem(f"{out.stem}-dictionary")] if out else []
     require_new(paths, overwrite)
-    reading: dict[str, Any] = {"fps": fps, "unit": unit, "up": up, "rename": parse_rename(rename)}
-    reading |= {"joints": parse_joints(joints), "min_confidence": min_confidence}
+    reading = reading_of(rename, joints, fps=fps, unit=unit, up=up, min_confidence=min_confidence)
     settings = measure_settings(angles, distances, channels, cutoff)
     tables, errors = [], []
     for clips in clips_in(inputs, reading, split, source):
@@ -62,7 +62,7 @@ def measure(
         except ValueError as error:
             errors.append((clips.ids[0], error))
     if not tables:
-        raise errors[0][1] if errors else ValueError("Expected recordings to measure, but none could be read.")
+        raise errors[0][1]
     for name, reason in errors:
         typer.echo(f"Warning: {name} is left out. {reason}", err=True)
     table = pl.concat(tables, how="diagonal_relaxed")

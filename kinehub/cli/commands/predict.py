@@ -1,6 +1,6 @@
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -17,8 +17,7 @@ from kinehub.cli.reading import (
     SegmentMethod,
     Unit,
     Up,
-    parse_joints,
-    parse_rename,
+    reading_of,
 )
 
 GENERAL = "transfer.everyday"
@@ -68,8 +67,7 @@ def predict(
 
     model, inputs = model_and_inputs(words, GENERAL)
     loaded, files = zoo.load(model), recording_files(inputs)
-    reading: dict[str, Any] = {"fps": fps, "unit": unit, "up": up, "rename": parse_rename(rename)}
-    reading |= {"joints": parse_joints(joints), "min_confidence": min_confidence}
+    reading = reading_of(rename, joints, fps=fps, unit=unit, up=up, min_confidence=min_confidence)
     if isinstance(loaded, VideoModel):
         refuse_given("a model from video to markers", segment=segment, profile=profile, **reading)
     if files:
@@ -89,13 +87,19 @@ def predict(
         judge = of_dataset = partial(estimate, loaded, segment=segment, point=profile)
     else:
         judge = partial(timeline, loaded, segment=segment, point=profile, rests=rests)
-        of_dataset = judge if segment or profile else partial(label, loaded, rests=rests)
+        of_dataset = judge if segment or profile or loaded.durations_ else partial(label, loaded, rests=rests)
     if clips is None:
-        rows = file_timelines(judge, files, partial(typer.echo, err=True), engine=engine, dims=dims, **reading)
+        rows, faults = file_timelines(judge, files, partial(typer.echo, err=True), engine=engine, dims=dims, **reading)
     else:
-        rows = of_dataset(clips)
+        rows, faults = of_dataset(clips), []
+    if rows is None:
+        raise ValueError("\n".join(faults))
     if out:
         write_labels(rows, out, Path(model).name)
     if as_json:
-        return print_json(rows.to_dicts())
-    return print_table(with_bars(rows) if files and "start" in rows else rows.to_dicts())
+        print_json(rows.to_dicts())
+    else:
+        print_table(with_bars(rows) if files and "start" in rows else rows.to_dicts())
+    if faults:
+        raise ValueError("\n".join([f"Left out {len(faults)} of {len(files)} files.", *faults]))
+    return None

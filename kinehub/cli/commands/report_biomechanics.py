@@ -1,13 +1,13 @@
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from kinehub.cli.app import report
 from kinehub.cli.options import AsJson, Overwrite
 from kinehub.cli.printing import print_json, print_table
-from kinehub.cli.reading import Fps, Joints, MinConfidence, Rename, Unit, Up, parse_joints, parse_rename
+from kinehub.cli.reading import Fps, Joints, MinConfidence, Rename, Unit, Up, reading_of
 
 
 @report.command()
@@ -43,8 +43,7 @@ def biomechanics(
 
     if out.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"Expected --out to end in .html, but got {out}.")
-    reading: dict[str, Any] = {"fps": fps, "unit": unit, "up": up, "rename": parse_rename(rename)}
-    reading |= {"joints": parse_joints(joints), "min_confidence": min_confidence}
+    reading = reading_of(rename, joints, fps=fps, unit=unit, up=up, min_confidence=min_confidence)
     clip, other = read(file, **reading), read(reference, **reading) if reference else None
     if shift:  # a file without a clock starts with the other
         start = (other.start_time if other and clip.start_time is None else clip.start_time) or 0.0

@@ -1,14 +1,13 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from kinehub.cli.app import app
-from kinehub.cli.measuring import clips_in
-from kinehub.cli.opening import recording_files
+from kinehub.cli.opening import clips_in, recording_files
 from kinehub.cli.options import AsJson, Cluster, Encoder, Overwrite, require_new
 from kinehub.cli.printing import print_json, print_table
-from kinehub.cli.reading import Fps, Joints, Rename, Unit, Up, parse_joints, parse_rename
+from kinehub.cli.reading import Fps, Joints, Rename, Unit, Up, reading_of
 
 if TYPE_CHECKING:
     import polars as pl
@@ -43,13 +42,12 @@ def search(
     if out and out.suffix.lower() not in (".csv", ".html"):
         raise ValueError(f"Expected --out to end in .csv or .html, but got {out}.")
     require_new([out] if out else [], overwrite)
-    reading: dict[str, Any] = {"fps": fps, "unit": unit, "up": up, "rename": parse_rename(rename)}
-    reading["joints"] = parse_joints(joints)
+    reading = reading_of(rename, joints, fps=fps, unit=unit, up=up)
     shown = _example(next(clips_in([example], reading if recording_files([example]) else {})), clip)
     if start is not None or end is not None:
         shown = span_of(shown, start, end)
     paths = [name for name in dict.fromkeys(inputs) if recording_files([name])]
-    files = list(clips_in(paths, reading)) if paths else []
+    files = list(clips_in(paths, reading, needs_limbs=True)) if paths else []
     datasets = [name for name in dict.fromkeys(inputs) if name not in paths]
     found = similar(shown, [*datasets, *files], top=top, encoder=encoder)
     if out and out.suffix.lower() == ".csv":

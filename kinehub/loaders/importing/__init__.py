@@ -124,6 +124,7 @@ def import_recordings(
     clips = [clip for outcome in outcomes.values() for clip in outcome.clips]
     traces = [trace for outcome in outcomes.values() for trace in outcome.traces]
     outcomes.clear()
+    latest.mark_again(clips, summary.notes)
     return save_after(clips, traces, latest, add, summary)
 
 

@@ -78,6 +78,24 @@ class Latest:
                 lacking.append(clip)
         return lacking
 
+    def mark_again(self, new: list[Clip], notes: list[str]) -> None:
+        """Give each clip that is read again the actions that were marked in it, unless its file marks some."""
+        marked = defaultdict(list)
+        for clip in self.clips:
+            if actions := [event for event in clip.events if event.lasts]:
+                marked[len(clip.values)].append((Trace.of(clip), actions))
+        names = []
+        for row, clip in enumerate(new):
+            if len(clip.values) in marked and not any(event.lasts for event in clip.events):
+                trace = Trace.of(clip)
+                actions = next((own for old, own in marked[len(clip.values)] if trace.holds(old)), [])
+                if actions:
+                    events = sorted([*clip.events, *actions], key=lambda event: event.start)
+                    new[row] = replace(clip, events=tuple(events))
+                    names.append(clip.id)
+        if names:
+            notes.append(f"Kept the actions that were marked in {listed(names, 3)}.")
+
     def refuse_to_lose(self, lacking: list[Clip], new: list[Clip]) -> None:
         if not lacking:
             return

@@ -11,14 +11,18 @@ _SPACING = 0.55  # of the period: nearer peaks belong to one repetition
 _AT_REST = 0.15  # of the way from a valley to the lower peak beside it
 
 
-def repetitions(track: Track) -> np.ndarray:
-    """A span for each excursion from the resting posture and back, cut in the middle of the rests."""
+def repetitions(track: Track, is_part: bool = False) -> np.ndarray:
+    """A span for each excursion from the resting posture and back, cut in the middle of the rests.
+
+    `is_part` says that the track begins at rest but may break off anywhere.
+    """
     swing = _swing(track)
     period = _period(swing) or len(swing) / 2
     swing = track.smooth(swing, period / track.fps / 20)
     low, high = np.percentile(swing, [3, 97])
     ends = max(1, int(period / 20))
-    if swing[:ends].mean() + swing[-ends:].mean() > low + high:  # recordings begin and end nearer to rest
+    resting = swing[:ends] if is_part else np.append(swing[:ends], swing[-ends:])
+    if resting.mean() > (low + high) / 2:  # recordings begin and end nearer to rest
         swing = -swing
     peaks, _ = scipy.signal.find_peaks(swing, prominence=_PROMINENCE * (high - low))
     if not len(peaks):

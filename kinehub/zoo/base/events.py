@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kinehub.core.clip import FEWEST_FRAMES, Event
 from kinehub.core.clips import Clips
 from kinehub.transforms.pieces import cut, events_of
 from kinehub.zoo.registry import storable
 
 NONE = "none of these"
-_FEWEST_FRAMES = 3  # a shorter event marks a moment, such as a foot strike
 _LONGEST = 6.0  # seconds: a longer event is a lasting activity, which is learned through windows
 _LEAST_SPREAD, _ANY_SPREAD = 0.2, 2.0  # of the logarithm of a label's durations
 _SHIFT = 0.08  # of an event's length: how far the ends of its copy stray
@@ -21,10 +21,7 @@ _LEAST_SEEN = 0.5  # of a window's frames
 
 def actions_of(clips: Clips) -> list[list[dict]]:
     """For each clip, its events that last."""
-    return [
-        [event for event in events or () if event["end"] - event["start"] >= _FEWEST_FRAMES]
-        for events in events_of(clips.facts())
-    ]
+    return [[event for event in events or () if Event(**event).lasts] for events in events_of(clips.facts())]
 
 
 def are_annotated(clips: Clips) -> bool:
@@ -122,4 +119,4 @@ def _are_seen(values: np.ndarray, spans: np.ndarray) -> np.ndarray:
     """Whether each span is long enough, and mostly shows the first person."""
     seen = np.cumsum([0, *np.isfinite(values[:, 0]).reshape(len(values), -1).any(axis=1)])
     lengths = np.diff(spans)[:, 0]
-    return (lengths >= _FEWEST_FRAMES) & (np.diff(seen[spans])[:, 0] >= _LEAST_SEEN * lengths)
+    return (lengths >= FEWEST_FRAMES) & (np.diff(seen[spans])[:, 0] >= _LEAST_SEEN * lengths)

@@ -54,7 +54,8 @@ class Resemblance:
         likeness = np.full((len(batch), len(self.examples)), -1, np.float32)
         rows = np.flatnonzero(has_limbs(batch))
         if len(rows):
-            bodies = batch if len(rows) == len(batch) else batch.take(rows)
+            spans = np.column_stack([batch.offsets[rows], batch.offsets[rows + 1]])
+            bodies = batch if len(rows) == len(batch) else batch.between(spans)
             views = embed_both_sides(network or everyday_network(), cut(bodies, persons=1))
             likeness[rows] = (views @ self.examples.astype(np.float32).T).max(axis=0)
         nearest = np.where(predicted[:, None] == self.codes, likeness, -1).max(axis=1)

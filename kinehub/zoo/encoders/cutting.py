@@ -48,7 +48,9 @@ def standard_points(batch: Batch, persons: int = 2) -> Batch:
         # Someone who faces the camera has their right on the picture's left.
         points = np.stack([-across, 0 * across, down if batch.up == "y" else -down], axis=3)
     elif batch.up is None:
-        raise ValueError("The model needs the vertical, but the data does not state it. Give up= when loading.")
+        require_limbs(batch.replace(values=points))  # the usual reason that no vertical was inferred
+        names = listed(dict.fromkeys(batch.ids), 3)
+        raise ValueError(f"The model needs the vertical, but it is unknown for {names}. Give up= (--up) when loading.")
     return batch.replace(values=points, joints=POINTS, up="z", bones=(), confidence=None)
 
 
@@ -68,7 +70,8 @@ def require_limbs(points: Batch) -> np.ndarray:
     """Refuse clips whose first person shows too few of the standard points. Returns which of them each shows."""
     shown = _shown(points)
     lacking = bones_shown(shown[:, 0]) < FEWEST_BONES
-    missing = listed(np.array(POINTS[:12])[~shown[lacking, 0, :12].all(axis=0)], 12)
+    absent = np.array(POINTS[:12])[~shown[lacking, 0, :12].all(axis=0)]
+    missing = listed(absent, 12) if len(absent) < 12 else "all joints of the limbs, such as left_knee,"
     problem = f"Expected both arms, both legs or one side of a body, but {missing} are missing in these clips"
     points.refuse(lacking, problem, "If the points are there under other names, rename them")
     return shown

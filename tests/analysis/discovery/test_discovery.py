@@ -7,7 +7,11 @@ import pytest
 
 from kinehub import Clips, analysis, load_dataset, save_dataset, write, zoo
 from kinehub.analysis.discovery import index
-from kinehub.transforms import Resample, ToSkeleton
+from kinehub.cards.dataset import About
+from kinehub.core.clip import Event
+from kinehub.loaders.importing import import_recordings
+from kinehub.loaders.load import dataset_manifest
+from kinehub.transforms import Resample, SelectJoints, ToSkeleton
 
 ACTIONS = ("deep squat", "hurdle step", "standing shoulder abduction")
 
@@ -92,6 +96,44 @@ def test_groups_of_one_name_are_joined_only_where_they_touch():
         analysis.name_groups(pieces, {7: "run"})
 
 
+def test_a_recording_without_limbs_does_not_stop_the_others(cli, test, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    empty = replace(test[1], values=np.full_like(test[1].values, np.nan))
+    assert analysis.discover(Clips([test[0], empty]))["group"].to_list() == [1, None]
+    with pytest.raises(ValueError, match="all joints of the limbs"):
+        analysis.discover(empty)
+
+    write(test[0], "lab/whole.trc")
+    write(SelectJoints(test.joints[:2]).transform(test[0])[0], "lab/wand.trc")
+    assert "all joints of the limbs" in cli("discover", "lab/wand.trc", fails=True)
+    for words in (["discover", "lab"], ["search", "lab/whole.trc", "lab"]):
+        assert {row["id"] for row in json.loads(cli(*words, "--json"))} == {"lab/whole.trc"}
+    assert "one dataset" in cli("discover", "demo-exercises", "lab", fails=True)
+    assert "such as a.html" in cli("discover", "lab", "--out", "a.csv", fails=True)
+
+
+def test_marking_replaces_actions_and_keeps_moments(test):
+    clip = replace(test[0], events=(Event("old", 0, 9), Event("foot strike", 40, 41)))
+    manifest = pl.DataFrame({"file": clip.id, "label": "new", "start": [0.5], "end": [1.0]})
+    assert analysis.with_events(clip, manifest)[0].events == (("new", 15, 30), ("foot strike", 40, 41))
+
+
+def test_marks_and_the_card_outlast_the_next_import(cli, store, test, tmp_path):
+    for clip, name in zip(test[:2], ("monday", "tuesday"), strict=True):
+        write(clip, tmp_path / f"lab/{name}.trc")
+    import_recordings(tmp_path / "lab", "days")
+    (tmp_path / "marks.csv").write_text("file;label;start;end\nmonday.trc;squat;0,5;1\ntuesday.trc;squat;0;1\n")
+    about = dataset_manifest("days").about
+    cli("annotate", "days", tmp_path / "marks.csv", "--name", "days")
+    assert dataset_manifest("days").about == about != About()
+    assert "kinehub evaluate" in cli("compare", "quick", "transfer", "days", fails=True)
+
+    write(test[2], tmp_path / "lab/wednesday.trc")
+    import_recordings(tmp_path / "lab", "days")
+    events = [clip.events for clip in Clips(load_dataset("days", split="train"))]
+    assert events == [(("squat", 15, 30),), (("squat", 0, 30),), ()]
+
+
 @pytest.mark.slow
 def test_from_unlabelled_files_to_a_model_in_the_shell(cli, days, store, test, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -111,6 +153,9 @@ def test_from_unlabelled_files_to_a_model_in_the_shell(cli, days, store, test, t
     cli("train", "transfer", "whole", "--name", "mine", "--set", "copies=300")
     found = analysis.timeline(zoo.load("mine"), session(test, 2, ACTIONS)[0]).drop_nulls("repetitions")
     assert found["predicted"].to_list() == list(ACTIONS)
+
+    rows = json.loads(cli("predict", "mine", "whole", "--json"))
+    assert [row["predicted"] for row in rows if row["repetitions"]] == [*ACTIONS, *ACTIONS[::-1]]
 
     words = "search", "demo-exercises", "pieces", "data/lab", "--top", 4
     assert "--clip" in cli(*words, fails=True)

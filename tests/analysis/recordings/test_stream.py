@@ -58,3 +58,11 @@ def test_a_few_frames_make_a_whole_stream(test):
     for model in map(zoo.load, ("quick.ui-prmd", "transfer.everyday")):
         rows = streamed(model, replace(test[0], values=test[0].values[:5]), 1)[0]
         assert rows.select("start", "end").rows() == [(0, 5 / 30)]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("label", ["deep squat", "side lunge", "sit to stand"])
+def test_no_repetition_is_lost_when_old_frames_are_dropped(test, label):
+    own = Resample(fps=10).transform(test[(test.labels == label) & (test.subjects == test.subjects[0])])
+    series = replace(own[0], values=np.concatenate([own.batch().values] * 15))
+    assert streamed(zoo.load("quick.ui-prmd"), series, 25)[0]["repetitions"].sum() == 15 * len(own)

@@ -98,7 +98,10 @@ def test_hips_are_estimated_where_markers_show_only_the_pelvis(model, test):
 def test_of_several_files_the_unfit_one_is_named(test, cli, tmp_path):
     write(test[0], tmp_path / "whole.trc")
     write(SelectJoints(test.joints[:6]).transform(test[0])[0], tmp_path / "trunk.trc")
-    assert "trunk.trc: Expected the joints" in cli("predict", "quick.ui-prmd", tmp_path, fails=True)
+    error = cli("predict", "quick.ui-prmd", tmp_path, "--out", tmp_path / "labels.csv", fails=True)
+    assert "Left out 1 of 2 files" in error
+    assert "trunk.trc: Expected the joints" in error
+    assert f"whole.trc,0.0,{test.lengths[0] / 30}" in (tmp_path / "labels.csv").read_text("utf-8")
 
 
 def test_a_guessed_vertical_is_shown(test, cli, tmp_path):

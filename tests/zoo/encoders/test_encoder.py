@@ -6,6 +6,7 @@ from scipy.spatial.transform import Rotation
 
 from kinehub import Clip, Clips, parallel, save_dataset, zoo
 from kinehub.transforms import Resample, SelectJoints, ToSkeleton
+from kinehub.zoo.base.resemblance import Resemblance
 from kinehub.zoo.storage.folders import SHIPPED
 
 ARMS = [f"{side}_{joint}" for side in ("left", "right") for joint in ("shoulder", "elbow", "wrist")]
@@ -102,3 +103,12 @@ def test_one_command_continues_it_on_datasets_of_different_kinds(store, cli, enc
     assert "| markers@" in zoo.load("mine").card()
     cli("train", "transfer", "demo-exercises", "--set", "init=mine", "--set", "copies=100", "--name", "on-mine")
     assert zoo.load("on-mine").parent_.startswith("mine@")
+
+
+def test_a_clip_without_limbs_resembles_nothing_and_leaves_the_others_alone(test):
+    clips = test[:3]
+    resemblance, codes = Resemblance.learn(clips, np.zeros(3, int)), np.zeros(3, int)
+    mixed = Clips([clips[0], replace(clips[1], values=np.full_like(clips[1].values, np.nan)), clips[2]])
+    novelty = resemblance.novelty(mixed.batch(), codes)
+    assert novelty[1] > 1
+    np.testing.assert_allclose(novelty[[0, 2]], resemblance.novelty(clips.batch(), codes)[[0, 2]], atol=1e-4)
