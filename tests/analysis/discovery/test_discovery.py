@@ -157,7 +157,7 @@ def test_from_unlabelled_files_to_a_model_in_the_shell(cli, days, store, test, t
     rows = json.loads(cli("predict", "mine", "whole", "--json"))
     assert [row["predicted"] for row in rows if row["repetitions"]] == [*ACTIONS, *ACTIONS[::-1]]
 
-    words = "search", "demo-exercises", "pieces", "data/lab", "--top", 4
+    words = "search", "demo-exercises", "pieces", "data/lab", "--top", 7
     assert "--clip" in cli(*words, fails=True)
     matches = json.loads(cli(*words, "--clip", test.ids[0], "--json", "--out", "found.html"))
     assert {row["label"] for row in matches} == {ACTIONS[0], None}
