@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -136,6 +137,17 @@ class Batch:
         clips = np.searchsorted(self.offsets, spans[:, 0], side="right") - 1
         pieces = self.with_frames(lambda array: array[frames], offsets_of(lengths), self.fps[clips])
         return pieces.replace(ids=self.ids[clips])
+
+    def take(self, rows: np.ndarray) -> "Batch":
+        """The clips of these numbers."""
+        return self.between(np.column_stack([self.offsets[rows], self.offsets[rows + 1]]))
+
+    def parts(self, most: int) -> Iterator["Batch"]:
+        """Views of at most so many clips at a time, for work that is quicker while it stays in the cache."""
+        for first in range(0, len(self), most):
+            offsets, clips = self.offsets[first : first + most + 1], slice(first, first + most)
+            part = self.with_frames(itemgetter(slice(offsets[0], offsets[-1])), offsets - offsets[0], self.fps[clips])
+            yield part.replace(ids=self.ids[clips])
 
     def stacked(self) -> np.ndarray:
         """Clips × frames × …, for clips of one length."""

@@ -74,11 +74,13 @@ class BodyFrame(ClipTransform):
         origin = batch.mean(root)
         batch.refuse(np.isnan(origin).any(axis=1), "The first person is NaN throughout in these clips", "Drop them")
         if self.centre:
-            values = values - (root if self.centre == "frame" else batch.per_frame(origin))[:, None, None]
+            points = values[0].size // dims  # NumPy is slow to repeat rows of two or three by itself
+            shift = np.tile(root, points) if self.centre == "frame" else batch.per_frame(np.tile(origin, points))
+            values = values - shift.reshape(values.shape)
         mapping = np.tile(np.eye(dims, dtype=np.float32), (len(batch), 1, 1))
         tilt = _levelling(batch, first, self.all_names) if levels else None
         if turns:
-            angle = _heading(batch, first if tilt is None else first @ batch.per_frame(tilt)[:, None], found)
+            angle = _heading(batch, first if tilt is None else _mapped(batch, first, tilt), found)
             mapping[:, 0, 0], mapping[:, 0, 1] = np.cos(angle), -np.sin(angle)
             mapping[:, 1, 0], mapping[:, 1, 1] = np.sin(angle), np.cos(angle)
         if tilt is not None:
@@ -86,7 +88,7 @@ class BodyFrame(ClipTransform):
         if self.size:
             mapping /= _height(batch, first, found)[:, None, None]
         if self.size or turns or levels:
-            values = (values.reshape(len(values), -1, dims) @ batch.per_frame(mapping)).reshape(values.shape)
+            values = _mapped(batch, values, mapping)
         anchor = "body" if self.centre == "frame" else batch.anchor
         return batch.replace(values=values, unit="body" if self.size else batch.unit, anchor=anchor)
 
@@ -94,6 +96,12 @@ class BodyFrame(ClipTransform):
 def body_heights(batch: Batch) -> np.ndarray:
     """The size of each clip's first person, by which `BodyFrame` divides."""
     return _height(batch, batch.positions[:, :1], named(batch.joints))
+
+
+def _mapped(batch: Batch, values: np.ndarray, matrices: np.ndarray) -> np.ndarray:
+    """The points of each clip times its matrix."""
+    matrices = batch.per_frame(matrices) if np.ptp(batch.lengths) else matrices
+    return (values.reshape(len(matrices), -1, values.shape[-1]) @ matrices).reshape(values.shape)
 
 
 def _mean(values: np.ndarray, axis: int) -> np.ndarray:
@@ -158,7 +166,7 @@ def _height(batch: Batch, person: np.ndarray, found: dict[str, int]) -> np.ndarr
     height = np.full(len(batch), np.nan, np.float32)
     if segments:
         starts, ends, shares = map(list, zip(*segments, strict=True))
-        lengths = batch.mean(norm(person[:, 0, starts] - person[:, 0, ends]))
+        lengths = batch.mean(norm(person[:, 0].take(starts, axis=1) - person[:, 0].take(ends, axis=1)))
         height = _mean(lengths, axis=1) / _mean(np.where(np.isnan(lengths), np.nan, shares), axis=1)
     if not (height > 0).all():
         points = person[:, 0]

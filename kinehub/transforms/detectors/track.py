@@ -69,7 +69,7 @@ def body_size(points: np.ndarray) -> float:
     if points.shape[1] < 2:
         return 0.0
     sample = points[:: len(points) // 200 + 1]
-    radii = np.sqrt((norm(sample - sample.mean(axis=1, keepdims=True)) ** 2).mean(axis=1))
+    radii = np.sqrt(np.ascontiguousarray(sample.transpose(0, 2, 1)).var(axis=2).sum(axis=1))
     return HEIGHT_PER_RADIUS * float(np.median(radii))
 
 

@@ -46,5 +46,8 @@ def _are_measurements(distinct: list[Any], clips: int) -> bool:
 
 def some_of_each(labels: np.ndarray, most: int) -> np.ndarray:
     """The rows of at most so many clips of each label, in order."""
-    members = (np.flatnonzero(labels == label) for label in np.unique(labels))
-    return np.sort(np.concatenate([rows[some_rows(len(rows), most)] for rows in members]))
+    codes = np.unique(labels, return_inverse=True)[1]
+    sizes = np.bincount(codes)
+    chosen = {size: some_rows(size, most) for size in set(sizes.tolist())}
+    members = np.split(codes.argsort(kind="stable"), sizes.cumsum()[:-1])
+    return np.sort(np.concatenate([rows[chosen[len(rows)]] for rows in members]))

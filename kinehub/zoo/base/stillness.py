@@ -1,8 +1,10 @@
 """Tells clips in which nothing moves."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from kinehub.core.batch import Batch
+from kinehub.core.batch import Batch, counting
 from kinehub.core.clips import Clips
 from kinehub.core.parallel.runner import map_rows
 from kinehub.transforms.detectors.track import Track, body_size
@@ -24,12 +26,20 @@ def motionless(batch: Batch) -> np.ndarray:
             points = person[:, np.isfinite(person[0]).all(axis=1)]
             if is_still[clip] and points.size:
                 track = Track(points, batch.fps[clip], batch.unit, batch.up, body_size(points))
-                is_still[clip] = not track.moves(0, len(points))
+                liveliest = replace(track, points=points[:, [np.ptp(points, axis=0).max(axis=1).argmax()]])
+                is_still[clip] = not (liveliest.moves(0, len(points)) or track.moves(0, len(points)))
     return is_still
 
 
 def held_postures(clips: Clips, codes: np.ndarray) -> list[int]:
     """The classes whose clips are mostly motionless."""
     rows = some_of_each(codes, _SAMPLE)
-    still = np.bincount(codes[rows], map_rows(motionless, clips[rows], "Finding postures"))
-    return np.flatnonzero(still > np.bincount(codes[rows]) / 2).tolist()
+    sampled, still = np.bincount(codes[rows]), np.zeros(codes.max() + 1)
+    rows = rows[codes[rows].argsort(kind="stable")]
+    turns = counting(sampled)
+    for turn in range(_SAMPLE):
+        may_be_still = still + sampled - turn > sampled / 2
+        asked = rows[(turns == turn) & may_be_still[codes[rows]]]
+        if len(asked):
+            still[codes[asked]] += map_rows(motionless, clips[asked], "Finding postures")
+    return np.flatnonzero(still > sampled / 2).tolist()

@@ -9,6 +9,7 @@ import numpy as np
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
 from kinehub.core.errors import require_whole
+from kinehub.core.folds import some_rows
 from kinehub.core.parallel.runner import map_batches, map_rows
 from kinehub.zoo.base.classifier import Classifier
 from kinehub.zoo.base.convolving import (
@@ -22,10 +23,13 @@ from kinehub.zoo.base.convolving import (
 from kinehub.zoo.features.channels import channels, normalised
 from kinehub.zoo.features.copies import FEW, fit_on_copies
 from kinehub.zoo.features.fine import FineDistances
-from kinehub.zoo.features.kernels import Kernels
+from kinehub.zoo.features.kernels import CLIPS_AT_ONCE, Kernels
 from kinehub.zoo.features.logistic import fit_logistic
 from kinehub.zoo.features.ridge import fit_ridge
 from kinehub.zoo.storage.frozen import Softmax
+
+_STRIDE = 2  # frames between the responses to a body
+_MOST_BODIES = 250  # clips that kernels are drawn from
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -84,8 +88,9 @@ class Quick(Classifier, Convolving):
             self.head_ = fit_ridge(self._features, clips, codes)
 
     def _draw_for_bodies(self, examples: Clips, random: np.random.Generator) -> None:
+        examples = examples[some_rows(len(examples), _MOST_BODIES, random)]
         parts = list(map_batches(self._normalised, examples, "Drawing kernels"))
-        self.kernels_ = Kernels.draw(np.vstack([channels(part) for part in parts]), self.mixtures, random)
+        self.kernels_ = Kernels.draw(np.vstack([channels(part) for part in parts]), self.mixtures, random, _STRIDE)
         self.fine_ = FineDistances.learn(parts, self.mixtures, random)
 
     def _probabilities(self, batch: Batch) -> np.ndarray:
@@ -101,5 +106,5 @@ class Quick(Classifier, Convolving):
         return normalised(batch, FRAMES, self.short_rests_)
 
     def _of_bodies(self, batch: Batch) -> np.ndarray:
-        features = self.kernels_.apply(channels(batch))
+        features = np.vstack([self.kernels_.apply(channels(part)) for part in batch.parts(CLIPS_AT_ONCE)])
         return np.hstack([features, self.fine_.apply(batch)]) if self.fine_ else features

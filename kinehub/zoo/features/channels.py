@@ -25,9 +25,15 @@ def in_order(batch: Batch) -> Batch:
 
 def normalised(batch: Batch, frames: int, short_rests: bool = False) -> Batch:
     """The clips in the body's frame, with their joints sorted by name."""
-    batch = with_short_rests(in_order(batch)) if short_rests else in_order(batch)
+    if short_rests:
+        moving = with_short_rests(FillGaps().apply(batch.replace(values=batch.positions, confidence=None)))
+        return _in_body_frame(with_joints(Resample(frames).apply(moving), tuple(sorted(batch.joints))))
+    return Resample(frames).apply(_in_body_frame(in_order(batch)))
+
+
+def _in_body_frame(batch: Batch) -> Batch:
     upright = batch.up is not None
-    return Resample(frames).apply(BodyFrame(heading=upright, level=upright, all_names=False).apply(batch))
+    return BodyFrame(heading=upright, level=upright, all_names=False).apply(batch)
 
 
 def resampled_channels(batch: Batch, frames: int) -> np.ndarray:
@@ -46,21 +52,21 @@ def channels(batch: Batch) -> np.ndarray:
     """Clips × frames × channels of normalised clips: each person's root, joints about it and bone directions, and
     the distances between landmarks. What a clip never shows is zero.
     """
-    points = batch.positions
+    # Persons × joints × coordinates × frames × clips: sums run along whole rows, and kernels read this order.
+    points = np.ascontiguousarray(batch.stacked().transpose(2, 3, 4, 1, 0), np.float32)
     pelvis = recipe(batch.joints, "pelvis")
-    root = combine(points, pelvis)[:, :, None] if pelvis else np.zeros_like(points[:, :, :1])
+    root = combine(points[None], pelvis)[0, :, None] if pelvis else np.zeros_like(points[:, :1])
     parents, children = np.array(bones(batch.joints, batch.bones), int).reshape(-1, 2).T
-    vectors = points.take(children, axis=2) - points.take(parents, axis=2)
-    directions = vectors * (_BONE_LENGTH / np.maximum(norm(vectors), 1e-3))[..., None]
+    directions = points[:, children] - points[:, parents]
+    directions *= (_BONE_LENGTH / np.maximum(norm(np.moveaxis(directions, 2, -1)), 1e-3))[:, :, None]
 
     found = identify(batch.joints)
     landmarks = [found[name] for name in _LANDMARKS if name in found]
     if len(landmarks) < 2:
         landmarks = list(range(len(batch.joints)))[:_MOST_UNNAMED_LANDMARKS]
-    marks = points.take(landmarks, axis=2).reshape(len(points), -1, points.shape[-1])
-    one, other = np.triu_indices(marks.shape[1], 1)
-    distances = norm(marks.take(one, axis=1) - marks.take(other, axis=1))
-    parts = [root, points - np.nan_to_num(root), directions, distances]
-    joined = np.hstack([part.reshape(len(points), -1) for part in parts], dtype=np.float32)
+    marks = points[:, landmarks].reshape(-1, *points.shape[2:])
+    distances = [norm(np.moveaxis(marks[one] - marks[one + 1 :], 1, -1)) for one in range(len(marks))]
+    parts = [root, points - np.nan_to_num(root), directions, *distances]
+    joined = np.concatenate([part.reshape(-1, *points.shape[3:]) for part in parts], dtype=np.float32)
     joined[np.isnan(joined)] = 0
-    return joined.reshape(len(batch), -1, joined.shape[1])
+    return joined.T

@@ -1,10 +1,13 @@
 """A ridge classifier whose penalty and confidence are set on held-out people, in closed form."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
+from itertools import pairwise
 
 import numpy as np
-from scipy.special import log_softmax
+from scipy.linalg import blas, cholesky, lapack, solve, solve_triangular
 
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
@@ -14,46 +17,117 @@ from kinehub.zoo.storage.frozen import Affine
 
 Features = Callable[[Batch], np.ndarray]
 
-_MOST_CLIPS = 2000  # that choose the settings; any more join only the final solve
+_MOST_CLIPS = 5000  # whose features are held at once; any more join only the final solve
+_MOST_TRIED, _MOST_TRIED_CLASSES = 1000, 100  # on which penalties are tried
+_FOLDS = 10
+_LAST_SHARE = 0.2  # of many clips, which set the confidence
 _PENALTIES = 10.0 ** np.arange(-2.5, 1.1, 0.5)  # per feature
+_USUAL_PENALTY = 3  # its index
 _SHARPNESS = np.geomspace(0.5, 60, 60)
 
 
 def fit_ridge(features_of: Features, clips: Clips, codes: np.ndarray) -> Affine:
     """The map from features to calibrated log odds."""
     rows = some_rows(len(clips), _MOST_CLIPS)
+    fold_of = assign_folds(groups_of(clips[rows])[0], _FOLDS)
     features = map_rows(features_of, clips[rows], "Extracting features")
-    mean, spread = features.mean(axis=0), features.std(axis=0)
-    scale = np.where(spread > 1e-5, 1 / np.maximum(spread, 1e-5), 0).astype(np.float32)
-    features = (features - mean) * scale
-    targets = np.eye(codes.max() + 1)[codes]
-    targets -= targets.mean(axis=0)
+    order = fold_of.argsort(kind="stable")
+    rows, fold_of, features = rows[order], fold_of[order], features[order]
+    mean, scale = _standardise(features)
+    classes, width = codes.max() + 1, len(mean)
 
     # Centring takes the constant out of the kernel; adding it back lets each fold have an intercept of its own.
-    values, vectors = np.linalg.eigh((features @ features.T).astype(float) + features.shape[1])
-    fold_of = assign_folds(groups_of(clips[rows])[0], 10)
-    trials = []
-    for penalty in _PENALTIES * features.shape[1]:
-        halves = vectors / np.sqrt(np.maximum(values, 0) + penalty)
-        duals = halves @ (halves.T @ targets[rows])
-        held_out = targets[rows].copy()
-        for held in (fold_of == fold for fold in np.unique(fold_of)):
-            held_out[held] -= np.linalg.solve(halves[held] @ halves[held].T, duals[held])
-        trials.append((*calibrate(held_out, codes[rows]), penalty, duals))
-    _, sharpness, penalty, duals = min(trials, key=lambda trial: trial[0])
+    kernel = features @ features.T
+    kernel += width
+    tried = _tried(codes[rows])
+    is_whole = len(tried) == len(rows)
+    known = np.unique(codes[rows[tried]], return_inverse=True)[1]
+    penalty, sharpness = _settings(kernel if is_whole else kernel[np.ix_(tried, tried)], width, known, fold_of[tried])
 
+    targets, lower = _targets(codes[rows], classes), _factor(kernel, penalty)
+    halfway = solve_triangular(lower, targets, lower=True, check_finite=False)
+    if not is_whole and fold_of[0] != fold_of[-1]:
+        # The last rows of the factor hold what the rows before them fail to predict.
+        last = np.searchsorted(fold_of, max(fold_of[int((1 - _LAST_SHARE) * len(rows))], fold_of[0] + 1))
+        _, sharpness = calibrate(targets[last:] - lower[last:, last:] @ halfway[last:], codes[rows[last:]])
     if len(rows) == len(clips):
-        head = Affine(features.T @ duals, duals.sum(axis=0) * features.shape[1])
+        duals = solve_triangular(lower, halfway, lower=True, trans="T", check_finite=False)
+        head = Affine(features.T @ duals, duals.sum(axis=0) * width)
     else:
-        head = solve_for_all(lambda batch: (features_of(batch) - mean) * scale, clips, targets, penalty, len(mean))
-    weights = sharpness * scale[:, None] * head.weights
-    return replace(head, weights=weights.astype(np.float32), bias=sharpness * head.bias - mean @ weights)
+        del features, kernel, lower
+        targets = _targets(codes, classes)
+        head = solve_for_all(lambda batch: (features_of(batch) - mean) * scale, clips, targets, penalty, width)
+    weights = (sharpness * scale[:, None] * head.weights).astype(np.float32)
+    return replace(head, weights=weights, bias=sharpness * head.bias - mean @ weights)
 
 
 def calibrate(scores: np.ndarray, codes: np.ndarray) -> tuple[float, float]:
     """The least log loss over factors on the scores, and that factor."""
-    losses = [-log_softmax(factor * scores, axis=1)[np.arange(len(codes)), codes].mean() for factor in _SHARPNESS]
-    return min(losses), _SHARPNESS[np.argmin(losses)]
+    behind = scores - scores.max(axis=1, keepdims=True)
+    own = behind[np.arange(len(codes)), codes].mean()
+
+    @cache
+    def loss(index: int) -> float:
+        factor = float(_SHARPNESS[index])
+        return float(np.log(np.exp(factor * behind).sum(axis=1, dtype=float)).mean() - factor * own)
+
+    best = bisect_left(range(len(_SHARPNESS) - 1), True, key=lambda index: loss(index) <= loss(index + 1))  # convex
+    return loss(best), float(_SHARPNESS[best])
+
+
+def _standardise(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """In place. Returns the mean and the factor of each feature."""
+    mean = features.mean(axis=0, dtype=float).astype(np.float32)
+    features -= mean
+    spread = np.sqrt(np.einsum("cf,cf->f", features, features) / len(features))
+    scale = np.where(spread > 1e-5, 1 / np.maximum(spread, 1e-5), 0).astype(np.float32)
+    features *= scale
+    return mean, scale
+
+
+def _targets(codes: np.ndarray, classes: int) -> np.ndarray:
+    targets = (codes[:, None] == np.arange(classes)).astype(np.float32)
+    return targets - targets.mean(axis=0)
+
+
+def _tried(codes: np.ndarray) -> np.ndarray:
+    """The rows on which to try penalties. Of very many classes it takes some, so that each keeps several clips."""
+    if len(codes) <= _MOST_TRIED:
+        return np.arange(len(codes))
+    classes = np.unique(codes)
+    rows = np.flatnonzero(np.isin(codes, classes[some_rows(len(classes), _MOST_TRIED_CLASSES)]))
+    return rows[some_rows(len(rows), _MOST_TRIED)]
+
+
+def _settings(kernel: np.ndarray, width: int, codes: np.ndarray, fold_of: np.ndarray) -> tuple[float, float]:
+    """The penalty and the sharpness with the least held-out loss, sought downhill from the usual penalty."""
+    targets = _targets(codes, codes.max() + 1)
+
+    @cache
+    def trial(index: int) -> tuple[float, float]:
+        return calibrate(_held_out(_factor(kernel.copy(), _PENALTIES[index] * width), targets, fold_of), codes)
+
+    best = _USUAL_PENALTY
+    for step in (-1, 1):
+        while 0 <= best + step < len(_PENALTIES) and trial(best + step)[0] < trial(best)[0]:
+            best += step
+    return _PENALTIES[best] * width, trial(best)[1]
+
+
+def _factor(kernel: np.ndarray, penalty: float) -> np.ndarray:
+    """The lower Cholesky factor of the penalised kernel, which is overwritten."""
+    kernel[np.diag_indices(len(kernel))] += penalty
+    return cholesky(kernel.T, lower=True, overwrite_a=True, check_finite=False)
+
+
+def _held_out(lower: np.ndarray, targets: np.ndarray, fold_of: np.ndarray) -> np.ndarray:
+    """Each clip's scores from a ridge on the other folds. The clips are in the order of their folds."""
+    root = lapack.strtri(lower, lower=True, overwrite_c=True)[0]  # of the inverse
+    duals, scores = root.T @ (root @ targets), targets.copy()
+    for start, end in pairwise([*np.unique(fold_of, return_index=True)[1], len(fold_of)]):
+        own = root[start:, start:end]
+        scores[start:end] -= np.linalg.solve(own.T @ own, duals[start:end])
+    return scores
 
 
 def solve_for_all(features_of: Features, clips: Clips, targets: np.ndarray, penalty: float, width: int) -> Affine:
@@ -64,8 +138,6 @@ def solve_for_all(features_of: Features, clips: Clips, targets: np.ndarray, pena
 
 def _solve_by_clip(features_of: Features, clips: Clips, targets: np.ndarray, penalty: float) -> Affine:
     """The dual form, whose system is the smaller one while clips are fewer than features."""
-    from scipy.linalg import solve
-
     features = map_rows(features_of, clips, "Fitting")
     centre = features.mean(axis=0)
     features -= centre
@@ -78,8 +150,6 @@ def _solve_by_clip(features_of: Features, clips: Clips, targets: np.ndarray, pen
 
 def _solve_by_feature(features_of: Features, clips: Clips, targets: np.ndarray, penalty: float) -> Affine:
     """The normal equations, summed a batch at a time."""
-    from scipy.linalg import blas, solve
-
     gram, moments, done = np.empty(0), np.empty(0), 0
     for features in map_batches(features_of, clips, "Fitting"):
         features = np.column_stack([features, np.ones(len(features))])

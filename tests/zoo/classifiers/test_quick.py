@@ -96,3 +96,12 @@ def test_varied_copies_help_with_one_example(sources, monkeypatch):
     with_copies = zoo.create("quick").fit(examples).score(test)
     monkeypatch.setattr("kinehub.zoo.classifiers.quick.FEW", 0)
     assert with_copies > zoo.create("quick").fit(examples).score(test) + 0.02
+
+
+def test_a_clip_without_limbs_leaves_the_novelty_of_the_others_alone(train):
+    familiarity, batch = zoo.create("quick", mixtures=10).fit(train[:40]).familiarity_, train[:3].batch()
+    values = batch.values.copy()
+    values[batch.offsets[1] : batch.offsets[2], :, 1:] = np.nan
+    whole, mixed = (familiarity.novelty(each, np.zeros(3, int)) for each in (batch, batch.replace(values=values)))
+    np.testing.assert_allclose(mixed[[0, 2]], whole[[0, 2]], atol=1e-4)
+    assert mixed[1] > 1
