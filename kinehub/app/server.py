@@ -1,5 +1,6 @@
 """Runs Streamlit so that it reaches nothing outside this machine."""
 
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -41,5 +42,7 @@ def serve(host: str = "127.0.0.1", port: int | None = None, browser: bool = True
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None
     settings = options(host, port, browser)
     bootstrap.load_config_options(settings)
-    dataset_names()  # imports every loader now, and not while the browser shows an empty page
+    # These imports happen now, and not while the browser shows an empty page.
+    import_module("datasets")
+    dataset_names()
     bootstrap.run(str(Path(__file__).with_name("main.py")), False, [], settings)
