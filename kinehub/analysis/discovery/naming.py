@@ -1,5 +1,6 @@
 """From named groups to a manifest, and to recordings that a classifier can learn from."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
@@ -13,7 +14,9 @@ from kinehub.core.errors import listed, require_known
 from kinehub.core.files import PathLike
 from kinehub.core.tables import text_columns
 from kinehub.loaders.importing.manifest import Entry, Names, read_manifest
+from kinehub.loaders.metadata import unify_spellings
 from kinehub.loaders.parsing.text_rows import read_rows
+from kinehub.zoo.base.events import actions_of
 
 
 def name_groups(pieces: pl.DataFrame, names: Mapping[int, str]) -> pl.DataFrame:
@@ -41,7 +44,7 @@ def name_groups(pieces: pl.DataFrame, names: Mapping[int, str]) -> pl.DataFrame:
     groups = sorted(pieces["group"].drop_nulls().unique())
     if not names or not names.keys() <= set(groups):
         raise ValueError(
-            f"Expected names for some of the groups {listed(groups, 40)}, but got {listed(names) or 'none'}."
+            f"Expected names for some of the groups {listed(groups, 40)}, but got {listed(map(repr, names)) or 'none'}."
         )
     labelled = pieces.with_columns(**text_columns(label=map(names.get, pieces["group"])))
     follows = pl.all_horizontal(
@@ -83,10 +86,15 @@ def with_events(recordings: Data, manifest: pl.DataFrame | PathLike) -> Clips:
     """
     clips, entries = Clips(recordings), defaultdict(list)
     ids, names = set(clips.ids), Names(list(clips.ids))
-    for entry in _entries(manifest) if isinstance(manifest, pl.DataFrame) else read_manifest(manifest, names):
+    rows = _entries(manifest) if isinstance(manifest, pl.DataFrame) else read_manifest(Path(manifest), names)
+    for entry in rows:
         if not entry.metadata.get("label"):
             raise ValueError(f"{entry.where}: expected a label, but there is none. Give one, or drop the row.")
         entries[_recording(entry, ids, names)].append(entry)
+    earlier = zip(clips.ids, actions_of(clips), strict=True)
+    staying = [event for name, events in earlier if name not in entries for event in events]
+    for note in unify_spellings([entry.metadata for entry in rows], established=staying):
+        warnings.warn(note, stacklevel=2)
 
     def marked(clip: Clip) -> Clip:
         events = [Event(entry.metadata["label"], *entry.span(clip)) for entry in entries[clip.id]]
@@ -110,8 +118,8 @@ def _recording(entry: Entry, ids: set[str], names: Names) -> str:
 
 def _entries(manifest: pl.DataFrame) -> list[Entry]:
     require_known("column of the manifest", manifest.columns, "file", "label", "start", "end")
-    rows = manifest.select("file", pl.col("label").cast(pl.String), pl.col("start", "end").fill_null(float("nan")))
+    texts, times = pl.col("file", "label").cast(pl.String).fill_null(""), pl.col("start", "end").fill_null(float("nan"))
     return [
-        Entry(file, {"label": label}, bounds=(start, end), where=f"Row {number}")
-        for number, (file, label, start, end) in enumerate(rows.iter_rows(), 1)
+        Entry(file, {"label": label.strip()}, bounds=(start, end), where=f"Row {number}")
+        for number, (file, label, start, end) in enumerate(manifest.select(texts, times).iter_rows(), 1)
     ]

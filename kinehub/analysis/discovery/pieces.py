@@ -74,7 +74,7 @@ def discover(
     sets = _sets(recordings)
     describe = partial(_described, network_of(encoder), shortest / _STEPS)
     described = list(chain.from_iterable(part for clips in sets for part in map_batches(describe, clips, "Embedding")))
-    stretches = [(own, a, b) for own, (_, vectors) in enumerate(described) for a, b in runs(vectors.any(axis=1))]
+    stretches = [(own, a, b) for own, (_, vectors) in enumerate(described) for a, b in runs(np.any(vectors, axis=1))]
     if not stretches:
         require_limbs(standard_points(sets[0][:1].batch()))
         raise ValueError(f"Expected a person to be seen for about {shortest / _STEPS:g} s at a time, but nobody is.")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -110,6 +111,8 @@ def span_of(recording: Clips, start: float | None, end: float | None) -> Clips:
 def _indexes(network: EncoderNetwork, data: Any) -> Iterator[tuple[str | None, pa.Table]]:
     for each in data if isinstance(data, list | tuple) and data else [data]:
         if isinstance(each, str | os.PathLike):
+            if Path(each).expanduser().is_file():
+                raise ValueError(f"Expected clips or a dataset's name, but got the file {each}. Give read(file).")
             yield os.fspath(each), stored_index(network, each)
         else:
             yield None, index_of(network, Clips(each))

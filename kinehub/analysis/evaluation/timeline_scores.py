@@ -60,7 +60,14 @@ class TimelineResult:
 
 
 def evaluate_timelines(
-    model: Model, data: Data, *, folds: int = 5, overlap: float = 0.5, split: str | None = None, random_state: int = 0
+    model: Model,
+    data: Data,
+    *,
+    by: str = "subject",
+    folds: int = 5,
+    overlap: float = 0.5,
+    split: str | None = None,
+    random_state: int = 0,
 ) -> TimelineResult:
     """Score timelines by frame accuracy and segment F1.
 
@@ -70,10 +77,10 @@ def evaluate_timelines(
     ----------
     model
         A trained classifier, which is scored on the recordings that it did not learn from; or an untrained one, which
-        is cross-validated by subject.
+        is cross-validated.
     data
         Recordings with `events`; those with none are left out. For a trained model, also a dataset with its splits.
-    folds, random_state
+    by, folds, random_state
         As in `cross_validate`.
     overlap
         The least intersection over union for a hit.
@@ -97,7 +104,7 @@ def evaluate_timelines(
         return TimelineResult(_compared(model, _annotated(clips[~known.seen]), overlap), protocol)
 
     clips, untrained = _annotated(Clips(data)).with_columns(label=None), self_contained(model)
-    made = make_folds(clips, "subject", folds, random_state, np.zeros(len(clips)))
+    made = make_folds(clips, by, folds, random_state, np.zeros(len(clips)))
 
     def fold(rows: tuple[np.ndarray, np.ndarray]) -> pl.DataFrame:
         return _compared(clone(untrained).fit(clips[rows[0]]), clips[rows[1]], overlap)
@@ -109,8 +116,8 @@ def evaluate_timelines(
 
 
 def _annotated(clips: Clips) -> Clips:
-    has_events = [bool(events) for events in actions_of(clips)]
-    if not any(has_events):
+    has_events = np.array([bool(events) for events in actions_of(clips)])
+    if not has_events.any():
         raise ValueError("Expected recordings with events to compare timelines with, but they have none.")
     return clips[has_events]
 

@@ -159,7 +159,7 @@ class Search(Reader):
         steps = between(edges)
         steps = steps[np.searchsorted(best.spans.ravel(), steps[:, 0], side="right") % 2 == 0]
         states = [state or self.rest for state in watched.states(steps).tolist()]
-        gaps = [Run(*step, state, np.nan, np.nan) for step, state in zip(steps.tolist(), states, strict=True)]
+        gaps = [Run(a, b, state, np.nan, np.nan) for (a, b), state in zip(steps.tolist(), states, strict=True)]
         return sorted(runs_of(self.model, best) + gaps, key=lambda run: run.start)
 
 

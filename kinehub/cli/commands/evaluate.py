@@ -78,11 +78,12 @@ def evaluate(
         )
     splits = open_splits(dataset, source)
     if isinstance(chosen, Classifier) and not (target or chosen.target_) and any(map(are_annotated, splits.values())):
-        refuse_given("recordings with events", save=save, keep_seen=keep_seen or None, by=by != "subject" or None)
+        refuse_given("recordings with events", save=save, keep_seen=keep_seen or None)
         if is_trained:
             return _print_timelines(analysis.evaluate_timelines(chosen, splits, split=split), as_json)
         clips = choose_split(splits, split)
-        return _print_timelines(analysis.evaluate_timelines(chosen, clips, folds=folds, random_state=seed), as_json)
+        timelines = analysis.evaluate_timelines(chosen, clips, by=by, folds=folds, random_state=seed)
+        return _print_timelines(timelines, as_json)
     if is_trained:
         if is_video_model(chosen):
             return _print_errors(evaluate_video_model(chosen, splits, split, keep_seen), as_json)

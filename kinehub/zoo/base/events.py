@@ -106,7 +106,7 @@ def _misses(events: list[dict], frames: np.ndarray, length: int, random: np.rand
     """Windows between the events and astride their ends. Learning those is what makes boundaries sharp."""
     true = np.array([(event["start"], event["end"]) for event in events])
     wanted = _MISSES_PER_EVENT * len(events)
-    widths = np.exp(random.uniform(*np.log(frames[[0, -1]]), 4 * wanted)).clip(max=length)
+    widths = np.exp(random.uniform(np.log(frames[0]), np.log(frames[-1]), 4 * wanted)).clip(max=length)
     starts = random.random(len(widths)) * (length - widths)
     windows = np.column_stack([starts, starts + widths])
     shared = overlaps(windows, true)

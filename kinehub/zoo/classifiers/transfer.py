@@ -119,7 +119,7 @@ class Transfer(Classifier):
 
     def _set_counterexamples_aside(self, codes: np.ndarray) -> np.ndarray:
         """Take "unfamiliar" out of `classes_`, and give its clips the code after the last."""
-        is_class = self.classes_.astype(str) != UNFAMILIAR
+        is_class = np.char.lower(self.classes_.astype(str)) != UNFAMILIAR
         renumbered = np.where(is_class, is_class.cumsum() - 1, is_class.sum())
         self.classes_ = self.classes_[is_class]
         return renumbered[codes]

@@ -118,6 +118,15 @@ def test_marking_replaces_actions_and_keeps_moments(test):
     assert analysis.with_events(clip, manifest)[0].events == (("new", 15, 30), ("foot strike", 40, 41))
 
 
+def test_labels_are_spelt_as_in_the_recordings_marked_before(test):
+    clips = [replace(test[0], id="1", events=(Event("squat", 0, 9),)), replace(test[1], id="2")]
+    manifest = pl.DataFrame({"file": 2, "label": ["Squat", "squat "], "start": [0, 1], "end": [1.0, 1.5]})
+    with pytest.warns(UserWarning, match="for one label, 'squat'"):
+        marked = analysis.with_events(clips, manifest)
+    assert [event.label for clip in marked for event in clip.events] == ["squat"] * 3
+
+
+@pytest.mark.slow
 def test_marks_and_the_card_outlast_the_next_import(cli, store, test, tmp_path):
     for clip, name in zip(test[:2], ("monday", "tuesday"), strict=True):
         write(clip, tmp_path / f"lab/{name}.trc")
@@ -127,6 +136,8 @@ def test_marks_and_the_card_outlast_the_next_import(cli, store, test, tmp_path):
     cli("annotate", "days", tmp_path / "marks.csv", "--name", "days")
     assert dataset_manifest("days").about == about != About()
     assert "kinehub evaluate" in cli("compare", "quick", "transfer", "days", fails=True)
+
+    assert "2 folds by recording" in cli("evaluate", "transfer", "days", "--by", "recording", "--set", "copies=20")
 
     write(test[2], tmp_path / "lab/wednesday.trc")
     import_recordings(tmp_path / "lab", "days")

@@ -7,6 +7,8 @@ import pytest
 
 from kinehub import analysis, zoo
 from kinehub.transforms import Resample
+from kinehub.transforms.detectors.repetitions import repetitions
+from kinehub.transforms.detectors.track import Track
 
 
 @pytest.fixture(scope="module")
@@ -60,9 +62,8 @@ def test_a_few_frames_make_a_whole_stream(test):
         assert rows.select("start", "end").rows() == [(0, 5 / 30)]
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("label", ["deep squat", "side lunge", "sit to stand"])
-def test_no_repetition_is_lost_when_old_frames_are_dropped(test, label):
-    own = Resample(fps=10).transform(test[(test.labels == label) & (test.subjects == test.subjects[0])])
-    series = replace(own[0], values=np.concatenate([own.batch().values] * 15))
-    assert streamed(zoo.load("quick.ui-prmd"), series, 25)[0]["repetitions"].sum() == 15 * len(own)
+def test_a_series_that_breaks_off_at_a_peak_is_still_cut_at_its_rests():
+    """A stream counts old repetitions for good in this way, and would lose one if it cut at the peaks."""
+    height = np.append(0.5 - 0.5 * np.cos(np.arange(5, 330) * np.pi / 30), np.ones(4))
+    spans = repetitions(Track(height[:, None, None] * np.ones((1, 3)), 30, "m", "z", 0), is_part=True)
+    assert spans[:, 1].tolist()[:4] == pytest.approx([55, 115, 175, 235], abs=2)
