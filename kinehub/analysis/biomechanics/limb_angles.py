@@ -22,16 +22,21 @@ def rise(vectors: np.ndarray, up: np.ndarray) -> np.ndarray:
     return 90 - degrees_between(vectors, up)
 
 
-def ball_joint(limb: np.ndarray, out: np.ndarray, ahead: np.ndarray, up: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def ball_joint(
+    limb: np.ndarray, out: np.ndarray, ahead: np.ndarray, up: np.ndarray, starts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The flexion and abduction of a hip or shoulder, as Cardan angles with flexion first.
 
     That order fails for a limb that points sideways. So from when a limb is raised until it is lowered again, abduction
     comes first if it goes sideways and never straight ahead. If it does both, flexion is NaN while it is sideways.
+    `starts` are the first frames of clips, which end any raising before them.
     """
     aside, forward, down = (dot(direction(limb), axis) for axis in (out, ahead, -up))
     is_sideways = (np.abs(aside) > _LOCKED) | ((down < 0) & (aside > np.maximum(0.5, 2 * np.abs(forward))))
     is_lowered = down > _RAISED
-    raising = np.cumsum(is_lowered)  # the same number in all frames of one raising
+    is_new = is_lowered.copy()
+    is_new[starts] = True
+    raising = np.cumsum(is_new)  # the same number in all frames of one raising
     goes_sideways, goes_ahead = (np.bincount(raising, each) > 0 for each in (is_sideways, np.abs(forward) > _LOCKED))
     abducts_first = (goes_sideways & ~goes_ahead)[raising] & ~is_lowered
     flexion = np.where(is_sideways, np.nan, _from_hanging(forward, down))

@@ -1,10 +1,13 @@
 """All the angles of one body, in space or in a picture's plane, and what keeps any of them from being had."""
 
-from itertools import product
+from collections.abc import Collection
+from itertools import pairwise, product
 
 import numpy as np
 
 from kinehub.analysis.biomechanics.limb_angles import ball_joint, bent_axis, knee_flexion, rise, turn
+from kinehub.analysis.biomechanics.skeletons import Skeletons
+from kinehub.analysis.within_clips import first_where, is_ever_shown, last_where, quantiles
 from kinehub.core.body.centres import UP, Body, swung
 from kinehub.core.body.kinematics import cross, degrees_between, direction, dot, norm, square_to
 from kinehub.core.body.landmarks import first_shown, is_shown, usual
@@ -50,37 +53,49 @@ _USUAL_FOOT_SLOPE = 20.0  # degrees from the ankle down to the toe of a flat foo
 _SEEN_FROM_AHEAD = {"hip": 0.3, "shoulder": 0.55}  # a pair's least width, in lengths of the thigh
 
 
-def angles_in_space(body: Body, lab_right: np.ndarray | None = None, static: Body | None = None) -> Angles:
-    """The angles of a 3D body, with planes that turn with its pelvis unless the laboratory's right is given."""
+def angles_in_space(
+    body: Body | Skeletons,
+    lab_right: np.ndarray | None = None,
+    static: Body | None = None,
+    names: Collection[str] = NEEDS,
+) -> Angles:
+    """The angles of a 3D body, with planes that turn with its pelvis unless the laboratory's right is given.
+
+    The knee's projections are given only if they are among `names`.
+    """
     across = direction(first_shown(body.pelvis_axes[0], body["right_hip"] - body["left_hip"]))
     up = direction(square_to(first_shown(body.pelvis_axes[1], body.trunk, UP), across))
-    level = across * [1, 1, 0]
+    level = across * (1 - UP)
     level = np.where(norm(level)[:, None] > 0.35, direction(level), np.nan)  # one who lies on a side has no heading
     right = level if lab_right is None else lab_right
-    ahead = cross(UP, right)
-    angles, projected = {}, {}
+    chest_right, chest_up = body.thorax_axes
+    ahead, hips_ahead, chest_ahead = cross(UP, right), cross(up, across), cross(chest_up, chest_right)
+    starts, angles, projected = body.batch.offsets[:-1], {}, {}
     for side, out in OUTWARDS.items():
         thigh, shank = _segments(body, side, "hip", "knee", "ankle")
-        flexion, abduction = ball_joint(thigh, out * across, cross(up, across), up)
-        axis = body.axis(f"{side}_knee")
-        unturned = np.where(np.abs(abduction)[:, None] < 65, square_to(across, direction(thigh)), np.nan)
-        guessed = knee_flexion(thigh, shank, swung(across, up, thigh))
+        flexion, abduction = ball_joint(thigh, out * across, hips_ahead, up, starts)
         angles[f"{side}_hip_flexion"], angles[f"{side}_hip_abduction"] = flexion, abduction
-        angles[f"{side}_hip_rotation"] = out * turn(
-            unturned, first_shown(axis, bent_axis(thigh, shank)), -direction(thigh)
-        )
-        angles[f"{side}_knee_flexion"] = first_shown(turn(shank, thigh, axis), guessed, degrees_between(thigh, shank))
-        foot, offset = _foot(body, side, static)
-        about_axis = turn(shank, foot, body.axis(f"{side}_ankle")) - 90
-        angles[f"{side}_ankle_flexion"] = first_shown(about_axis, rise(foot, -shank)) + offset
+        along, axis = direction(thigh), body.axis(f"{side}_knee")
+        if is_shown(axis):
+            knee = turn(shank, thigh, axis)
+        else:
+            knee, axis = knee_flexion(thigh, shank, swung(across, up, thigh)), bent_axis(thigh, shank)
+        angles[f"{side}_knee_flexion"] = knee if is_shown(knee) else degrees_between(thigh, shank)
+        unturned = np.where(np.abs(abduction)[:, None] < 65, square_to(across, along), np.nan)
+        angles[f"{side}_hip_rotation"] = out * turn(unturned, axis, -along)
+        (foot, offset), axis = _foot(body, side, static), body.axis(f"{side}_ankle")
+        ankle = turn(shank, foot, axis) - 90 if is_shown(axis) else rise(foot, -shank)
+        angles[f"{side}_ankle_flexion"] = ankle + offset
         arm, forearm = _segments(body, side, "shoulder", "elbow", "wrist")
-        chest_right, chest_up = body.thorax_axes
-        shoulder = ball_joint(arm, out * chest_right, cross(chest_up, chest_right), chest_up)
+        shoulder = ball_joint(arm, out * chest_right, chest_ahead, chest_up, starts)
         angles[f"{side}_shoulder_flexion"], angles[f"{side}_shoulder_abduction"] = shoulder
         angles[f"{side}_elbow_flexion"] = degrees_between(arm, forearm)
-        projected[f"{side}_knee_sagittal"] = turn(thigh, shank, -right)
-        projected[f"{side}_knee_frontal"] = turn(thigh, shank, -out * ahead, _LEAST_UPRIGHT)
-        projected[f"{side}_knee_transverse"] = np.abs(turn(thigh, shank, UP, _LEAST_LEVEL))  # near 180° when bent
+        if f"{side}_knee_sagittal" in names:
+            projected[f"{side}_knee_sagittal"] = turn(thigh, shank, -right)
+        if f"{side}_knee_frontal" in names:
+            projected[f"{side}_knee_frontal"] = turn(thigh, shank, -out * ahead, _LEAST_UPRIGHT)
+        if f"{side}_knee_transverse" in names:  # near 180° when bent
+            projected[f"{side}_knee_transverse"] = np.abs(turn(thigh, shank, UP, _LEAST_LEVEL))
     angles["pelvis_tilt"] = turn(UP, body.pelvis_axes[1], -across)
     angles["pelvis_obliquity"] = rise(-across, UP)
     angles["pelvis_rotation"] = turn(_mean_right(body, level) if lab_right is None else lab_right, level, UP)
@@ -130,8 +145,8 @@ def _meaningful(angles: Angles) -> Angles:
     return angles
 
 
-def _segments(body: Body, side: str, *joints: str) -> np.ndarray:
-    return np.diff([body[f"{side}_{joint}"] for joint in joints], axis=0)
+def _segments(body: Body | Skeletons, side: str, *joints: str) -> list[np.ndarray]:
+    return [body[f"{side}_{end}"] - body[f"{side}_{start}"] for start, end in pairwise(joints)]
 
 
 def _middle(body: Body, part: str) -> np.ndarray:
@@ -140,32 +155,35 @@ def _middle(body: Body, part: str) -> np.ndarray:
     return first_shown((left + right) / 2, left, right)
 
 
-def _foot(body: Body, side: str, static: Body | None = None) -> tuple[np.ndarray, float]:
+def _foot(body: Body | Skeletons, side: str, static: Body | None = None) -> tuple[np.ndarray, float | np.ndarray]:
     """The foot's long axis, and the degrees by which it slopes down when the foot is flat."""
     heel, ankle, toe = (body[f"{side}_{part}"] for part in ("heel", "ankle", "foot"))
-    has_heel = is_shown(toe - heel)
-    foot, start = (toe - heel, "heel") if has_heel else (toe - ankle, "ankle")
+    batch = body.batch
+    has_heel = is_ever_shown(batch, toe - heel)
+    foot = toe - np.where(batch.per_frame(has_heel)[:, None], heel, ankle)
+    start = "heel" if has_heel.all() else "ankle"
     if static is not None and is_shown(standing := static[f"{side}_foot"] - static[f"{side}_{start}"]):
         return foot, -usual(rise(standing, UP))
-    if has_heel or not is_shown(foot):
+    if has_heel.all() or not is_shown(foot):
         return foot, 0.0
-    slope = np.degrees(body.stored(side, "StaticPlantFlex"))
-    if np.isnan(slope):  # the foot is taken to be flat where the ankle is lowest
+    slopes = np.full(len(batch), np.degrees(body.stored(side, "StaticPlantFlex")))
+    if np.isnan(slopes).all():  # the foot is taken to be flat where the ankle is lowest
         heights = np.where(np.isfinite(foot[:, 2]), ankle[:, 2], np.nan)
-        slope = -usual(rise(foot, UP)[heights <= np.nanquantile(heights, 0.25)])
-    return foot, slope if -5 < slope < 50 else _USUAL_FOOT_SLOPE
+        is_low = heights <= batch.per_frame(quantiles(batch, heights, 0.25))
+        slopes = -quantiles(batch, np.where(is_low, rise(foot, UP), np.nan), 0.5)
+    slopes = np.where((slopes > -5) & (slopes < 50), slopes, _USUAL_FOOT_SLOPE)
+    return foot, batch.per_frame(slopes * ~has_heel)
 
 
-def _mean_right(body: Body, level: np.ndarray) -> np.ndarray:
-    """The right of the direction of travel, or of the mean heading of one who does not travel ahead."""
-    mean = direction(np.nansum(level, axis=0))
-    hips = (body["left_hip"] + body["right_hip"]) / 2
-    hips = hips[np.isfinite(hips[:, 0])]
-    if not len(hips):
-        return mean
-    travelled = cross(hips[-1] - hips[0], UP)
-    is_far = norm(travelled) > 4 * usual(norm(body["right_hip"] - body["left_hip"]))
-    return direction(travelled) if is_far and degrees_between(travelled, mean) < 30 else mean
+def _mean_right(body: Body | Skeletons, level: np.ndarray) -> np.ndarray:
+    """The right of each clip's direction of travel, or of the mean heading of one who does not travel ahead."""
+    batch, left, right = body.batch, body["left_hip"], body["right_hip"]
+    mean, hips = direction(batch.mean(level)), (left + right) / 2
+    is_seen = np.isfinite(hips[:, 0])
+    travelled = cross(hips[last_where(batch, is_seen)] - hips[first_where(batch, is_seen)], UP)
+    is_far = norm(travelled) > 4 * quantiles(batch, norm(right - left), 0.5)
+    travels = is_far & (degrees_between(travelled, mean) < 30)
+    return batch.per_frame(np.where(travels[:, None], direction(travelled), mean))
 
 
 def _views(body: Body, trunk: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

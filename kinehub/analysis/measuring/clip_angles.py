@@ -8,9 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from kinehub.analysis.biomechanics.angles import angles_of
-from kinehub.analysis.biomechanics.pose_angles import NEEDS
+from kinehub.analysis.biomechanics.pose_angles import NEEDS, angles_in_space
+from kinehub.analysis.biomechanics.skeletons import POINTS, Skeletons, are_plain
 from kinehub.analysis.measuring.filtering import smoothed
-from kinehub.analysis.measuring.skeleton_angles import POINTS, are_plain, plain_angles
 from kinehub.core.batch import Batch, counting, offsets_of
 from kinehub.core.body.centres import Body
 from kinehub.core.body.names import is_marker_set
@@ -43,7 +43,7 @@ def clip_angles(clips: Clips, batch: Batch, names: Sequence[str], cutoff: float 
         return result
     is_done = np.zeros(len(batch), bool)
     is_skeleton = batch.positions.shape[3] == 3 and batch.up is not None and not is_marker_set(batch.joints)
-    if is_skeleton and set(names) <= set(USUAL_ANGLES):
+    if is_skeleton:
         is_done = _fill_plain(result, batch, names, cutoff)
     if not is_done.all():
         _fill_each(result, clips, batch, np.flatnonzero(~is_done), names, cutoff)
@@ -59,17 +59,14 @@ def _fill_plain(result: np.ndarray, batch: Batch, names: Sequence[str], cutoff: 
     is_plain = np.zeros(len(batch), bool)
     order = np.argsort(batch.lengths)  # so that no long clip is padded beside many short ones
     for rows in np.split(order, np.flatnonzero(np.diff(batch.lengths[order].cumsum() // _FRAMES_AT_ONCE)) + 1):
-        lengths = batch.lengths[rows] + 1
+        lengths = batch.lengths[rows]
         some = batch.replace(offsets=offsets_of(lengths))
-        frames = np.repeat(batch.offsets[rows] - 1, lengths) + counting(lengths)
-        points = np.ascontiguousarray(values[frames].transpose(1, 2, 0))
-        points[..., some.offsets[:-1]] = np.nan
-        at = dict.fromkeys(POINTS, np.full_like(points[0].T, np.nan)) | dict(zip(known, points.mT, strict=True))
+        frames = np.repeat(batch.offsets[rows], lengths) + counting(lengths)
         with np.errstate(invalid="ignore", divide="ignore"):
-            is_plain[rows], angles = are_plain(some, at), plain_angles(some, at)
-        is_kept = some.per_frame(is_plain[rows]) & (counting(lengths) > 0)
-        found = np.array([angles.get(name, at["neck"][:, 0] * np.nan) for name in names], np.float32)
-        result[frames[is_kept]] = found.T[is_kept]
+            skeletons = Skeletons(some, known, values[frames])
+            is_plain[rows], angles = are_plain(skeletons), angles_in_space(skeletons, names=names)
+        is_kept = some.per_frame(is_plain[rows])
+        result[frames[is_kept]] = np.array([angles[name] for name in names], np.float32).T[is_kept]
     return is_plain
 
 

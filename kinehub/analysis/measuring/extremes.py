@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from kinehub.analysis.measuring.filtering import smoothed
-from kinehub.analysis.measuring.movement import Columns, first_where
+from kinehub.analysis.measuring.movement import Columns
+from kinehub.analysis.within_clips import first_where
 from kinehub.core.batch import Batch
 from kinehub.core.body.kinematics import norm
 from kinehub.core.channels import Channel

@@ -4,6 +4,7 @@ import numpy as np
 
 from kinehub.analysis.measuring.filtering import bridged, filtered
 from kinehub.analysis.measuring.smoothness import sparc, submovements
+from kinehub.analysis.within_clips import first_where, last_where
 from kinehub.core.batch import Batch
 from kinehub.core.body.kinematics import norm
 
@@ -29,17 +30,6 @@ def movement_of_profile(batch: Batch, threshold: float | None) -> Columns:
     is_lost = np.isnan(batch.values).any(axis=1)
     speed, _, jerk = np.nan_to_num(batch.values.astype(float)).T
     return _movement(batch, speed, jerk, np.full((len(speed), 1), np.nan), is_lost, np.zeros(len(batch)), threshold)
-
-
-def first_where(batch: Batch, mask: np.ndarray) -> np.ndarray:
-    """Each clip's first frame in the mask, counted within the batch; its last frame if there is none."""
-    found = np.minimum.reduceat(np.where(mask, np.arange(len(mask)), len(mask)), batch.offsets[:-1])
-    return np.minimum(found, batch.offsets[1:] - 1)
-
-
-def last_where(batch: Batch, mask: np.ndarray) -> np.ndarray:
-    found = np.maximum.reduceat(np.where(mask, np.arange(len(mask)), 0), batch.offsets[:-1])
-    return np.maximum(found, batch.offsets[:-1])
 
 
 def _jitter(batch: Batch, removed: np.ndarray, cutoff: float | None) -> np.ndarray:

@@ -14,7 +14,7 @@ from kinehub.core.body.static import with_static_markers
 from kinehub.core.body.vocabulary import SIDES
 from kinehub.core.clip import Clip
 
-UP = np.array([0.0, 0.0, 1.0])
+UP = np.array([0, 0, 1], np.float32)  # which leaves the precision of what it meets as it is
 # How deep a centre lies under the middle of its lateral marker, as a share of the length of the shank or the forearm.
 _DEPTHS = {"knee": 0.13, "ankle": 0.095, "elbow": 0.16, "wrist": 0.12}
 _SHOULDER_DEPTH = 0.17  # of the width between the acromia, after Rab et al. (2002)
@@ -35,6 +35,7 @@ class Body:
     def __init__(self, clip: Clip, person: int = 0, static: Clip | None = None) -> None:
         clip = clip if static is None else with_static_markers(clip, static, person)
         self.points, handedness, self.repairs = checked(Landmarks(clip, person))
+        self.batch = self.points.finder.batch
         self._signs = np.array([handedness, 1, 1])
         self._stored = {each["name"]: each["value"] for each in clip.extra.get("file_measurements") or ()}
         self._nothing = np.full((len(clip.values), 3), np.nan)
