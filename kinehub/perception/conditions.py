@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from kinehub.cards.text import counted
 from kinehub.core.errors import listed
 from kinehub.perception.questions import asks_for_other
 from kinehub.perception.stimuli.lights import Lights
@@ -21,7 +22,7 @@ def task_lines(design: dict[str, Any], labels: tuple[str, str], lasting: str) ->
         )
         scoring = f"Participants answer {target!r} or {other!r}."
     else:
-        shown = f"{design['pairs']} pairs of {display}, {target!r} against {other!r}, lasting {lasting} s."
+        shown = f"{counted(design['pairs'], 'pair')} of {display}, {target!r} against {other!r}, lasting {lasting} s."
         scoring = f"The correct answer is the {target!r} video."
     drawing = _light_lines(design, lights) if lights else _dot_lines(design)
     return [shown, *drawing, f"Question: {design['question']} {scoring}", *backwards_lines(design, labels)]

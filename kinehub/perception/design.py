@@ -55,6 +55,9 @@ class Design:
         Makes a continuum of a dataset's own clips, whose levels this column holds. The first label names the high end.
     repeats
         How many videos a continuum has at each level.
+    keeps_gait
+        Walks and other rhythmic movements are cut to the duration, and a level path stays level. False stretches
+        them and sets them upright like any other clip.
     """
 
     labels: tuple[str, ...] = ()
@@ -72,6 +75,7 @@ class Design:
     continuum: int | tuple[float, ...] = ()
     level_column: str | None = None
     repeats: int = 10
+    keeps_gait: bool = True
 
     def __post_init__(self) -> None:
         labels = (self.labels,) if isinstance(self.labels, str) else tuple(map(str, self.labels))
@@ -116,4 +120,4 @@ class Design:
         """The design that a manifest holds under `design`."""
         lights = fields["lights"] and Lights(**fields["lights"])
         nested: dict[str, Any] = {"lights": lights, "screen": Screen(**fields["screen"])}
-        return cls(**fields | nested)
+        return cls(**{"keeps_gait": False} | fields | nested)  # as a study without that field was made

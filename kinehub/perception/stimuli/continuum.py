@@ -16,6 +16,7 @@ from kinehub.transforms.fill_gaps import FillGaps
 from kinehub.transforms.signals import curves, from_speed
 from kinehub.zoo.base.generator import require_generator
 from kinehub.zoo.base.model import Model
+from kinehub.zoo.base.targets import scores_of
 
 _MOST_FRAMES = 4096  # of a blended profile
 
@@ -75,8 +76,8 @@ def own_steps(source: Clips, design: Design) -> Clips:
 def _levels_in(clips: Clips, column: str) -> np.ndarray:
     require_known("column", clips.facts().column_names, column)
     try:
-        return clips.column(column).astype(float).reshape(len(clips))
-    except (TypeError, ValueError):
+        return scores_of(clips, clips.column(column))
+    except ValueError:
         raise ValueError(f"Expected a number for each clip in {column!r}. Name another column.") from None
 
 

@@ -1,5 +1,6 @@
 """From a design to its displays."""
 
+import warnings
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -14,6 +15,7 @@ from kinehub.perception.questions import asks_for_other, default_question
 from kinehub.perception.stimuli.continuum import blends, own_steps, series_and_levels, with_own_levels
 from kinehub.perception.stimuli.lights import FIGURE, Lights, figures, framed, on_screen
 from kinehub.perception.stimuli.path import moving_dots, progress_along
+from kinehub.perception.stimuli.rhythms import in_own_rhythm
 from kinehub.perception.stimuli.screen import Screen, seconds_of
 from kinehub.perception.stimuli.sources import chosen_labels, draw, draw_bodies, draw_singly, makes_whole_bodies
 from kinehub.transforms.fill_gaps import FillGaps
@@ -23,6 +25,7 @@ from kinehub.transforms.signals import from_speed
 from kinehub.zoo.base.model import Model
 
 _JUDGED_PROFILES, _JUDGED_SKELETONS = 150, 60  # clips of each label that the classifier is tested on
+_MOST_HASTE = 3  # times a retimed body's own pace, beyond which it is likely to hold several movements
 MOST_POSITIONS = 20_000_000  # of dots, in all frames of a study: about a gigabyte of coordinates.csv
 
 
@@ -45,7 +48,7 @@ def make_stimuli(source: Model | Clips, design: Design, body: Model | Clips | No
     design = _completed(source, design, body)
     if design.against:
         pool = draw_singly(source, design.labels, design.pairs + 1, _JUDGED_SKELETONS, design.seed)
-        return _against_controls(pool, design)
+        return _against_controls(source, pool, design)
     if design.continuum:
         series, levels = series_and_levels(design)
     else:
@@ -60,8 +63,9 @@ def make_stimuli(source: Model | Clips, design: Design, body: Model | Clips | No
 
     curvatures = None
     if design.lights:
-        if body is None:  # levelling a runner by their lean would send them uphill
-            moving = map_clips(partial(framed, level=not makes_whole_bodies(source)), clips, "framed")
+        if body is None:
+            moving, seconds = _in_time(source, clips, count, seconds, design)
+            moving = _framed(source, moving, design)
         else:
             moving = _retimed(body, clips, series, design, seconds)
         seen = figures(moving, design.lights, seconds or "natural", screen, design.seed, is_framed=True)
@@ -85,6 +89,21 @@ def _drawn(source: Model | Clips, design: Design, series: np.ndarray) -> Clips:
         pairs = draw_pairs(**sampling)
     pairs = _as_shown(pairs, design)
     return Clips([blends(source, pairs, design, **sampling), pairs]) if design.continuum else pairs
+
+
+def _in_time(
+    source: Model | Clips, clips: Clips, shown: int, seconds: float | None, design: Design
+) -> tuple[Clips, float | None]:
+    if seconds is None or not design.keeps_gait:
+        return clips, seconds
+    if makes_whole_bodies(source) and not design.against:  # which was asked for this duration
+        return clips, seconds
+    return in_own_rhythm(clips, shown, seconds, may_shorten=design.duration == "equal")
+
+
+def _framed(source: Model | Clips, clips: Clips, design: Design) -> Clips:
+    job = partial(framed, level=not makes_whole_bodies(source), keeps_gait=design.keeps_gait)
+    return map_clips(job, clips, "framed")
 
 
 def _completed(source: Model | Clips, design: Design, body: Model | Clips | None) -> Design:
@@ -140,7 +159,14 @@ def _retimed(body: Model | Clips, profiles: Clips, series: np.ndarray, design: D
     paths = np.append(series, np.arange(len(profiles) - len(series)) // 2 + series[-1] + 1)
     bodies = draw_bodies(body, design.body_label, paths[-1] + 1, design.seed)
     # They are framed first, since size and heading would otherwise vary with the timing.
-    bodies = map_clips(partial(framed, level=not makes_whole_bodies(body)), bodies, "framed")[paths]
+    bodies = _framed(body, bodies, design)[paths]
+    own, shown = np.median(bodies.durations), seconds or np.median(profiles.durations)
+    if own > _MOST_HASTE * shown:
+        warnings.warn(
+            f"The body moves for {own:.1f} s, which the videos show in {shown:.1f} s. Cut it to one movement, or give "
+            "a longer duration.",
+            stacklevel=2,
+        )
     retime = Retime(profiles, str(design.body_point), seconds or "profile", design.screen.fps)
     ids = [f"{path} timed as {timing}" for path, timing in zip(bodies.ids, profiles.ids, strict=True)]
     # Whose timing it is, and not whose body, must stay apart when a classifier is tested.
@@ -150,13 +176,14 @@ def _retimed(body: Model | Clips, profiles: Clips, series: np.ndarray, design: D
     )
 
 
-def _against_controls(pool: Clips, design: Design) -> Stimuli:
+def _against_controls(source: Model | Clips, pool: Clips, design: Design) -> Stimuli:
     lights, screen = design.lights or Lights(), design.screen
     versions = {"intact": lights, "+".join(design.against): replace(lights, controls=lights.controls + design.against)}
     pool = pool.with_columns(recording=pool.ids)  # keeps both versions of a clip in one fold
-    duration = _seconds(pool, design) or "natural"
+    pool, seconds = _in_time(source, pool, design.pairs + 1, _seconds(pool, design), design)
+    pool = _framed(source, pool, design)
     both = [
-        figures(pool, version, duration, screen, design.seed).with_columns(label=label)
+        figures(pool, version, seconds or "natural", screen, design.seed, is_framed=True).with_columns(label=label)
         for label, version in versions.items()
     ]
     seen = Clips(both)[np.arange(2 * len(pool)).reshape(2, -1).T.ravel()]

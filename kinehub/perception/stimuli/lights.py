@@ -18,6 +18,7 @@ from kinehub.transforms.to_skeleton import with_joints
 CONTROLS = ("posture-only", "motion-only", "phase-scrambled", "scrambled", "inverted")  # applied in this order
 MOST_MASK_DOTS = 1000
 _BODY, _FILL = 0.65, 0.9  # the share of the screen that standing height takes, and that the movement may take
+_TRAVEL = 1.0  # body heights
 _LIGHTS = ("head", *skeleton("limbs"))
 FIGURE = ("neck", "pelvis", *_LIGHTS)  # a stick figure also needs a spine
 
@@ -145,9 +146,27 @@ def on_screen(clips: Clips, mask: int, screen: Screen, seed: int, paths: np.ndar
     return map_clips_with(place, clips, bounds.mean(axis=1), "on_screen")
 
 
-def framed(batch: Batch, level: bool = True) -> Batch:
-    """Bodies of unit height that face ahead, without gaps. `level` undoes a camera's tilt."""
-    return transforms.BodyFrame(level=level).apply(transforms.FillGaps().apply(batch.replace(confidence=None)))
+def framed(batch: Batch, level: bool = True, keeps_gait: bool = True) -> Batch:
+    """Bodies of unit height that face ahead, without gaps. `level` undoes a camera's tilt.
+
+    A runner's lean passes for a tilt, and undoing it would send them uphill. So with `keeps_gait`, a body that travels
+    is left as it is if its path is then more level.
+    """
+    batch = transforms.FillGaps().apply(batch.replace(confidence=None))
+    upright = transforms.BodyFrame(level=level).apply(batch)
+    if not (level and keeps_gait and batch.positions.shape[-1] == 3):
+        return upright
+    as_it_is = transforms.BodyFrame().apply(batch)
+    way, tilted_way = _way(as_it_is), _way(upright)
+    stays = (np.hypot(way[:, 0], way[:, 1]) > _TRAVEL) & (np.abs(way[:, 2]) < np.abs(tilted_way[:, 2]))
+    return upright.replace(
+        values=np.where(batch.per_frame(stays)[:, None, None, None], as_it_is.values, upright.values)
+    )
+
+
+def _way(batch: Batch) -> np.ndarray:
+    """Clips × 3: from where the first person begins to where they end."""
+    return np.nanmean(batch.values[batch.offsets[1:] - 1, 0] - batch.values[batch.offsets[:-1], 0], axis=1)
 
 
 def _staged(lights: Lights, batch: Batch) -> Batch:
