@@ -1,8 +1,12 @@
 """The options of the commands that measure."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+if TYPE_CHECKING:
+    import numpy as np
+    import polars as pl
 
 Point = Annotated[str | None, typer.Option(help="The point to follow. By default the wrist that moves more.")]
 Angles = Annotated[
@@ -36,3 +40,26 @@ def measure_settings(
         "channels": True if channels == ["all"] else channels or None,
         "cutoff": cutoff or None,
     }
+
+
+def column_in(table: "pl.DataFrame", name: str) -> str:
+    """A column by its name, or by the heading that it had in the user's manifest or table."""
+    from kinehub.loaders.parsing.dialect import column_name
+
+    return column_name(name) if name not in table.columns and column_name(name) in table.columns else name
+
+
+def rows_where(table: "pl.DataFrame", where: str) -> "np.ndarray":
+    """Which rows fit `COLUMN=VALUE`, in upper or lower case."""
+    from kinehub.core.errors import require_known
+
+    name, equals, value = (text.strip() for text in where.partition("="))
+    if not equals:
+        raise ValueError(f"Expected --where as COLUMN=VALUE, such as label=correct, but got {where!r}.")
+    name = column_in(table, name)
+    require_known("column", table.columns, name)
+    texts = table[name].cast(str).str.to_lowercase()
+    if table[name].dtype.is_float():
+        texts, value = texts.str.strip_suffix(".0"), value.removesuffix(".0")
+    require_known(name, texts.drop_nulls().unique(maintain_order=True).to_list(), value.lower())
+    return texts.eq_missing(value.lower()).to_numpy()

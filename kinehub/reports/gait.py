@@ -128,7 +128,7 @@ def _curves(page: Page, cycles: pl.DataFrame, table: pl.DataFrame) -> None:
     page.section(
         "Angles",
         "Each side's mean and standard deviation, from its own foot strike. Dotted lines mark foot off. The pelvis's "
-        "obliquity and rotation are positive with that side up and ahead.",
+        "obliquity and rotation are positive with that side up and ahead, and the trunk's lean towards that side.",
     )
     if angles:
         page.figures(gait_curves(cycles, angles, table))

@@ -110,14 +110,17 @@ def _measure(
 
 
 def _reliability(table: pl.DataFrame, retest: str, by: str | None, measures: Sequence[str] | None) -> pl.DataFrame:
-    """Within each group or condition, since differences between them would flatter it."""
-    if by is None:
+    """Within each group or condition, and each movement, since differences between them would flatter it."""
+    keys = [by] if by else []
+    if by != "label" and Design(table, retest).pooled_labels():
+        keys.append("label")
+    if not keys:
         return reliability(table, retest, measures=measures)
-    groups = table.partition_by(by, as_dict=True).items()
-    return pl.concat(
-        reliability(rows, retest, measures=measures).select(pl.lit(level).alias("level"), pl.all())
-        for (level,), rows in groups
-    )
+    parts = []
+    for values, rows in table.drop_nulls(keys).partition_by(keys, as_dict=True).items():
+        level = pl.lit(", ".join(map(str, values))).alias("level")
+        parts.append(reliability(rows, retest, measures=measures).select(level, pl.all()))
+    return pl.concat(parts)
 
 
 def _comparisons(

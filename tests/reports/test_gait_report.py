@@ -34,3 +34,12 @@ def test_a_folder_is_reported_without_its_static_and_damaged_trials(cli, tmp_pat
     assert "broken.c3d is left out" in page.read_text()
     assert "no whole stride" in cli("report", "gait", folder / "static.trc", "--out", page, fails=True)
     assert "mass in kg" in cli("report", "gait", folder, "--mass", "0", "--out", page, fails=True)
+
+
+def test_the_cycles_of_many_people_say_who_walked():
+    clips = [walker(3, id=f"w{n}", subject=f"s{n}", label="walk") for n in range(2)]
+    cycles = gait_cycles(clips)
+    assert cycles["id", "subject", "label"].unique().sort("id").rows() == [("w0", "s0", "walk"), ("w1", "s1", "walk")]
+    assert cycles.filter(id="w1").equals(gait_cycles(clips[1]))
+    with pytest.raises(ValueError, match="one person's"):
+        gait_cycles(clips, mass=70)

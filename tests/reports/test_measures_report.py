@@ -6,6 +6,7 @@ import pytest
 from reaches import reaches
 
 from kinehub import write
+from kinehub.analysis import compare_measures
 from kinehub.reports.measures import measures_report
 
 
@@ -61,3 +62,28 @@ def test_deviations_from_the_shell(cli, train, tmp_path):
     assert pl.read_csv(tmp_path / "d-repetitions.csv")["deviates"].to_list() == [True]
     assert "today.trc" in (tmp_path / "d-1.svg").read_text(encoding="utf-8")
     assert "COLUMN=VALUE" in cli("deviations", tmp_path / "good", "--where", "correct", fails=True)
+
+
+def two_tasks(path):
+    """Eight people do two tasks on two days. The user's own column has decimal commas, and the measures have points."""
+    rows = [
+        f'{n},{task},{day},{"AB"[n % 2]},"{n},5",{size + n + 0.25 * day * (n % 3)},{size + n}.5'
+        for n in range(8)
+        for task, size in (("walk", 60), ("squat", 120))
+        for day in (1, 2)
+    ]
+    path.write_text("\n".join(["subject,label,day,group,age,left_knee,right_knee", *rows]))
+    return "report", "measures", path, "--measure", "knee", "--out", path.with_suffix(".html"), "--json"
+
+
+def test_groups_are_compared_in_one_movement_and_on_both_sides(cli, tmp_path):
+    command = (*two_tasks(tmp_path / "t.csv"), "--by", "group")
+    left, right = json.loads(cli(*command, "--where", "Label=Walk", "--where", "day=1"))["comparisons"]
+    assert (left["measure"], right["measure"], right["mean_a"]) == ("left_knee", "right_knee", 63.5)
+    with pytest.warns(UserWarning, match="runs over the labels squat, walk"):
+        compare_measures(pl.read_csv(tmp_path / "t.csv"), "group", measures="left_knee")
+
+
+def test_reliability_is_judged_for_each_movement(cli, tmp_path):
+    rows = json.loads(cli(*two_tasks(tmp_path / "t.csv"), "--retest", "day"))["reliability"]
+    assert {row["level"]: row["mean"] for row in rows if row["measure"] == "right_knee"} == {"walk": 64, "squat": 124}

@@ -7,18 +7,20 @@ import polars as pl
 
 from kinehub.analysis.biomechanics.angles import joint_angles
 from kinehub.analysis.biomechanics.gait import heading
+from kinehub.analysis.biomechanics.pose_angles import MIRRORED
+from kinehub.analysis.clip_columns import beside, clip_columns
 from kinehub.analysis.cycles import POINTS, time_normalise
 from kinehub.core.body.landmarks import one_clip
 from kinehub.core.body.vocabulary import SIDES
 from kinehub.core.clip import Clip
-from kinehub.core.clips import Data
+from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import require_positive
+from kinehub.core.progress import progress
 from kinehub.transforms.detectors.feet import Feet, checked_feet
 from kinehub.transforms.detectors.footfalls import Stride, find_strides, spans_of
 from kinehub.transforms.detectors.plates import Plates
 
 FORCES = ("vertical_force", "forward_force", "inward_force")
-_MIRRORED = {"left": "pelvis_rotation", "right": "pelvis_obliquity"}  # so that the sides' curves compare
 _GRAVITY = 9.81
 _SHARED = 0.05  # of a foot's load, that other plates may carry
 
@@ -31,24 +33,40 @@ def gait_cycles(
     Parameters
     ----------
     clip
-        One clip of walking or running.
+        One clip of walking or running, or many. Among many, a refused one is left out with a warning.
     source
         Where the events come from, as for `gait_events`.
     mass
-        The person's mass in kg. By default it is the file's, or else that which the plates carried over a stride.
+        The mass in kg, if all clips show one person. By default it is the file's, or else that which the plates
+        carried over a stride.
     static
         A standing trial, as for `joint_angles`.
 
     Returns
     -------
     DataFrame
-        `side`, `stride` (as in `strides`) and `percent`; the angles of that side, without its name, and of the pelvis
-        and trunk; and, where one plate bore the whole stance, `vertical_force`, `forward_force` and `inward_force` in
-        body weights. The pelvis's obliquity and rotation are positive with the stride's own side up and ahead. A clip
-        without strides has no rows.
+        Each clip's `id`, `subject`, `label` and own columns; `side`, `stride` (as in `strides`) and `percent`; the
+        angles of that side, without its name, and of the pelvis and trunk; and, where one plate bore the whole stance,
+        `vertical_force`, `forward_force` and `inward_force` in body weights. The pelvis's obliquity and the rotations
+        of pelvis and trunk are positive with the stride's own side up and ahead, and `trunk_frontal` in a lean towards
+        that side. A clip without strides has no rows.
     """
-    feet = checked_feet(one_clip(clip))
-    return cycles_of(feet, find_strides(feet, source), mass, None if static is None else one_clip(static))
+    clips, standing = Clips(clip), None if static is None else one_clip(static)
+    if (mass is not None or standing is not None) and len(set(clips.subjects)) > 1:
+        raise ValueError("A mass and a standing trial are one person's, but the clips show several. Take each apart.")
+    tables, refusals = {}, []
+    for row, each in enumerate(progress(clips, "Cycles")):
+        try:
+            feet = checked_feet(each)
+            tables[row] = cycles_of(feet, find_strides(feet, source), mass, standing)
+        except ValueError as error:
+            refusals.append(error)
+    if not tables:
+        raise refusals[0]
+    if refusals:
+        warnings.warn(f"Left out {len(refusals)} of {len(clips)} clips. {refusals[0]}", stacklevel=2)
+    rows = np.repeat(list(tables), [len(table) for table in tables.values()])
+    return beside(clip_columns(clips)[rows], pl.concat(tables.values(), how="diagonal"))
 
 
 def cycles_of(feet: Feet, strides: list[Stride], mass: float | None, static: Clip | None) -> pl.DataFrame:
@@ -65,7 +83,7 @@ def cycles_of(feet: Feet, strides: list[Stride], mass: float | None, static: Cli
     for stride, (start, end) in zip(strides, spans_of(strides).tolist(), strict=True):
         counts[stride.side] += 1
         own = {name.partition("_")[2]: name for name in angles.columns if name.startswith(stride.side)}
-        signed = (-pl.col(name) if name == _MIRRORED[stride.side] else pl.col(name) for name in central)
+        signed = (-pl.col(name) if name in MIRRORED[stride.side] else pl.col(name) for name in central)
         rows = angles[start:end].select(*signed, **own)
         curves = time_normalise(rows) if rows.width > 1 else pl.DataFrame({"percent": np.linspace(0, 100, POINTS)})
         curves = curves.with_columns(side=pl.lit(stride.side), stride=pl.lit(counts[stride.side], pl.Int64))

@@ -40,6 +40,8 @@ NEEDS = {
     "trunk_frontal": _TRUNK,
     "trunk_transverse": (*_HIPS, *sided("shoulder")),
 }
+# For each side, the angles whose sign is turned over, so that the strides of both sides compare.
+MIRRORED = {"left": ("pelvis_rotation", "trunk_frontal", "trunk_transverse"), "right": ("pelvis_obliquity",)}
 _LEAST_LEVEL, _LEAST_UPRIGHT = 0.6, 0.5  # of a segment's length, for a knee seen from above and from ahead
 # Beyond these degrees, a point is misplaced, a projection has folded over, or the person has turned round.
 _MEANINGFUL = {

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from kinehub.analysis.measuring.design import Contrast, Design, is_spread
+from kinehub.analysis.measuring.design import Contrast, Design, both_sides, is_spread
 from kinehub.analysis.measuring.dictionary import curve_unit
 from kinehub.analysis.measuring.groups import moments
 from kinehub.analysis.measuring.permutations import shuffles, t_and_maxima
@@ -106,6 +106,7 @@ def compare_curves(
     if permutations > _MOST_PERMUTATIONS or not 0 < alpha < 1:
         raise ValueError(f"Expected at most a million permutations and alpha below 1, but got {permutations}, {alpha}.")
     design = Design(cycles, by, levels)
+    design.warn_of_pooling()
     names = _chosen_curves(design, curves)
     percents, means = _person_curves(design, names)
     grid = pl.DataFrame({"curve": np.repeat(names, len(percents)), "percent": np.tile(percents, len(names))})
@@ -138,7 +139,7 @@ def _chosen_curves(design: Design, wanted: str | Sequence[str] | None) -> list[s
     if wanted is None:
         later = rows.columns[rows.columns.index("percent") :]
         wanted = [name for name in numbers if name in later and rows[name].count()]
-    names = list(dict.fromkeys([wanted] if isinstance(wanted, str) else wanted))
+    names = both_sides(wanted, numbers)
     require_known("curve", numbers, *names)
     if not names:
         raise ValueError("Expected columns of numbers after percent, but there are none. Name them with curves=.")

@@ -6,12 +6,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 
+from kinehub.analysis.biomechanics.pose_angles import MIRRORED
 from kinehub.analysis.clip_columns import beside
 from kinehub.analysis.measuring.clip_angles import chosen_angles, clip_angles
 from kinehub.analysis.measuring.filtering import CUTOFF, bridged, filtered, smoothed
 from kinehub.analysis.measuring.movement import Columns
-from kinehub.analysis.measuring.table import Pair, check_settings, chosen_channels, piece_columns, pieces
-from kinehub.analysis.measuring.tracks import between, one_person, track, usual_point
+from kinehub.analysis.measuring.table import RELATIVE, Pair, check_settings, chosen_channels, piece_columns, pieces
+from kinehub.analysis.measuring.tracks import between, followed, one_person, usual_point
 from kinehub.core.batch import Batch
 from kinehub.core.body.kinematics import norm
 from kinehub.core.clips import Clips, Data
@@ -19,8 +20,6 @@ from kinehub.core.errors import collected_warnings
 from kinehub.core.progress import progress
 
 POINTS = 101
-# For each side, the angles whose sign is turned over, so that the strides of both sides compare.
-_MIRRORED = {"left": ("pelvis_rotation", "trunk_frontal", "trunk_transverse"), "right": ("pelvis_obliquity",)}
 
 
 def measure_cycles(
@@ -65,6 +64,8 @@ def measure_cycles(
                 columns = _of_points(part, batch, point, names, distances or {}, cutoff)
             curves = {name: normalised(batch, values[:, None]).ravel() for name, values in columns.items()}
             tables.append(pl.DataFrame(curves | _of_channels(part, recorded), nan_to_null=True).cast(pl.Float64))
+    if clips.anchor == "body" and point:
+        notes.append(RELATIVE)
     for note in notes:
         warnings.warn(note, stacklevel=2)
     table, rows = pl.concat(tables, how="diagonal"), np.arange(len(clips)).repeat(POINTS)
@@ -88,7 +89,7 @@ def _of_points(
     clips: Clips, batch: Batch, point: str, names: Sequence[str], distances: Mapping[str, Pair], cutoff: float | None
 ) -> Columns:
     sides = clips.column("side")
-    path, is_lost = bridged(batch, track(batch, point, sides)[0].astype(float))
+    path, is_lost = bridged(batch, followed(batch, point, sides, cutoff)[0])
     columns = {"speed": np.where(is_lost.any(axis=1), np.nan, norm(filtered(batch, path, cutoff, [1])[0]))}
     angles = dict(zip(names, clip_angles(clips, batch, names, cutoff).T, strict=True))
     columns |= of_own_side(batch, angles, sides) if are_strides(clips) else angles
@@ -106,7 +107,7 @@ def are_strides(clips: Clips) -> bool:
 def of_own_side(batch: Batch, angles: Columns, sides: np.ndarray) -> Columns:
     """The angles of each clip's own side without its name, and those of the pelvis and trunk as that side sees them."""
     columns: Columns = {}
-    for side, mirrored in _MIRRORED.items():
+    for side, mirrored in MIRRORED.items():
         is_own = batch.per_frame(sides == side)
         for name, values in angles.items():
             if name.startswith((side, "pelvis", "trunk")):

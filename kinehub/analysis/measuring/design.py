@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from kinehub.analysis.measuring.dictionary import measure_dictionary
+from kinehub.core.body.vocabulary import sided
 from kinehub.core.errors import listed, require_known
 
 _MOST_LEVELS = 12
@@ -34,7 +35,7 @@ class Design:
                 f"Expected a polars table, such as that of measures(), but got a {type(table).__name__}. "
                 "Convert one of pandas with polars.from_pandas."
             )
-        require_known("column", table.columns, by)
+        require_known("column", [name for name in table.columns if name != "_row"], by)
         if by == "subject":
             raise ValueError("Expected a column of groups or conditions to compare, but subject holds the people.")
         if "subject" not in table.columns or not table["subject"].count():
@@ -55,6 +56,22 @@ class Design:
             warnings.warn(f"Left out {unknown} of {len(table)} rows, which have no subject or {by}.", stacklevel=3)
         self.rows = table.filter(pl.col(by).is_in(self.levels), pl.col("subject").is_not_null())
         self._require_alike()
+
+    def pooled_labels(self) -> list[str]:
+        """The labels, if anyone's mean in a level would run over several."""
+        if "label" not in self.rows.columns or self.by == "label":
+            return []
+        rows = self.rows.drop_nulls("label")
+        is_pooled = len(rows.unique(["subject", self.by, "label"])) > len(rows.unique(["subject", self.by]))
+        return rows["label"].unique().sort().to_list() if is_pooled else []
+
+    def warn_of_pooling(self) -> None:
+        if labels := self.pooled_labels():
+            warnings.warn(
+                f"Each person's mean runs over the labels {listed(labels)}. To take one at a time, filter the table, "
+                "or give the report --where label=NAME.",
+                stacklevel=3,
+            )
 
     def people(self, level: str) -> list[str]:
         return self.rows.filter(pl.col(self.by) == level)["subject"].unique().sort().to_list()
@@ -131,12 +148,20 @@ def chosen_measures(table: pl.DataFrame, by: str, wanted: str | Sequence[str] | 
         is_ours = "length_unit" in table.columns or any(name.endswith("_envelope_peak") for name in numbers)
         measured = dictionary.filter("is_measure")["column"] if is_ours else numbers
         wanted = [name for name in numbers if name in measured and table[name].count()]
-    names = [wanted] if isinstance(wanted, str) else list(wanted)
+    names = both_sides(wanted, numbers)
     require_known("column of numbers", numbers, *names)
     if not names:
         raise ValueError(f"Expected columns of numbers to compare, but the table has only {listed(table.columns)}.")
     units = dict(dictionary["column", "unit"].iter_rows())
     return {name: units[name] for name in names}
+
+
+def both_sides(wanted: str | Sequence[str], known: Sequence[str]) -> list[str]:
+    """The wanted columns. A name that is only there with a side stands for each side."""
+    names: list[str] = []
+    for name in [wanted] if isinstance(wanted, str) else wanted:
+        names += [name] if name in known else [each for each in sided(name) if each in known] or [name]
+    return list(dict.fromkeys(names))
 
 
 def is_spread(spread: np.ndarray, *values: np.ndarray) -> np.ndarray:

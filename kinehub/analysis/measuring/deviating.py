@@ -10,7 +10,7 @@ import polars as pl
 from kinehub.analysis.clip_columns import beside
 from kinehub.analysis.measuring.curves import POINTS, measure_cycles
 from kinehub.analysis.measuring.reference import ASSUMED_SD, FEWEST_FOR_SPREAD, Departure, Reference
-from kinehub.analysis.measuring.table import piece_columns, pieces
+from kinehub.analysis.measuring.table import RELATIVE, piece_columns, pieces
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import listed, require_known
 from kinehub.core.progress import progress
@@ -152,7 +152,9 @@ def _angle_curves(clips: Clips, angles: bool | str | Sequence[str]) -> dict[str,
         in_degrees = [name for name, unit in clips.channel_units.items() if unit.lower().startswith(("deg", "°"))]
         cycles = measure_cycles(clips, channels=in_degrees if angles is True else angles)
     else:
-        cycles = measure_cycles(clips, angles=angles).drop("speed", strict=False)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", RELATIVE)  # angles are the same either way
+            cycles = measure_cycles(clips, angles=angles).drop("speed", strict=False)
     names = cycles[:, cycles.columns.index("percent") + 1 :].select(pl.col(pl.Float64)).columns
     return {name: cycles[name].to_numpy().reshape(-1, POINTS)[:, ::2] for name in names}
 

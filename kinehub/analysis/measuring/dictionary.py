@@ -27,7 +27,7 @@ _SETTINGS = {
     "label": ("", "The clip's class"),
     "recording": ("", "The recording that the clip was cut from"),
     "start_time": ("s", "Where in its recording the clip begins"),
-    "gaps": ("%", "The frames in which the point was not seen"),
+    "gaps": ("%", "The frames in which the point was not seen, or was a spike"),
     "point": ("", "The point that was followed"),
     "length_unit": ("", "The unit of lengths; empty if the recording does not say"),
     "anchor": ("", "world, or body where paths and speeds are relative to the pelvis, as in poses from one video"),

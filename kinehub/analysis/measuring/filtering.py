@@ -6,11 +6,14 @@ from functools import lru_cache
 import numpy as np
 
 from kinehub.core.batch import Batch
+from kinehub.core.body.kinematics import norm
 
 CUTOFF = 6.0  # Hz
 LONGEST_GAP = 0.1  # seconds that are bridged
 _ORDER = 4  # of the Butterworth filter, which runs in both directions
 _BRIDGE_CUTOFF, _BRIDGE_ROUNDS = 4.0, 10
+LONGEST_SPIKE = 3  # frames
+_OVER_USUAL, _OVER_NEARBY = 5, 3  # how many times a spike's jumps exceed the clip's mean step, and the steps around it
 
 
 def filtered(batch: Batch, values: np.ndarray, cutoff: float | None, orders: Sequence[int] = (0,)) -> list[np.ndarray]:
@@ -66,6 +69,21 @@ def filled(batch: Batch, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         values[:, column] = known[start] + (known[end] - known[start]) * (frame - start) / np.maximum(end - start, 1)
         is_lost[:, column] = (after - before - 1 > longest) | ((before < first) & (after > last))
     return values, is_lost
+
+
+def without_spikes(batch: Batch, path: np.ndarray) -> np.ndarray:
+    """Frames × coordinates with gaps where the point leaps away and straight back, as when a tracker slips."""
+    steps = norm(np.diff(path, axis=0, prepend=path[:1]))  # into each frame
+    steps[batch.offsets[:-1]] = np.nan
+    jumps, path = np.flatnonzero(steps > _OVER_USUAL * batch.per_frame(batch.mean(steps))), path.copy()
+    clips = np.searchsorted(batch.offsets, jumps, "right") - 1
+    for width in range(1, LONGEST_SPIKE + 1):
+        fits = (jumps + width + 1 < batch.offsets[clips + 1]) & (width <= np.fmax(LONGEST_GAP * batch.fps[clips], 1))
+        away, back = jumps[fits], jumps[fits] + width
+        nearby = np.fmax.reduce([steps[away - 1], steps[back + 1], norm(path[back] - path[away - 1]) / (width + 1)])
+        is_spike = np.minimum(steps[away], steps[back]) > _OVER_NEARBY * (width + 1) / 2 * nearby
+        path[away[is_spike, None] + np.arange(width)] = np.nan
+    return path
 
 
 def bridged(batch: Batch, path: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -58,6 +58,7 @@ def compare_measures(
     """
     require_known("correction", CORRECTIONS, correction)
     design = Design(table, by, levels)
+    design.warn_of_pooling()
     units = chosen_measures(design.rows, by, measures)
     means = design.means(list(units))
     result = pl.concat(_tests(design, means, each, units) for each in design.contrasts(paired))

@@ -6,7 +6,7 @@ import polars as pl
 
 from kinehub.analysis.measuring.curve_comparison import CurveComparison
 from kinehub.analysis.measuring.extremes import ENVELOPE
-from kinehub.analysis.measuring.filtering import LONGEST_GAP
+from kinehub.analysis.measuring.filtering import LONGEST_GAP, LONGEST_SPIKE
 from kinehub.analysis.measuring.groups import CORRECTIONS
 from kinehub.analysis.measuring.movement import THRESHOLD
 from kinehub.analysis.measuring.smoothness import PROMINENCE
@@ -46,6 +46,8 @@ def _measuring(table: pl.DataFrame) -> list[str]:
         filtering = "were not filtered" if cutoff is None else f"were low-pass filtered at {float(cutoff):g} Hz"
         kind = "" if cutoff is None else " (fourth-order Butterworth, applied in both directions)"
         sentences.append(f"Gaps of up to {LONGEST_GAP} s were interpolated, and positions {filtering}{kind}.")
+        if cutoff is not None:
+            sentences.append(f"For its speed, a point's spikes of up to {LONGEST_SPIKE} frames were treated as gaps.")
     if {"point", "speed_threshold"} <= set(table.columns):
         points = " or ".join(name.replace("_", " ") for name in table["point"].drop_nulls().unique().sort())
         threshold = table["speed_threshold"][0]

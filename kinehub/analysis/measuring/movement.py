@@ -19,7 +19,7 @@ _FEWEST_FRAMES = 5
 
 def movement_of_path(batch: Batch, path: np.ndarray, cutoff: float | None, threshold: float | None) -> Columns:
     """The measures of frames × coordinates. A clip has NaN if the point is still, or lost while it moves."""
-    whole, is_lost = bridged(batch, path.astype(float))
+    whole, is_lost = bridged(batch, path)
     positions, velocity, jerk = filtered(batch, whole, cutoff, (0, 1, 3))
     jitter = _jitter(batch, whole - positions, cutoff)
     return _movement(batch, norm(velocity), norm(jerk), positions, is_lost.sum(axis=1) > 0, jitter, threshold)

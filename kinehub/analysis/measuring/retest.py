@@ -44,6 +44,7 @@ def reliability(
         change; the smallest detectable change `sdc` (1.96 × √2 × sem); and a `note` where there is no figure.
     """
     design = Design(table, by, levels)
+    design.warn_of_pooling()
     units = chosen_measures(design.rows, by, measures)
     present = {level: set(design.people(level)) for level in design.levels}
     everyone, people = sorted(set.union(*present.values())), sorted(set.intersection(*present.values()))

@@ -12,13 +12,16 @@ from kinehub.analysis.measuring.clip_angles import USUAL_ANGLES, chosen_angles, 
 from kinehub.analysis.measuring.extremes import channel_columns, distance_columns, extremes
 from kinehub.analysis.measuring.filtering import CUTOFF, LONGEST_GAP
 from kinehub.analysis.measuring.movement import Columns, movement_of_path, movement_of_profile
-from kinehub.analysis.measuring.tracks import between, one_person, track, usual_point
+from kinehub.analysis.measuring.tracks import between, followed, one_person, usual_point
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips, Data
 from kinehub.core.errors import collected_warnings, listed, require_known, require_positive
 from kinehub.core.parallel.runner import map_parts
 
 Pair = Sequence[str]
+RELATIVE = (
+    "Poses from one video have lost their travel, so paths and speeds are relative to the pelvis, which has none."
+)
 
 
 def measures(
@@ -91,14 +94,15 @@ def measures(
     notes = list(dict.fromkeys(note for _, notes in parts for note in notes))
     if job.angles != USUAL_ANGLES and absent:
         notes.append(f"No clip shows enough of {listed(absent)}. Check that the limb's joints are named and seen.")
-    if "peak_speed" in table.columns and table["peak_speed"].null_count():
+    is_pinned = clips.anchor == "body" and "gaps" in table.columns and (table["gaps"] == 100).all()
+    if "peak_speed" in table.columns and table["peak_speed"].null_count() and not is_pinned:
         notes.append(
             f"The movement of {point or clips.joints[0]} is not measured in "
             f"{listed(clips.ids[table['peak_speed'].is_null().to_numpy()])}: the clip is too short, or the point is "
             f"still, or it is lost for over {LONGEST_GAP} s as it moves. FillGaps() bridges longer gaps."
         )
     if clips.anchor == "body":
-        notes.append("Poses from one video have lost their travel, so paths and speeds are relative to the pelvis.")
+        notes.append(RELATIVE)
     for note in notes:
         warnings.warn(note, stacklevel=2)
     return beside(piece_columns(clips), table)
@@ -181,7 +185,7 @@ class _Job:
 
     def _add_points(self, clips: Clips, batch: Batch, columns: Columns, settings: dict) -> None:
         sides = clips.column("side")
-        path, names = track(batch, str(self.point), sides)
+        path, names = followed(batch, str(self.point), sides, self.cutoff)
         columns |= movement_of_path(batch, path, self.cutoff, self.threshold)
         if self.angles:
             columns |= extremes(batch, clip_angles(clips, batch, self.angles, self.cutoff), self.angles)

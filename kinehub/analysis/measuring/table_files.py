@@ -1,12 +1,14 @@
 """Reads a table of measures, as kinehub wrote it or a spreadsheet saved it."""
 
+import re
 from pathlib import Path
 
 import polars as pl
 
-from kinehub.loaders.parsing.dialect import MISSING
+from kinehub.loaders.parsing.dialect import MISSING, number
 from kinehub.loaders.parsing.text_rows import Row, read_rows
 
+_SURE_POINT = re.compile(r"\b0\.\d|\.(\d{1,2}|\d{4,})$")  # which cannot be one between thousands
 _SUBJECT = "subject|subject_id|participant|participant_id|person"
 
 
@@ -19,10 +21,12 @@ def read_measures(path: Path, *texts: str) -> pl.DataFrame:
 
 
 def _column(rows: list[Row], name: str, is_text: bool) -> pl.Series:
+    """A column with decimal points may lie beside a user's own with decimal commas."""
     numbers, errors = [], []
+    decimal = "." if any(_SURE_POINT.search(row[name]) for row in rows) else rows[0].decimal
     for row in () if is_text else rows:
         try:
-            numbers.append(row.number(name))
+            numbers.append(number(row[name], f"{row.where}, column {name!r}", decimal))
         except ValueError as error:
             errors.append(error)
     if is_text or 2 * len(errors) >= sum(row[name] not in MISSING for row in rows) > 0:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from kinehub.analysis.measuring.filtering import without_spikes
 from kinehub.core.batch import Batch
 from kinehub.core.body.joints import combine, possible_recipes, standard_names
 from kinehub.core.body.points import PointFinder, has_point
@@ -45,10 +46,20 @@ def track(batch: Batch, point: str, sides: np.ndarray | None = None) -> tuple[np
     return paths[np.arange(len(paths)), batch.per_frame(chosen)], np.array(names)[chosen]
 
 
+def followed(batch: Batch, point: str, sides: np.ndarray, cutoff: float | None) -> tuple[np.ndarray, np.ndarray]:
+    """As `track`, for the point whose speed is measured. Only a filtered path loses its spikes."""
+    path, names = track(batch, point, sides)
+    if batch.anchor == "body" and standard_names([point]) == ("pelvis",):  # which is pinned in place
+        return np.full(path.shape, np.nan), names
+    return (without_spikes(batch, path) if cutoff else path).astype(float), names
+
+
 def between(batch: Batch, pair: Sequence[str], sides: np.ndarray) -> np.ndarray:
     """Frames × coordinates from one point to another, which is on the first one's side unless it names its own."""
     start, names = track(batch, pair[0], sides)
-    end, _ = track(batch, pair[1], np.char.partition(names, "_")[:, 0])
+    end, others = track(batch, pair[1], np.char.partition(names, "_")[:, 0])
+    if (names == others).any():
+        raise ValueError(f"Expected two points for a distance, but got {names[0]} twice. Name the side of each.")
     return (end - start).astype(float)
 
 

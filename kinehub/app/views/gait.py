@@ -96,7 +96,7 @@ def _cycle(chosen: Selection, source: str | None) -> None:
         mass = controls.number_input("Body mass (kg)", 1.0, 500.0, None, placeholder=hint, key=f"mass {clip.id}")
     with warned():
         cycles = analysis.gait_cycles(clip, source, mass)
-    curves = [name for name in cycles.drop("side", "stride", "percent").columns if cycles[name].count()]
+    curves = [name for name in cycles.columns[cycles.columns.index("percent") + 1 :] if cycles[name].count()]
     with controls:
         names = _chosen_angles([name for name in curves if name not in FORCES])
     if names:

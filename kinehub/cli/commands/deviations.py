@@ -4,7 +4,7 @@ from typing import Annotated, Any
 import typer
 
 from kinehub.cli.app import app
-from kinehub.cli.measuring import Angles
+from kinehub.cli.measuring import Angles, rows_where
 from kinehub.cli.opening import clips_in, recording_files
 from kinehub.cli.options import AsJson, Overwrite, require_new
 from kinehub.cli.printing import print_json, print_table
@@ -39,6 +39,7 @@ def deviations(
 
     Without --reference, the inputs are their own: each repetition is judged by the others.
     """
+    from kinehub.analysis.clip_columns import clip_columns
     from kinehub.analysis.measuring import deviating
     from kinehub.analysis.measuring.table import pieces
     from kinehub.core.files import staged
@@ -56,7 +57,9 @@ def deviations(
         return pieces(found[0] if len(found) == 1 else found, segment)
 
     clips = repetitions(inputs)
-    references = _selected(repetitions(reference) if reference else clips, where)
+    references = repetitions(reference) if reference else clips
+    if where:
+        references = references[rows_where(clip_columns(references), where)]
     options: dict[str, Any] = {"by": by or None, "angles": angles or True}
     table = deviating.deviations(clips, references, **options)
     if out and is_table:
@@ -69,19 +72,3 @@ def deviations(
     if as_json:
         return print_json(table.to_dicts())
     return print_table(table["id", "score", "references", "description"].to_dicts())
-
-
-def _selected(clips: Any, where: str | None) -> Any:
-    from kinehub.analysis.clip_columns import clip_columns
-    from kinehub.core.errors import require_known
-
-    if where is None:
-        return clips
-    name, equals, value = (text.strip() for text in where.partition("="))
-    if not equals:
-        raise ValueError(f"Expected --where as COLUMN=VALUE, such as label=correct, but got {where!r}.")
-    columns = clip_columns(clips)
-    require_known("column", columns.columns, name)
-    texts = columns[name].cast(str).str.to_lowercase()
-    require_known(name, texts.drop_nulls().unique(maintain_order=True).to_list(), value.lower())
-    return clips[texts.eq_missing(value.lower()).to_numpy()]

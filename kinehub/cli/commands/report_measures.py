@@ -4,7 +4,17 @@ from typing import Annotated, Any
 import typer
 
 from kinehub.cli.app import report
-from kinehub.cli.measuring import Angles, Channels, Cutoff, Distances, Point, Threshold, measure_settings
+from kinehub.cli.measuring import (
+    Angles,
+    Channels,
+    Cutoff,
+    Distances,
+    Point,
+    Threshold,
+    column_in,
+    measure_settings,
+    rows_where,
+)
 from kinehub.cli.opening import choose_split, open_splits, recording_files
 from kinehub.cli.options import AsJson, Overwrite, Report, Source, Split, refuse_given
 from kinehub.cli.printing import print_json, print_table
@@ -25,6 +35,10 @@ def measures(
         bool | None, typer.Option("--paired/--unpaired", help="By default paired if the same people have both.")
     ] = None,
     retest: Annotated[str | None, typer.Option(metavar="COLUMN", help="The sessions, for reliability.")] = None,
+    where: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN=VALUE", help="Only such rows, as in label=walk; may be repeated."),
+    ] = None,
     names: Annotated[list[str] | None, typer.Option("--measure", help="Only this measure; may be repeated.")] = None,
     curves: Annotated[
         list[str] | None, typer.Option("--curve", help="Only this curve, or 'none'; may be repeated.")
@@ -44,6 +58,7 @@ def measures(
     as_json: AsJson = False,
 ) -> None:
     """Compare groups or conditions, and judge reliability: a page with CSV tables, SVG figures and methods."""
+    from kinehub.analysis.clip_columns import clip_columns
     from kinehub.analysis.measuring.table_files import read_measures
     from kinehub.loaders.parsing.dialect import column_name
     from kinehub.reports.measures import measures_report
@@ -57,6 +72,8 @@ def measures(
         refuse_given("a table", **settings, **options, cutoff=None if cutoff == 6 else cutoff, split=split)
         by, retest, names = by and column_name(by), retest and column_name(retest), [*map(column_name, names or ())]
         measured: Any = read_measures(Path(data), *filter(None, (by, retest)))
+        for condition in where or ():
+            measured = measured.filter(rows_where(measured, condition))
     elif recording_files([data]):
         raise ValueError(
             f"Expected a dataset, which says who did what, but {data} holds recordings. Import them first, as in: "
@@ -64,6 +81,9 @@ def measures(
         )
     else:
         measured = choose_split(open_splits(data, source), split)
+        by, retest = (name and column_in(clip_columns(measured), name) for name in (by, retest))
+        for condition in where or ():
+            measured = measured[rows_where(clip_columns(measured), condition)]
     settings |= measure_settings(angles, distances, channels, cutoff)
     settings |= {"levels": levels or None, "paired": paired, "measures": names or None, "correction": correction}
     settings["curves"] = False if curves == ["none"] else curves or True

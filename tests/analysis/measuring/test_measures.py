@@ -189,3 +189,33 @@ def test_the_command_writes_the_table_and_its_dictionary(cli, tmp_path):
     assert "Would replace" in cli("measure", tmp_path / "in", "--out", tmp_path / "m.csv", fails=True)
     (row,) = json.loads(cli("measure", tmp_path / "in" / "whole.trc", "--cutoff", 0, "--json"))
     assert (row["id"], row["cutoff"], row["peak_speed"]) == ("whole.trc", None, pytest.approx(0.75, rel=0.01))
+
+
+def test_a_pelvis_without_travel_has_no_measures(train):
+    lifted = replace(train[0], values=train[0].values - train[0].values[:, :, :1], anchor="body")
+    with pytest.warns(UserWarning, match="relative to the pelvis") as notes:
+        row = row_of(lifted, point="pelvis")
+    assert (row["path_length"], row["peak_speed"], len(notes)) == (None, None, 1)
+    assert row["left_knee_flexion_range"] > 0
+
+
+@pytest.mark.parametrize(("fps", "frames"), [(30, 1), (30, 2), (200, 3)])
+def test_a_trackers_slip_is_no_movement(fps, frames):
+    clean = reach(fps, rest=0.7, noise=0.0005)
+    values = clean.values.copy()
+    for start in (fps // 3, fps):
+        values[start : start + frames, ..., 2] += 0.3
+    found, wanted = row_of(replace(clean, values=values)), row_of(clean)
+    for name in ("peak_speed", "path_length", "movement_time", "sparc"):
+        assert found[name] == pytest.approx(wanted[name], rel=0.03)
+    assert (wanted["gaps"], found["gaps"]) == (0, pytest.approx(200 * frames / len(values)))
+
+
+def test_a_quick_tap_is_no_spike():
+    heights = np.concatenate([np.full(90, 0.3), [0.25, 0.15, 0, 0.15, 0.25], np.full(90, 0.3)])
+    assert row_of(Clip.from_array(np.outer(heights, [0, 0, 1])[:, None], joints=["wrist"], fps=30))["gaps"] == 0
+
+
+def test_a_distance_needs_two_points(train):
+    with pytest.raises(ValueError, match="twice"):
+        measures(train[0], distances={"hands": ("wrist", "wrist")})
