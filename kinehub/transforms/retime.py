@@ -1,5 +1,6 @@
 """Gives a movement the timing of a speed profile."""
 
+import reprlib
 from typing import Any
 
 import numpy as np
@@ -88,11 +89,16 @@ class Retime(ClipTransform):
         profiles = self._profiles(len(batch))
         if profiles is not None:
             return self._retimed(profiles.batch(), batch)
-        speeds = np.asarray(self.profile, float)
-        if speeds.ndim != 1 or len(speeds) < 2:
-            raise ValueError(f"Expected speed profiles, or a row of two or more speeds, but got {self.describe()}.")
+        speeds = np.asarray(self.profile)
+        if speeds.ndim != 1 or len(speeds) < 2 or speeds.dtype.kind not in "iuf":
+            raise ValueError(
+                f"Expected speed profiles, or a row of two or more speeds, but got {reprlib.repr(self.profile)}. A "
+                "generator gives profiles, as in zoo.load('flow.laban-effort').sample(1, 'gentle')."
+            )
         fps = (len(speeds) - 1) / np.maximum(batch.durations, 1e-9)
-        return self._retimed(as_batch(np.tile(speeds, (len(batch), 1))).replace(fps=fps, ids=batch.ids), batch)
+        return self._retimed(
+            as_batch(np.tile(speeds.astype(float), (len(batch), 1))).replace(fps=fps, ids=batch.ids), batch
+        )
 
     def describe(self) -> str:
         """The call that makes this transform, with the profile in brief."""
@@ -109,7 +115,10 @@ class Retime(ClipTransform):
             return None
         profiles = Clips(self.profile)
         if len(profiles) not in (1, count):
-            raise ValueError(f"Expected one profile, or one for each of the {count} clips, but got {len(profiles)}.")
+            raise ValueError(
+                f"Expected one profile, or one for each of the {count} clips, but got {len(profiles)}. To give a clip "
+                "several timings, repeat it in a list."
+            )
         if not profiles.is_profile:
             profiles = Profile(self.point).transform(FillGaps().transform(profiles))
         return profiles[np.arange(count) % len(profiles)]

@@ -99,3 +99,10 @@ def test_gaps_events_and_columns_keep_in_step():
 def test_refusals(settings, message):
     with pytest.raises(ValueError, match=message):
         Retime(**settings).transform(arc())
+
+
+@pytest.mark.parametrize("profile", ["gentle", ["gentle", "abrupt"], object()])
+def test_a_label_or_a_model_is_no_profile(profile):
+    clip = Clip.from_array([[[0, 0]], [[2, 0]], [[4, 0]]], joints=["wrist"], fps=1)
+    with pytest.raises(ValueError, match="A generator gives profiles"):
+        Retime(profile).transform(clip)
