@@ -1,7 +1,7 @@
 """Finds the pieces of recordings."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain, repeat
 
 import numpy as np
@@ -27,7 +27,11 @@ from kinehub.transforms.pieces import cut, events_of
 from kinehub.transforms.to_skeleton import points_named
 
 METHODS = ("activity", "repetitions", "reaches", "speed-minima", "strides", "events")
-_DETECTORS = {"activity": activity, "repetitions": repetitions, "reaches": reaches}
+_DETECTORS: dict[str, Callable[[Track], np.ndarray]] = {
+    "activity": activity,
+    "repetitions": repetitions,
+    "reaches": reaches,
+}
 _FEWEST_FRAMES = 4
 _LEAST_SEEN = 0.5  # of the frames that the best point is seen in: points seen less do not take part
 

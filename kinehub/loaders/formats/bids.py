@@ -100,7 +100,7 @@ def _positions(channels: list[Row], name: str) -> tuple[dict[str, list[int]], st
 
 
 def _description(path: Path) -> dict[str, Any]:
-    about = {}
+    about: dict[str, Any] = {}
     for file in _side_files(path, "motion.json"):
         content = load_json(file.read_bytes(), str(file))
         about |= content if isinstance(content, dict) else {}

@@ -14,7 +14,8 @@ def parse(content: bytes, name: str) -> Recording:
     """The calibration poses before the first frame are left out."""
     if b"<!ENTITY" in content[: 1 << 16]:
         raise ValueError(f"{name} declares XML entities, which no MVNX file has. Export it again.")
-    joints, ends, rates, rows, indices = [], [], [], [], []
+    joints, ends, rates, rows = [], [], [], []
+    indices: list[str] = []
     try:
         for event, element in iterparse(BytesIO(content), ("start", "end")):
             tag = element.tag.rpartition("}")[2]

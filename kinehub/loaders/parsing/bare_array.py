@@ -105,7 +105,7 @@ def _grouped(rows: np.ndarray, name: str, count: int | None) -> tuple[np.ndarray
     """Frames × 1 × points × values from rows of columns, and the column before them that counts frames or time."""
     if count and len(rows) in [count * size for size in _PER_POINT] and _is_smoother(rows, 1, 0):
         rows = rows.T
-    rises = (np.diff(rows[:, :2], axis=0) > 0).all(axis=0)
+    rises = np.all(np.diff(rows[:, :2], axis=0) > 0, axis=0)
     leads = range(3 if rises[:1].any() else 1)  # a counter may be followed by a time, or by Vicon's sub-frame
     for lead in leads:
         clock = rows[:, int(lead == 2 and rises[-1])] if lead and len(rows) > 1 else None
