@@ -39,9 +39,8 @@ zoo.save(model.fit(load_dataset("lab-reaches", split="train")), "varied")
 VISIT = """
 from streamlit.testing.v1 import AppTest
 def visit(title, **query):
-    app = AppTest.from_string(f"from kinehub.app.main import _show; _show({title!r})", default_timeout=120)
-    app.session_state["dataset"] = "lab-reaches"
-    app.query_params.update(query)
+    app = AppTest.from_string(f"from kinehub.app.navigation import show; show({title!r})", default_timeout=120)
+    app.query_params.update(query, dataset="lab-reaches")
     app.run()
     assert not app.exception and not app.error, (app.exception, [error.value for error in app.error])
     return app
