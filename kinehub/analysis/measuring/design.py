@@ -48,9 +48,12 @@ class Design:
         self.by, self.levels = by, found if levels is None else list(dict.fromkeys(_spelt(levels, found)))
         require_known(by, found, *self.levels)
         if not 2 <= len(self.levels) <= _MOST_LEVELS:
+            texts = table.select(pl.col(pl.String)).drop("subject", by)
+            others = [column.name for column in texts if 2 <= column.drop_nulls().n_unique() <= _MOST_LEVELS]
+            choice = f"another column, such as {listed(others)}" if others else "another column"
             raise ValueError(
                 f"Expected 2 to {_MOST_LEVELS} groups or conditions in the column {by}, but got "
-                f"{listed(self.levels) or 'none'}. Choose another column, or name the levels to compare."
+                f"{listed(self.levels) or 'none'}. Choose {choice}, or name the levels to compare."
             )
         if unknown := len(table) - len(table.drop_nulls(["subject", by])):
             warnings.warn(f"Left out {unknown} of {len(table)} rows, which have no subject or {by}.", stacklevel=3)

@@ -27,6 +27,9 @@ def usual_point(batch: Batch) -> str:
     for point in _USUAL_POINTS if len(batch.joints) > 1 else ():
         if any(has_point(batch, name) and np.isfinite(finder[name]).any() for name in (point, *sided(point))):
             return point
+        for index, name in enumerate(batch.joints):  # one arm's markers often have no side
+            if name.lower() == point and np.isfinite(batch.positions[:, 0, index]).any():
+                return name
     return batch.joints[_spreads(batch, batch.positions[:, 0]).sum(axis=0).argmax()]
 
 

@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -6,7 +7,7 @@ import typer
 from kinehub.cli.app import app
 from kinehub.cli.measuring import Angles, Channels, Cutoff, Distances, Point, Threshold, measure_settings
 from kinehub.cli.opening import clips_in
-from kinehub.cli.options import AsJson, Cluster, Overwrite, Source, Split, require_new
+from kinehub.cli.options import AsJson, Cluster, Overwrite, Source, Split, refuse_given, require_new
 from kinehub.cli.printing import print_json, print_table
 from kinehub.cli.reading import Fps, Joints, MinConfidence, Rename, SegmentMethod, Unit, Up, reading_of
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 _SHOWN = ("id", "subject", "label", "point", "duration", "movement_time", "path_length", "peak_speed", "sparc", "ldlj")
+_SHOWN_OF_STRIDES = ("id", "subject", "label", "side", "speed", "cadence", "step_length", "stance")
 _MOST_ROWS = 40
 
 
@@ -22,6 +24,7 @@ def measure(
     inputs: Annotated[list[str], typer.Argument(metavar="INPUT...", help="A dataset; or recordings or their folders.")],
     point: Point = None,
     segment: SegmentMethod = None,
+    gait: Annotated[bool, typer.Option("--gait", help="Give each stride's speed, lengths and phases instead.")] = False,
     angles: Angles = None,
     distances: Distances = None,
     channels: Channels = None,
@@ -55,10 +58,18 @@ def measure(
     require_new(paths, overwrite)
     reading = reading_of(rename, joints, fps=fps, unit=unit, up=up, min_confidence=min_confidence)
     settings = measure_settings(angles, distances, channels, cutoff)
+    table_of = partial(measures, point=point, segment=segment, threshold=threshold, person=person, **settings)
+    if gait:
+        from kinehub.analysis.biomechanics.gait import strides
+
+        options = {"point": point, "angle": angles, "distance": distances, "channel": channels, "threshold": threshold}
+        options |= {"segment": None if segment == "strides" else segment, "cutoff": None if cutoff == 6 else cutoff}
+        refuse_given("--gait", **options)
+        table_of = partial(strides, person=person)
     tables, errors = [], []
     for clips in clips_in(inputs, reading, split, source):
         try:
-            tables.append(measures(clips, point, segment=segment, threshold=threshold, person=person, **settings))
+            tables.append(table_of(clips))
         except ValueError as error:
             errors.append((clips.ids[0], error))
     if not tables:
@@ -66,6 +77,8 @@ def measure(
     for name, reason in errors:
         typer.echo(f"Warning: {name} is left out. {reason}", err=True)
     table = pl.concat(tables, how="diagonal_relaxed")
+    if table.is_empty():
+        raise ValueError("Expected walking or running, but found no whole stride. Leave --gait out.")
     dictionary = measure_dictionary(table)
     for path, content in zip(paths, (table, dictionary), strict=False):
         with staged(path) as draft:
@@ -87,8 +100,8 @@ def _show(table: "pl.DataFrame", dictionary: "pl.DataFrame") -> None:
     if len(table) == 1:
         print_table([{"measure": name, "value": table[name][0], "unit": units[name]} for name in filled])
         return
-    shown = [name for name in _SHOWN if name in filled]
-    if units.get("path_length") == "length_unit":
+    shown = [name for name in (_SHOWN_OF_STRIDES if "stride_time" in filled else _SHOWN) if name in filled]
+    if "length_unit" in (units.get("path_length"), units.get("step_length")):
         shown.append("length_unit")
     if "peak_speed" not in shown:
         shown += [name for name in filled if name.endswith("_peak")][:5]

@@ -96,5 +96,11 @@ def measures(
     for name, table in results.items():
         if len(table):
             title = name.capitalize() + f" (the first {_MOST_ROWS} of {len(table)})" * (len(table) > _MOST_ROWS)
-            print_table(table.head(_MOST_ROWS).to_dicts(), title)
+            print_table([_with_least_p(row) for row in table.head(_MOST_ROWS).to_dicts()], title)
     return typer.echo(f"Open {page} for the figures and the methods. Its CSV and SVG files lie beside it.")
+
+
+def _with_least_p(row: dict[str, Any]) -> dict[str, Any]:
+    """A p value is never shown as 0.000."""
+    p = row.get("p_adjusted")
+    return row | {"p_adjusted": "< 0.001"} if p is not None and p < 0.001 else row

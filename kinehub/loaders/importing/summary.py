@@ -13,6 +13,8 @@ from kinehub.core.errors import listed
 from kinehub.core.folds import duplicates, people_of
 from kinehub.core.parallel.runner import map_rows
 
+_NEEDED_FOR = {"label": "To train a classifier", "subject": "To compare people, or test a model on new ones"}
+
 
 @dataclass
 class Summary:
@@ -73,7 +75,7 @@ class Summary:
             column = clips.column(name)
             absent = np.equal(column, np.array(None))
             if absent.all():
-                self.notes.append(f"No clip has a {name}. To train on them, give a pattern or a manifest with one.")
+                self.notes.append(f"No clip has a {name}. {_NEEDED_FOR[name]}, give a pattern or a manifest with one.")
             elif absent.any():
                 self.notes.append(f"These clips have no {name}: {listed(clips.ids[absent])}.")
         places = Counter(person for split in splits.values() for person in people_of(split))

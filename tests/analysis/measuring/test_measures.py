@@ -219,3 +219,18 @@ def test_a_quick_tap_is_no_spike():
 def test_a_distance_needs_two_points(train):
     with pytest.raises(ValueError, match="twice"):
         measures(train[0], distances={"hands": ("wrist", "wrist")})
+
+
+def test_a_wrist_without_a_side_is_followed_though_a_finger_moves_more():
+    wrist = reach().positions[:, 0]
+    clip = Clip.from_array(np.hstack([2 * wrist, wrist]), joints=["thumb", "Wrist"], fps=100, unit="m", up="z")
+    assert measures(clip)["point", "peak_speed"].row(0) == ("Wrist", pytest.approx(0.75, rel=0.01))
+
+
+def test_the_command_gives_the_parameters_of_strides(cli, tmp_path):
+    write(walker(stride=1.2, period=1.0), tmp_path / "walk.c3d")
+    assert "cadence (steps/min)" in cli("measure", tmp_path / "walk.c3d", "--gait", "--out", tmp_path / "s.csv")
+    assert pl.read_csv(tmp_path / "s.csv")["speed"].mean() == pytest.approx(1.2, rel=0.01)
+    assert "--point does not apply" in cli("measure", tmp_path / "walk.c3d", "--gait", "--point", "wrist", fails=True)
+    write(walker(seconds=0.6), tmp_path / "short.c3d")
+    assert "no whole stride" in cli("measure", tmp_path / "short.c3d", "--gait", fails=True)
