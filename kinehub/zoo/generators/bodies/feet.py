@@ -100,7 +100,7 @@ def planted(points: np.ndarray, legs: list[Leg], fps: float) -> np.ndarray:
         ankle, tip = points[:, leg.ankle] + shift, points[:, leg.tip] + shift
         if leg.toes:
             ankle += _to_hold(ankle, bears[leg.ankle], np.zeros(len(ankle)), 0)
-        _reach(points, leg, ankle, across)
+        bend_knee(points, leg, ankle, across)
         if leg.toes:
             foot = norm(points[:, leg.tip] - points[:, leg.ankle])[:, None]
             toe = points[:, leg.ankle] + foot * np.nan_to_num(direction(tip - points[:, leg.ankle]))
@@ -145,7 +145,7 @@ def _to_hold(track: np.ndarray, bears: np.ndarray, heights: np.ndarray, touching
     return shifts
 
 
-def _reach(points: np.ndarray, leg: Leg, target: np.ndarray, across: np.ndarray) -> None:
+def bend_knee(points: np.ndarray, leg: Leg, target: np.ndarray, across: np.ndarray) -> None:
     """Bend the knee so that the ankle lies at the target, or as little above it as the leg's length allows."""
     hip, knee, ankle = (points[:, joint].copy() for joint in (leg.hip, leg.knee, leg.ankle))
     thigh, shank, wanted = norm(knee - hip), norm(ankle - knee), target - hip

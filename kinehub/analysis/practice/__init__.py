@@ -1,0 +1,1 @@
+"""Synthetic files, laid out as a laboratory's might be, on which the tutorials can be followed."""
