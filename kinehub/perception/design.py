@@ -120,4 +120,5 @@ class Design:
         """The design that a manifest holds under `design`."""
         lights = fields["lights"] and Lights(**fields["lights"])
         nested: dict[str, Any] = {"lights": lights, "screen": Screen(**fields["screen"])}
-        return cls(**{"keeps_gait": False} | fields | nested)  # as a study without that field was made
+        earlier: dict[str, Any] = {"keeps_gait": False}  # as a study without that field was made
+        return cls(**earlier | fields | nested)
