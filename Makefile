@@ -36,6 +36,7 @@ bench: .venv/bench/installed
 	$(if $(KINEHUB_SOURCES),,$(error Set KINEHUB_SOURCES to the folder of real recordings))
 	.venv/bench/bin/python benchmarks/interfaces.py
 	.venv/bench/bin/python benchmarks/quick_peers.py
+	$(BENCH)/quick_scale.py
 	$(BENCH)/scores.py --peers
 	$(BENCH)/channels.py
 	$(BENCH)/reading.py $(FORMATS)/c3d/Walk1.c3d $(FORMATS)/bvh/test_mocapbank.bvh
@@ -44,6 +45,11 @@ bench: .venv/bench/installed
 	$(BENCH)/body_generators.py speed
 	$(BENCH)/network_speed.py
 	$(BENCH)/biomechanics_speed.py
+	$(BENCH)/gait_speed.py
+	$(BENCH)/own_recordings.py
+	$(BENCH)/segment_accuracy.py
+	$(BENCH)/transfer_accuracy.py few
+	$(BENCH)/long_recordings.py speed scale stream
 	$(BENCH)/measures.py
 	$(BENCH)/deviations.py
 	$(BENCH)/perception_study.py

@@ -46,6 +46,15 @@ JOBS = {
         "analysis.timeline(zoo.load('quick.ui-prmd'), read('long{n}.c3d'))",
         "predict quick.ui-prmd long{n}.c3d",
     ),
+    "train transfer": (
+        "zoo.create('transfer').fit(load_dataset('set{n}')['train']).save('t')",
+        "train transfer set{n} --out t",
+    ),
+    "timeline by transfer": (
+        "analysis.timeline(zoo.load('transfer.everyday'), read('long{n}.c3d'))",
+        "predict long{n}.c3d",
+    ),
+    "measure": ("analysis.measures(load_dataset('set{n}')['train'])", "measure set{n}"),
     "dry run of a push": (
         "push_dataset(load_dataset('set{n}'), 'lab/set', dry_run=True)",
         "push set{n} lab/set --dry-run",
@@ -67,7 +76,7 @@ def prepare(count):
 
 def measure(words):
     start = time.perf_counter()
-    process = subprocess.Popen(words, stdout=subprocess.DEVNULL, env=os.environ | {"TQDM_DISABLE": "1"})
+    process = subprocess.Popen(words, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     return "failed" if status else f"{time.perf_counter() - start:.2f} s, {usage.ru_maxrss / 1024:.0f} MB"
 
@@ -84,6 +93,10 @@ def main():
     for count in SIZES.values():  # in a process of its own, since a child's peak memory counts its parent's
         subprocess.run([sys.executable, __file__, str(count)], check=True, stderr=subprocess.DEVNULL)
     print("import kinehub, and kinehub --help:", *both("import kinehub", "--help"), sep="  ")
+    print("import sklearn:", measure([sys.executable, "-c", "import sklearn"]))
+    for command in (["predict", "quick.ui-prmd"], ["measure"]):
+        words = [Path(sys.executable).with_name("kinehub"), *command, min(Path("files100").iterdir())]
+        print(*command, "one file:", measure(words))
     headings = [f"{way}, {count:,} clips" for count in SIZES.values() for way in ("Python", "shell")]
     print("| job |", " | ".join(headings), "|\n" + "|---" * 5 + "|")
     for job, (code, command) in JOBS.items():

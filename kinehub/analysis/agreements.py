@@ -61,7 +61,11 @@ def angle_agreement(measured: Data, reference: Data, **options: Any) -> pl.DataF
     DataFrame
         A row per `angle` that both have, with the figures of `agreement` in degrees.
     """
-    found, wanted = paired_angles(measured, reference, **options)
+    return agreement_of_angles(*paired_angles(measured, reference, **options))
+
+
+def agreement_of_angles(found: pl.DataFrame, wanted: pl.DataFrame) -> pl.DataFrame:
+    """`angle_agreement`, from the two tables of `paired_angles`."""
     return pl.DataFrame({"angle": found.columns}).hstack(pair_statistics(found.to_numpy(), wanted.to_numpy()))
 
 

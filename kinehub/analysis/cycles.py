@@ -132,6 +132,11 @@ def cyclogram_agreement(measured: Data, reference: Data) -> pl.DataFrame:
         that are paired. The hip and the knee each have their `mae` and `r2` on those samples.
     """
     found, wanted = (angle_cycles(list(clips)) for clips in zip(*aligned(measured, reference), strict=True))
+    return agreement_of_cycles(found, wanted)
+
+
+def agreement_of_cycles(found: pl.DataFrame, wanted: pl.DataFrame) -> pl.DataFrame:
+    """`cyclogram_agreement`, from two tables of `angle_cycles` whose rows are paired."""
     rows = []
     for side in SIDES:
         names = [f"{side}_hip_flexion", f"{side}_knee_flexion"]

@@ -142,12 +142,14 @@ def _lines(cycles: pl.DataFrame, reference: pl.DataFrame | None, x: str, y: str)
     for source, table in tables.items():
         if not {x, y} <= set(table.columns):
             continue
-        dash, repetitions = "dash" if source == "recording" else "solid", table.partition_by("repetition")
+        dash = "dash" if source == "recording" else "solid"
         if is_many:
-            points = np.vstack([np.vstack([rows[[x, y]].to_numpy(), [np.nan, np.nan]]) for rows in repetitions])
+            points = np.column_stack([table[x].to_numpy(), table[y].to_numpy()]).astype(float)
+            ends = np.flatnonzero(np.diff(table["repetition"].to_numpy(), append=-1)) + 1
+            points = np.insert(points, ends, np.nan, axis=0)
             line = {"color": COLOURS[source == "recording"], "dash": dash, "width": 1}
             yield go.Scatter(x=points[:, 0], y=points[:, 1], mode="lines", line=line, name=source or "all repetitions")
-        for number, rows in enumerate([] if is_many else repetitions):
+        for number, rows in enumerate([] if is_many else table.partition_by("repetition")):
             line = {"color": COLOURS[number], "dash": dash, "width": 1.5}
             name = f"repetition {number + 1}"
             yield go.Scatter(x=rows[x].to_numpy(), y=rows[y].to_numpy(), mode="lines", line=line, name=name)

@@ -10,11 +10,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kinehub.analysis.agreements import agreement, aligned, angle_agreement, marker_errors, on_clock_of, paired_angles
+from kinehub.analysis.agreements import (
+    agreement,
+    agreement_of_angles,
+    aligned,
+    marker_errors,
+    on_clock_of,
+    paired_angles,
+)
 from kinehub.analysis.biomechanics.angles import joint_angles, main_angles
 from kinehub.analysis.biomechanics.body_summary import body_summary
 from kinehub.analysis.biomechanics.jumps import check_flight_settings, flights, paired_flights
-from kinehub.analysis.cycles import angle_cycles, cyclogram_agreement, marker_cycles, repetition_spans
+from kinehub.analysis.cycles import agreement_of_cycles, angle_cycles, marker_cycles, repetition_spans
 from kinehub.core.body.joints import recipe
 from kinehub.core.body.vocabulary import SIDES
 from kinehub.core.clip import Clip
@@ -98,7 +105,7 @@ def biomechanics_report(
         page.text(whole)
         if segment != "repetitions":  # which is the default, and a single movement is usual
             warnings.warn(whole, stacklevel=2)
-    page.table(_summary(spans, joint_angles(measured, **options)), "repetitions")
+    page.table(_summary(spans, angles if reference is None else joint_angles(measured, **options)), "repetitions")
     page.tables |= {"angles": angles, "cycles": cycles}
 
     marker = marker or next(
@@ -114,9 +121,9 @@ def biomechanics_report(
     if any({f"{side}_hip_flexion", f"{side}_knee_flexion"} <= set(cycles.columns) for side in SIDES):
         page.section("Hip–knee cyclograms", "How the hip and the knee bend together.")
         page.figures(cyclogram(cycles, wanted))
-        if references:
+        if wanted is not None:
             page.text("Discrepancy is the mean distance between paired points; availability is the share paired.")
-            page.table(cyclogram_agreement(repetitions, references), "cyclograms")
+            page.table(agreement_of_cycles(cycles, wanted), "cyclograms")
     _flights(page, clip, reference, foot, flight_method)
     if reference:
         _agreement(page, clip, reference, options)
@@ -177,8 +184,8 @@ def _agreement(page: Page, clip: Clip, reference: Clip, options: dict[str, Any])
         "Over all frames that both show; no gap is filled. Bias is the recording less the reference, and lower and "
         "upper are its 95 % limits of agreement. Frames are not independent, so these figures only describe.",
     )
-    page.table(angle_agreement(clip, reference, **options), "angle agreement")
     found, wanted = paired_angles(clip, reference, **options)
+    page.table(agreement_of_angles(found, wanted), "angle agreement")
     page.figures(bland_altman(found, wanted, main_angles(found.columns)))
     try:
         page.table(agreement(clip, reference), "marker agreement")
