@@ -1,5 +1,6 @@
 """Publishes a dataset on the Hugging Face Hub."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -78,7 +79,7 @@ def push_dataset(
     ['ward']
     """
     repo = Repo("dataset", repo_id, MANIFEST, token)
-    if isinstance(data, str | Path):
+    if isinstance(data, str | os.PathLike):
         folder = dataset_folder(data)
         data, about = load_dataset(folder), about or Manifest.read(folder).about
     splits, about = splits_of(data), about or About()
