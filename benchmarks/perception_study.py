@@ -42,7 +42,7 @@ def plain_video(clip, path, screen):
     radius = screen.dot_radius(len(clip.joints))
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", round(screen.fps), {"threads": "1"})
-        stream.width, stream.height = screen.size
+        stream.codec_context.width, stream.codec_context.height = screen.size
         for dots in clip.values[:, 0]:
             pen = ImageDraw.Draw(picture := Image.new("RGB", screen.size))
             for dot in dots:

@@ -45,7 +45,7 @@ def drawn(clip, bearing=50, shift=0.0):
 def write_video(path, pictures, times, rotation=0):
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", 30, {"crf": "10", "preset": "veryfast", "g": "20"})
-        stream.height, stream.width = pictures.shape[1:3]
+        stream.codec_context.height, stream.codec_context.width = pictures.shape[1:3]
         stream.codec_context.time_base = Fraction(1, 3000)
         if rotation:
             stream.set_display_rotation(rotation)

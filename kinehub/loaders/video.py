@@ -78,7 +78,7 @@ def frames(
         raise ValueError(f"Expected rising frame numbers from 0 to {len(info.times) - 1} for {path}.")
     repeats = np.bincount(numbers)
     with _opened(path) as (container, stream):
-        stream.thread_type = "AUTO"
+        stream.codec_context.thread_type = "AUTO"
         graph = None
         for number, frame in _decoded(container, stream, info, int(numbers[0])):
             if repeats[number]:

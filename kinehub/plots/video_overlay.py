@@ -38,7 +38,8 @@ def _write(path: Path, video: Path, keypoints: Clip) -> None:
     with av.open(str(path), "w", "mp4", options={"movflags": "+faststart"}) as container:
         rate = Fraction(keypoints.fps / step).limit_denominator(1001)
         stream = container.add_stream("libx264", rate, {"preset": "ultrafast", "crf": "25"})
-        stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
+        codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
         pictures = progress(frames(video, (width, height), numbers=numbers), "Drawing", len(numbers))
         for (_, picture), people in zip(pictures, poses, strict=True):
             container.mux(stream.encode(av.VideoFrame.from_image(_drawn(picture, people, bones))))

@@ -14,7 +14,8 @@ def test_intervals_hold_the_truth_about_nineteen_times_in_twenty():
     fits = fit_psychometric(LEVELS, random.binomial(10, chances), 10)
     assert not fits["threshold"].has_nulls() and abs((fits["threshold"] - thresholds[:, 0]).mean()) < 0.01
     for name, truth in (("threshold", thresholds[:, 0]), ("slope", slopes[:, 0])):
-        assert 0.92 < ((fits[f"{name}_low"] < truth) & (fits[f"{name}_high"] > truth)).mean() < 0.99
+        low, high = fits[f"{name}_low", f"{name}_high"].to_numpy().T
+        assert 0.92 < ((low < truth) & (high > truth)).mean() < 0.99
 
 
 def test_many_trials_give_the_maximum_likelihood_in_any_unit():

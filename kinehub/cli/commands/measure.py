@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -58,7 +59,9 @@ def measure(
     require_new(paths, overwrite)
     reading = reading_of(rename, joints, fps=fps, unit=unit, up=up, min_confidence=min_confidence)
     settings = measure_settings(angles, distances, channels, cutoff)
-    table_of = partial(measures, point=point, segment=segment, threshold=threshold, person=person, **settings)
+    table_of: Callable[..., pl.DataFrame] = partial(
+        measures, point=point, segment=segment, threshold=threshold, person=person, **settings
+    )
     if gait:
         from kinehub.analysis.biomechanics.gait import strides
 

@@ -192,7 +192,7 @@ def _arranged(block: Block, header: Header) -> Recording:
     if times is not None:
         block.refuse(np.isnan(times), "expected a time")
         frames = None if "index" in roles else frames
-    key = next(key for key in (frames, times, np.arange(len(block.lines))) if key is not None)
+    key: np.ndarray = next((key for key in (frames, times) if key is not None), np.arange(len(block.lines)))
     if key is times and len(key) > 2 and key[-3] < key[-2] == key[-1] and not roles.keys() & {"person", "joint"}:
         key = np.append(key[:-1], np.inf)  # a last row that repeats the time is one more frame
     _, firsts, rows = np.unique(key, return_index=True, return_inverse=True)

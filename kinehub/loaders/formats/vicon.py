@@ -98,13 +98,17 @@ def _sections(table: Table, titles: dict[int, str]) -> list[_Section]:
     return [section for section in sections if section]
 
 
+def _name_or_last(last: str, name: str) -> str:
+    return name or last
+
+
 def _section(table: Table, title: str, top: int, axes: int, stop: int | None) -> _Section | None:
     above, lines, headings = list(table.filled(top, axes)), list(table.filled(axes + 1, stop)), table.cells(axes)
     if not above or not lines:
         return None
     has_sub_frames = column_name(headings[0]) == "frame"
     names = [""] * len(headings) if title == "analog" else table.cells(above[-1]) + [""] * len(headings)
-    owners: list[str] = list(accumulate(names, lambda before, name: name or before))
+    owners = list(accumulate(names, _name_or_last))
     if has_sub_frames or column_name(table.cell(lines[0], 0)) == "units":
         units = table.cells(lines.pop(0)) + [""] * len(headings)
     else:  # the older layout states none

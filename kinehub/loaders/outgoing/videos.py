@@ -80,10 +80,11 @@ def _write_excerpt(source: Path, span: Span, target: Path) -> Path:
     info, numbers = probe(source), np.arange(span[0], span[1] + 1)
     with av.open(str(target), "w", container_options={"fflags": "+bitexact"}) as container:
         stream = container.add_stream("libx264", Fraction(info.fps).limit_denominator(1001), _ENCODING)
-        stream.width, stream.height = info.width, info.height
-        stream.pix_fmt = "yuv444p" if info.width % 2 or info.height % 2 else "yuv420p"
-        stream.time_base = stream.codec_context.time_base = _TICK
-        stream.codec_context.colorspace = _BT601
+        codec = stream.codec_context
+        codec.width, codec.height = info.width, info.height
+        codec.pix_fmt = "yuv444p" if info.width % 2 or info.height % 2 else "yuv420p"
+        stream.time_base = codec.time_base = _TICK
+        codec.colorspace = _BT601
         for time, picture in progress(frames(source, numbers=numbers), f"Cutting {source.name}", len(numbers)):
             frame = av.VideoFrame.from_ndarray(picture, "rgb24")
             frame.pts, frame.time_base = round((time - info.times[span[0]]) / _TICK), _TICK

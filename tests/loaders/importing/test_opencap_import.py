@@ -81,7 +81,7 @@ def film(path, pictures, stamps, rotation=0):
     """A video whose frames come at `stamps`, in 600ths of a second."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", options={"crf": "15", "preset": "ultrafast"})
-        stream.height, stream.width = pictures[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
         stream.time_base = stream.codec_context.time_base = Fraction(1, 600)
         stream.set_display_rotation(rotation)
         for picture, stamp in zip(pictures, stamps, strict=True):

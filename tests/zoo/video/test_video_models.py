@@ -113,7 +113,7 @@ def test_evaluate_scores_a_regressor_and_cross_validates_its_architecture(model,
     words = "evaluate", model.save(tmp_path / "model"), "filmed"
     error = json.loads(cli(*words, "--json"))["evaluations"][0]
     assert (error["value"], error["clips"]) == (pytest.approx(-1000 * model.score(test), rel=1e-3), 1)
-    assert "--save keeps a classifier's" in cli(*words, "--save", "kept", fails=True)
+    assert "--save keeps predicted labels" in cli(*words, "--save", "kept", fails=True)
     printed = cli("evaluate", "pca-ridge", "filmed", "--by", "clip", "--folds", 3)
     assert float(re.search(r"marker error \(mm\) +(\S+)", printed)[1]) < 5
     assert ("On 3 clips (3 folds by clip" in printed, "left out" in printed) == (True, False)
