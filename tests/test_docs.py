@@ -28,8 +28,10 @@ SERVERS = ("app", "watch", "study run")
 LEFT_IN_GUIDES = (
     "train flow",  # these take minutes
     "train encoder",
-    "deviations study --where",  # these need a column, a group or a setting that only the reader has
+    "deviations study --where",  # these need columns, groups, events or models that only the reader has
     "name-groups",
+    "evaluate transfer my-days",
+    "train transfer my-days",
     "train transfer my-lab --set init",
 )
 # The practice files that take the place of those which the guides name.
