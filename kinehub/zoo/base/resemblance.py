@@ -51,19 +51,24 @@ class Resemblance:
 
     def novelty(self, batch: Batch, predicted: np.ndarray, network: EncoderNetwork | None = None) -> np.ndarray:
         """`network` is the one that it learned with, if not the shipped one. Too few limbs resemble nothing."""
-        likeness = np.full((len(batch), len(self.examples)), -1, np.float32)
+        novelty = np.full(len(batch), 2 / self.threshold, np.float32)
         rows = np.flatnonzero(has_limbs(batch))
         if len(rows):
             spans = np.column_stack([batch.offsets[rows], batch.offsets[rows + 1]])
             bodies = batch if len(rows) == len(batch) else batch.between(spans)
             views = embed_both_sides(network or everyday_network(), cut(bodies, persons=1))
-            likeness[rows] = (views @ self.examples.astype(np.float32).T).max(axis=0)
+            novelty[rows] = self.novelty_of(views, predicted[rows])
+        return novelty
+
+    def novelty_of(self, views: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+        """The same, from what `embed_both_sides` gives."""
+        likeness = (views @ self.examples.astype(np.float32).T).max(axis=0)
         nearest = np.where(predicted[:, None] == self.codes, likeness, -1).max(axis=1)
         return np.maximum(1 - nearest, 0) / self.threshold
 
 
-def embed_both_sides(network: EncoderNetwork, clips: Cut) -> np.ndarray:
-    """The embeddings of the clips, and those of their mirror images."""
+def embed_both_sides(network: EncoderNetwork, clips: Cut, features: np.ndarray | None = None) -> np.ndarray:
+    """The embeddings of the clips, from their pieces' `features` if those are at hand, and of their mirror images."""
     pieces = upright(clips.pieces)
     images = replace(pieces, segments=mirror_images(pieces.segments, np.ones(len(pieces), bool)))
-    return np.stack([network.embed(clips), network.embed(replace(clips, pieces=images))])
+    return np.stack([network.embed(clips, features), network.embed(replace(clips, pieces=images))])

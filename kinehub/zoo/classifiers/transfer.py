@@ -148,19 +148,28 @@ class Transfer(Classifier):
         self._require_fit()
         return batch
 
-    def _scores(self, batch: Batch) -> np.ndarray:
-        """Log odds of each class, and last of the counterexamples if there were any."""
+    def _read(self, batch: Batch) -> tuple[Cut, np.ndarray]:
+        """The pieces of the clips, and the features of each."""
         pieces = cut(batch, min(self.layout_.frame_shape[0], 2))
-        return self.head_.apply(pieces.per_clip(self.network_.features(pieces.pieces))).astype(float)
+        return pieces, self.network_.features(pieces.pieces)
+
+    def _scores(self, pieces: Cut, features: np.ndarray) -> np.ndarray:
+        """Log odds of each class, and last of the counterexamples if there were any."""
+        return self.head_.apply(pieces.per_clip(features)).astype(float)
 
     def _probabilities(self, batch: Batch) -> np.ndarray:
-        return softmax(self._scores(batch)[:, : len(self.classes_)], axis=1)
+        return softmax(self._scores(*self._read(batch))[:, : len(self.classes_)], axis=1)
 
     def _assess(self, batch: Batch) -> np.ndarray:
-        scores, count = self._scores(batch), len(self.classes_)
+        pieces, features = self._read(batch)
+        scores, count = self._scores(pieces, features), len(self.classes_)
         probabilities = softmax(scores[:, :count], axis=1)
         assert isinstance(self.familiarity_, Resemblance)
-        novelty = self.familiarity_.novelty(batch, probabilities.argmax(axis=1), self.network_)
+        predicted = probabilities.argmax(axis=1)
+        if min(self.layout_.frame_shape[0], batch.values.shape[1]) == 1:
+            novelty = self.familiarity_.novelty_of(embed_both_sides(self.network_, pieces, features), predicted)
+        else:  # only the first person is compared
+            novelty = self.familiarity_.novelty(batch, predicted, self.network_)
         if scores.shape[1] > count:
             best = softmax(scores, axis=1)[:, :count].max(axis=1)
             novelty = np.maximum(novelty, (1 - best) / (1 - _LEAST_PROBABILITY))

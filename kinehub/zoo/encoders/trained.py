@@ -42,9 +42,10 @@ class EncoderNetwork:
         """Vectors of unit length, whose dot products say how alike two movements are."""
         return unit_length(linear(features, self._matrices["embed"]))
 
-    def embed(self, cut: Cut) -> np.ndarray:
-        """An embedding for each clip."""
-        return unit_length(cut.per_clip(self.embeddings(self.features(cut.pieces))))
+    def embed(self, cut: Cut, features: np.ndarray | None = None) -> np.ndarray:
+        """An embedding for each clip, from its pieces' `features` if those are at hand."""
+        features = self.features(cut.pieces) if features is None else features
+        return unit_length(cut.per_clip(self.embeddings(features)))
 
 
 @cache
