@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
-from unicodedata import normalize
+from unicodedata import category, normalize
 
 from kinehub.loaders.formats import bids, openpose
 from kinehub.loaders.pose.estimate import VIDEO_SUFFIXES
@@ -29,10 +29,15 @@ def safe_path(path: str) -> str:
 
 def _safe_name(name: str) -> str:
     path = PurePosixPath(name)
-    stem, suffix = (re.sub(r"[^\w .+()-]", "_", part) for part in (path.stem, path.suffix))
+    stem, suffix = (re.sub(r"[^\w .,'&+()-]", _stand_in, part) for part in (path.stem, path.suffix))
     stem = stem.lstrip(". _").encode()[:150].decode(errors="ignore") or "recording"
     is_device = re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", stem)
     return f"{'_' * bool(is_device)}{stem}{suffix[:12]}".rstrip(". ")
+
+
+def _stand_in(found: re.Match[str]) -> str:
+    """Marks are kept, as they are the vowels of scripts such as Devanagari and Thai."""
+    return found[0] if category(found[0]).startswith("M") else "_"
 
 
 def numbered(path: str, taken: Container[str]) -> str:

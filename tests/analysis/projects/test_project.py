@@ -35,6 +35,8 @@ def test_an_upload_stays_in_its_folder(name):
 
 def test_usual_paths_are_kept_and_a_name_is_taken_as_typed(store):
     assert safe_path("s4\\Zoë_sit to stand (2).c3d") == "s4/Zoë_sit to stand (2).c3d"
+    for path in ("O'Brien_sit & reach, fast.trc", "रीना/a.trc", "रानी/a.trc"):
+        assert safe_path(path) == path
     assert Project.named(" My Lab ").name == "my-lab"
     with pytest.raises(ValueError, match="lower-case letters"):
         Project.named("../outside")
