@@ -7,6 +7,7 @@ from uploads import bare_csv, content, exercises
 from kinehub import Clips, load_dataset, zoo
 from kinehub.analysis.projects.project import Project
 from kinehub.analysis.projects.review import Review
+from kinehub.analysis.projects.saving import save
 from kinehub.loaders.pose import environment
 
 pytestmark = pytest.mark.slow
@@ -33,7 +34,7 @@ def test_a_newcomer_teaches_trains_and_measures(store, visit, test):
         asked = page.widget("A new label").key
         page.set("A new label", next(file[3:-4] for file in files if file in asked))
     assert "3 labels" in page.said()
-    page.click("Accept 6 proposals")
+    assert "Every proposal is accepted" in page.click("Accept 6 proposals").said("success")
 
     page = visit("Your data", view="Save and train").click("Save and train")
     assert "learned from 9 clips" in page.said("success")
@@ -43,6 +44,17 @@ def test_a_newcomer_teaches_trains_and_measures(store, visit, test):
     assert visit("Your data", view="Classify").widget("Model").value == "transfer.my-lab"
     page = visit("Your data", view="Measures")
     assert page.test.dataframe[0].value["peak_speed"].tolist() == page.python()["table"]["peak_speed"].to_list()
+
+
+def test_training_drops_the_recordings_from_elsewhere_if_that_is_ticked(store, visit, test):
+    other, project = Project.named("other"), Project.named("lab")
+    other.add([("stranger.trc", content(test[-1]))])
+    save(Review.of(other), "lab")
+    files = exercises(test, people=1, labels=2)
+    project.add(files.items())
+    project.name_by(list(files), "{subject}/{label}")
+    visit("Your data", project="lab", view="Save and train").set("Drop these", True).click("Save and train")
+    assert load_dataset("lab", split="train")["id"] == [file[:-4] for file in files]
 
 
 def test_a_field_shows_what_is_stored_after_an_undo_and_for_another_file(store, visit, test):
@@ -73,6 +85,7 @@ def test_bad_files_and_a_failing_install_block_no_tab(store, visit, test, tmp_pa
     assert load_dataset("lab", split="train")["id"] == ["pen", "z"]
     for view in VIEWS:
         assert not visit("Your data", view=view).said("error"), view
+    assert {"pen", *test[0].joints} <= set(visit("Your data", view="Measures").widget("Point to follow").options)
     assert "rename them" in visit("Your data", view="Classify", recording="pen.csv").said("error")
 
 

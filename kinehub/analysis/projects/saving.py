@@ -44,7 +44,7 @@ class Saved:
 def fingerprint(review: Review) -> str:
     """It changes whenever the project's clips do."""
     rows = [
-        (each.key, each.checked.recording.digest, each.checked.recording.reading, each.columns)
+        (each.key, each.checked.recording.stored, each.checked.recording.reading, each.columns)
         for each in review.listed
     ]
     return hashlib.sha256(repr(rows).encode()).hexdigest()

@@ -52,9 +52,15 @@ class Lesson:
         )
 
     def questions(self, review: Review) -> list[tuple[Listed, Proposal]]:
-        """The pieces that no person has labelled, the least certain first."""
+        """The pieces that no person has labelled, the least certain first. Accepted proposals come last."""
         pairs = [(each, self.proposals.get(_key(each))) for each in untaught(review)]
-        return sorted([(each, found) for each, found in pairs if found], key=lambda pair: pair[1].certainty)
+        questions = [(each, found) for each, found in pairs if found]
+        return sorted(questions, key=lambda pair: (is_accepted(*pair), pair[1].certainty))
+
+
+def is_accepted(listed: Listed, proposal: Proposal) -> bool:
+    """Whether the piece has the label that is proposed for it now."""
+    return proposal.is_familiar and proposal.label == listed.label
 
 
 def untaught(review: Review) -> list[Listed]:

@@ -29,14 +29,19 @@ def usual_architecture(review: Review) -> str:
     return "transfer" if 2 * with_limbs >= len(review.listed) else "quick"
 
 
-def train(review: Review, dataset: str, architecture: str, name: str) -> tuple[list[str], Result | None]:
-    """Save the project, train on all the labelled clips of its dataset, and put the model into the store.
+def train(
+    review: Review, dataset: str, architecture: str, name: str, alone: bool = False
+) -> tuple[list[str], Result | None]:
+    """Save the project as `save` does, train on all the labelled clips of its dataset, and store the model.
 
     Returns sentences on the outcome, and the result of cross-validation unless there are too few examples for one.
     """
     require_free(check_model_name(name), dataset)
     saved = Saved.of(review)
-    revision = saved.revision if saved and saved.is_current(review, dataset) else save(review, dataset).revision
+    if saved and saved.is_current(review, dataset) and not alone:
+        revision = saved.revision
+    else:
+        revision = save(review, dataset, alone).revision
     clips, remarks = _usable(Clips(load_dataset(dataset, split="train", revision=revision)), architecture)
     model = require_classifier(zoo.create(architecture)).fit(clips)
     model.dataset_ = f"{dataset}@{revision}"

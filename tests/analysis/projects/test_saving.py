@@ -81,7 +81,10 @@ def test_one_example_of_each_teaches_the_rest(project, test):
         project.state([file], "label", truth[file])
     review = Review.of(project)
     assert lesson.is_stale(review)
-    proposals = [(listed, found.label) for listed, found in learn(review).questions(review)]
+    lesson = learn(review)
+    proposals = [(listed, found.label) for listed, found in lesson.questions(review)]
+    corrections.accept_proposals(project, proposals[:-1])
+    assert lesson.questions(Review.of(project))[0][0].key == proposals[-1][0].key  # the only one without a label
     corrections.accept_proposals(project, proposals)
     review = Review.of(project)
     assert {each.checked.file: each.label for each in review.listed} == truth

@@ -14,6 +14,7 @@ from kinehub.core.errors import listed
 
 _USUAL = "the wrist if all have one"
 _POINTS = (_USUAL, "pelvis", "wrist", "ankle", "knee", "head")
+_MOST_SKELETONS = 6
 
 
 def show(review: Review) -> None:
@@ -22,11 +23,9 @@ def show(review: Review) -> None:
     )
     if not review.listed:
         raise ValueError("No recording is ready to be measured. Look at them under Check.")
-    first = review.having(READY)[0]
-    own = review.project.clip(first.recording).joints if first.findings.dims > 1 else ()
     row = st.container(horizontal=True, vertical_alignment="bottom")
     with row:
-        chosen = select("Point to follow", [*_POINTS, *own], "point", width=260)
+        chosen = select("Point to follow", [*_POINTS, *_own_points(review)], "point", width=260)
     point = None if chosen == _USUAL else chosen
     wanted = fingerprint(review), point
     if st.session_state.get("measured", [None])[0] != wanted:
@@ -52,3 +51,10 @@ def show(review: Review) -> None:
     if "point" in rows.columns and set(rows["point"]) == {"pelvis"}:
         point = "pelvis"
     python(f'table = analysis.measures(load_dataset({name!r}, split="train"), {point!r})  # once it is saved')
+
+
+def _own_points(review: Review) -> list[str]:
+    """Those of one recording for each size of skeleton, since reading every file would take long."""
+    by_size = {each.findings.points: each.recording for each in review.having(READY) if each.findings.dims > 1}
+    recordings = list(by_size.values())[:_MOST_SKELETONS]
+    return [point for recording in recordings for point in review.project.clip(recording).joints]

@@ -32,6 +32,7 @@ def show(review: Review) -> None:
         name = st.text_input("Name of the dataset", usual, key=f"dataset of {project.name}", width=260).strip()
         is_asked = st.button("Save the dataset", type="primary", disabled=not review.listed)
         download("Manifest", review.manifest(), "manifest.csv")
+    is_alone = False
     with st.container(), plainly():
         is_alone = _earlier(review, name)
         if is_asked:
@@ -41,7 +42,7 @@ def show(review: Review) -> None:
     with st.container():
         _state(review, saved, name, outcomes)
     heading("Model")
-    architecture, model = _train(review, name, outcomes)
+    architecture, model = _train(review, name, is_alone, outcomes)
     python(
         f'import_recordings("recordings", {name!r}, manifest="manifest.csv", add=True)',
         f'clips = Clips(load_dataset({name!r}, split="train"))',
@@ -54,10 +55,10 @@ def _contents(review: Review) -> None:
     counts |= {"Subjects": review.values("subject"), "Labels": review.values("label")}
     metrics({name: str(len(found)) for name, found in counts.items()})
     with st.container():
-        for column, cure in (("label", "under Files, or Teach them"), ("subject", "under Files")):
+        for column, cure in (("label", "Files or Teach"), ("subject", "Files")):
             lacking = sum(column not in each.columns for each in review.listed)
             if lacking:
-                st.caption(f"Without a {column}: {counted(lacking, 'clip')}. They are saved so. Give it {cure}.")
+                st.caption(f"{counted(lacking, 'clip')} will be saved without a {column}. Give {column}s under {cure}.")
         out = review.having(HELD, WAITING) + review.having(LEFT_OUT)
         if out:
             st.warning(f"{counted(len(out), 'file')} will not go in:")
@@ -90,7 +91,7 @@ def _state(review: Review, saved: Saved | None, name: str, outcomes: dict) -> No
         st.info(plain(f"The project or the dataset has changed since {name}@{saved.revision} was saved."))
 
 
-def _train(review: Review, dataset: str, outcomes: dict) -> tuple[str, str]:
+def _train(review: Review, dataset: str, is_alone: bool, outcomes: dict) -> tuple[str, str]:
     project = review.project
     with st.container(horizontal=True, vertical_alignment="bottom"):
         index = ARCHITECTURES.index(usual_architecture(review))
@@ -101,7 +102,7 @@ def _train(review: Review, dataset: str, outcomes: dict) -> tuple[str, str]:
         if is_asked:
             outcomes.pop("model", None)
             with working("Training on all labelled clips, then testing"):
-                outcomes["model"] = train(review, dataset, architecture, name)
+                outcomes["model"] = train(review, dataset, architecture, name, is_alone)
             st.rerun()
         if "model" in outcomes:
             sentences, result = outcomes["model"]

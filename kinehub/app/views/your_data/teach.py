@@ -7,13 +7,14 @@ import streamlit as st
 
 from kinehub.analysis.projects import corrections
 from kinehub.analysis.projects.review import Listed, Review
-from kinehub.analysis.projects.teaching import Lesson, Proposal, learn, untaught
+from kinehub.analysis.projects.teaching import Lesson, Proposal, is_accepted, learn, untaught
 from kinehub.app.address import choose
 from kinehub.app.messages import plain, working
 from kinehub.app.views.your_data.cut import play_piece
 from kinehub.app.views.your_data.editing import action, field
 from kinehub.app.widgets import heading, python, table
 from kinehub.cards.text import counted
+from kinehub.core import errors
 from kinehub.zoo.base.model import UNFAMILIAR
 
 _MOST_BUTTONS = 24
@@ -27,13 +28,17 @@ def show(review: Review) -> None:
         lesson = _lesson(review)
     questions = lesson.questions(review)
     asked: list[tuple[Listed, Proposal | None]] = [*questions] or [(each, None) for each in untaught(review)]
+    with st.container():
+        if questions and is_accepted(*questions[0]):
+            st.success("Every proposal is accepted. You can go on to train, or confirm some of them first.")
     if asked:
         _ask(review, *_pick(asked))
     elif lesson.examples:
         st.success("Every piece that shows a body has a label from you.")
-    limbless = sum(not (each.checked.findings.has_limbs or each.label) for each in review.listed)
+    limbless = {each.checked.file for each in review.listed if not (each.checked.findings.has_limbs or each.label)}
     if limbless:
-        st.info(f"{counted(limbless, 'piece')} show too few limbs for proposals. Label them under Files or Cut.")
+        files = errors.listed(sorted(limbless), 3)
+        st.info(plain(f"Too few limbs are seen for proposals in {files}. Give labels under Files or Cut."))
     if questions:
         _proposals(review, lesson, questions)
     if len(review.values("label")) > 1:
