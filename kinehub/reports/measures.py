@@ -27,7 +27,7 @@ from kinehub.reports.page_files import replaced_files
 
 _ALPHA = 0.05
 _MOST_PANELS, _MOST_EFFECTS = 9, 30
-_TABLES = ("measures", "dictionary", "people", "comparisons", "curves", "curve-tests", "stretches", "reliability")
+_TABLES = ("measures", "units", "people", "comparisons", "curves", "curve-tests", "stretches", "reliability")
 _FILES = (*_TABLES, "groups.svg", "effects.svg", "curves.svg", "methods.txt")
 
 
@@ -75,7 +75,7 @@ def measures_report(
     page.headlines({"people": str(table["subject"].drop_nulls().n_unique()), "movements": f"{len(table):,}"})
     for note in notes:
         page.text(note)
-    page.tables |= {"measures": table, "dictionary": measure_dictionary(table)}
+    page.tables |= {"measures": table, "units": measure_dictionary(table)}
     if by and comparison is not None:
         _comparisons(page, table, by, levels, comparison)
     if compared_curves is not None:
