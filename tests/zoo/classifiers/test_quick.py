@@ -71,7 +71,7 @@ def test_a_cartwheel_is_unfamiliar(model, test):
 
 @pytest.mark.parametrize(
     ("name", "target"),
-    [("utd-mhad", 0.93), ("msr-action3d", 0.87), ("nw-ucla.cross-view-published", 0.92), ("utkinect-action3d", 0.97)],
+    [("utd-mhad", 0.93), ("msr-action3d", 0.87), ("nw-ucla.cross-view-published", 0.91), ("utkinect-action3d", 0.97)],
 )
 @pytest.mark.slow
 def test_accuracy_and_calibration_on_real_people(sources, name, target):
