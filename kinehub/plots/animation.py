@@ -152,5 +152,7 @@ def usual_turn(clip: Clip, points: np.ndarray) -> float:
 def sided_bones(clip: Clip) -> list[tuple[int, int, str]]:
     """Both joints of each bone, and the side whose colour it takes."""
     side_of = sides(clip.joints)
-    pairs = bones(clip.joints, clip.bones, further=True)
+    is_empty = np.isnan(clip.positions[..., 0]).all(axis=(0, 1)) & (len(clip.values) > 0)
+    shown = tuple("" if empty else name for name, empty in zip(clip.joints, is_empty, strict=True))
+    pairs = bones(shown, clip.bones, further=True)
     return [(a, b, side_of[b] if side_of[a] in (side_of[b], "centre") else "centre") for a, b in pairs]

@@ -125,7 +125,7 @@ def _verdict(cues: dict[str, int], besides: str = "") -> int:
 
 def _opposed_pairs(points: Landmarks) -> list[str]:
     """The pairs whose left and right are the other way round from the rest of the body's."""
-    tells = {"hip": "left_hip" in candidates(points.clip.joints), "knee": _has_steady_shanks(points)}
+    tells = {"hip": "left_hip" in candidates(points.finder.batch.joints), "knee": _has_steady_shanks(points)}
     parts = [part for part in _UNCROSSABLE if tells.get(part, True)]
     across = _across(points, _UNCROSSABLE)
     agreement = {part: usual(dot(_pair(points, part), across)) for part in parts}

@@ -39,7 +39,7 @@ class Body:
         self._signs = np.array([handedness, 1, 1])
         self._stored = {each["name"]: each["value"] for each in clip.extra.get("file_measurements") or ()}
         self._nothing = np.full((len(clip.values), 3), np.nan)
-        self._is_on_skin = is_marker_set(clip.joints) and not self.points.is_flat
+        self._is_on_skin = is_marker_set(self.batch.joints) and not self.points.is_flat
         self._joints: dict[str, Joint] = {}
         self._origins: dict[str, str] = {}
         for side in SIDES * self._is_on_skin:

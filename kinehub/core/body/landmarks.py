@@ -34,7 +34,7 @@ class Landmarks:
         self.clip, self.person = clip, person
         values, offsets = clip.positions[:, person : person + 1], np.array([0, len(clip.values)])
         batch = Batch(values, offsets, np.array([clip.fps]), np.array([clip.id]), clip.joints, clip.unit, clip.up)
-        self.finder = PointFinder(batch.replace(joints=_preferred(clip.joints)))
+        self.finder = PointFinder(batch.replace(joints=_preferred(_shown_names(clip.joints, values))))
 
     def __getitem__(self, point: str) -> np.ndarray:
         return self._in_space(self.finder[point][:, 0])
@@ -53,6 +53,14 @@ class Landmarks:
         if values.shape[1] == 3:
             return values.astype(float)
         return np.column_stack([values[:, 0], 0 * values[:, 0], -values[:, 1]]).astype(float)
+
+
+def _shown_names(joints: tuple[str, ...], values: np.ndarray) -> tuple[str, ...]:
+    """In a dataset of several marker sets, the empty points of the others must not sway how this one is read."""
+    if not np.isnan(values[:1]).any():
+        return joints
+    is_empty = np.isnan(values[:, 0, :, 0]).all(axis=0)
+    return tuple("" if empty else name for name, empty in zip(joints, is_empty, strict=True))
 
 
 def _preferred(joints: tuple[str, ...]) -> tuple[str, ...]:

@@ -93,7 +93,23 @@ def _candidates(joints: Joints) -> dict[str, tuple[int, ...]]:
     segments = vocabulary.SEGMENTS + vocabulary.FURTHER_SEGMENTS
     found = _claim(free, _spellings(segments * (has_segments_too or _has_markers(free, further=True)), further=True))
     spare = _spellings(segments, further=True)
-    return {point: (index, *(free[name] for name in spare[point] if name in free)) for point, index in found.items()}
+    return {
+        point: _with_namesakes(joints, [index, *(free[name] for name in spare[point] if name in free)])
+        for point, index in found.items()
+    }
+
+
+def _with_namesakes(joints: Joints, indices: list[int]) -> tuple[int, ...]:
+    """These joints, then those that differ in spelling alone, as `LTOE` and `L_toe` do in a dataset of two labs."""
+    keys = _spelling_keys(joints)
+    wanted = {keys[index] for index in indices}
+    return (*indices, *(index for index, key in enumerate(keys) if key in wanted and index not in indices))
+
+
+@lru_cache(4)
+def _spelling_keys(joints: Joints) -> list[tuple[str, str]]:
+    """Another `subject:` prefix may be another person."""
+    return [(name.rpartition(":")[0], plain(name)) for name in joints]
 
 
 def _without_prefix(joints: Joints) -> Joints:
@@ -112,4 +128,4 @@ def centre_columns(joints: Joints, point: str) -> tuple[list[int], list[int]]:
     columns = _columns(joints)
     names = [form.format(name) for form in _FORMS for name in spelt(vocabulary.CENTRES[joint], side)]
     centres = [columns[name] for name in names if name in columns]
-    return centres, [index for index in candidates(joints).get(point, ()) if index not in centres]
+    return centres, [index for index in candidates(joints).get(point, ()) if plain(joints[index]) not in names]

@@ -10,8 +10,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from walker import JOINTS, walker
 
-from kinehub import Clip
+from kinehub import Clip, Clips, analysis
 from kinehub.core.body.landmarks import Landmarks
+from kinehub.core.body.points import body_points
 from kinehub.plots.animation import sided_bones
 from kinehub.transforms import BodyFrame, Profile, Segment, SelectJoints
 from kinehub.zoo.storage.encoding import decode, encode
@@ -46,6 +47,16 @@ def test_a_prefixed_rig_is_framed_and_drawn_as_a_plain_one():
     clip = replace(clip, values=clip.values @ Rotation.from_euler("z", 2).as_matrix().astype(np.float32))
     assert BodyFrame().transform(prefixed(clip))[0].values == pytest.approx(BodyFrame().transform(clip)[0].values)
     assert sided_bones(prefixed(clip)) == sided_bones(clip)
+
+
+@pytest.mark.parametrize("others", [("LeftFoot", "RightFoot", "LeftKnee", "RightKnee"), ("LASI", "RASI", "LKNE")])
+def test_the_empty_points_of_another_marker_set_change_nothing(others):
+    clip = walker(seconds=2)
+    values = np.pad(clip.values, [(0, 0), (0, 0), (0, len(others)), (0, 0)], constant_values=np.nan)
+    joined = replace(clip, values=values, joints=(*JOINTS, *others))
+    assert analysis.joint_angles(joined).equals(analysis.joint_angles(clip))
+    assert body_points(Clips(joined).batch(), JOINTS) == pytest.approx(clip.values)
+    assert sided_bones(joined) == sided_bones(clip)
 
 
 def test_a_frame_that_was_stored_before_further_names_were_known_keeps_to_the_basic_ones():
