@@ -22,6 +22,7 @@ from kinehub.loaders.load import dataset_manifest, is_fetched, load_dataset
 from kinehub.loaders.splits import splits_of
 
 ALL = "all splits"
+BODY_POINTS = ("pelvis", "wrist", "ankle", "knee", "head")
 _MOST_CHOICES = 2000
 
 

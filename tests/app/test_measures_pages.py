@@ -37,6 +37,7 @@ def test_conditions_are_compared_with_the_person_as_the_unit(visit, store, hurri
     assert page.view("Reliability").widget("Sessions are in").value == "day"
     assert page.python()["result"]["people"][0] == 5
     assert set(page.set("Class", ["calm"]).view("Table").python()["table"]["label"]) == {"calm"}
+    assert set(page.set("Point to follow", "ankle").python()["table"]["point"]) <= {"left_ankle", "right_ankle"}
 
 
 def test_the_table_and_the_report_are_downloaded(app, hurried):

@@ -14,8 +14,12 @@ from kinehub.analysis.measuring.filtering import CUTOFF
 from kinehub.app import choices
 from kinehub.app.fetching import offer_fetch
 from kinehub.app.messages import plain, warn, warned, working
-from kinehub.app.picking import Filtered, pick_dataset, pick_many, points_of
+from kinehub.app.picking import BODY_POINTS, Filtered, pick_dataset, pick_many
 from kinehub.app.widgets import arguments, chart, download, introduce, python, table
+from kinehub.core.body.points import has_point
+from kinehub.core.body.vocabulary import sided
+from kinehub.core.clip import Clip
+from kinehub.core.clips import Clips
 from kinehub.core.errors import collected_warnings
 from kinehub.reports.archives import zipped_report
 from kinehub.reports.measures import measures_report
@@ -82,8 +86,7 @@ def _settings(chosen: Filtered) -> dict[str, Any]:
     clip, settings = chosen.clips[0], dict[str, Any]()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if not (clip.is_profile or clip.only_channels):
-            points = points_of(clip.joints)
-            point = choices.select("Point to follow", [_USUAL, *points] if "wrist" in points else points, "point")
+            point = choices.select("Point to follow", _points(clip), "point")
             settings["point"] = None if point == _USUAL else point
             segment = choices.select("A row for", [_WHOLE, *METHODS], "segment")
             settings["segment"] = None if segment == _WHOLE else segment
@@ -95,6 +98,13 @@ def _settings(chosen: Filtered) -> dict[str, Any]:
             settings["channels"] = tuple(choices.several("Channels", clip.channels, "channels")) or None
     given = {name: value for name, value in settings.items() if value is not None}
     return given | ({"cutoff": cutoff or None} if "point" in settings and cutoff != CUTOFF else {})
+
+
+def _points(clip: Clip) -> list[str]:
+    """The points of the body that it has by any name, and then its own."""
+    batch = Clips(clip).batch()
+    general = [point for point in BODY_POINTS if any(has_point(batch, name) for name in (point, *sided(point)))]
+    return [*[_USUAL] * bool(general), *general, *clip.joints]
 
 
 def _table(study: _Study) -> None:

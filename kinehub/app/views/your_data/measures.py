@@ -9,11 +9,11 @@ from kinehub.analysis.projects.tables import project_measures
 from kinehub.app.choices import select
 from kinehub.app.messages import plain, warn, working
 from kinehub.app.navigation import link
+from kinehub.app.picking import BODY_POINTS
 from kinehub.app.widgets import download, python, table
 from kinehub.core.errors import listed
 
 _USUAL = "the wrist if all have one"
-_POINTS = (_USUAL, "pelvis", "wrist", "ankle", "knee", "head")
 _MOST_SKELETONS = 6
 
 
@@ -25,7 +25,7 @@ def show(review: Review) -> None:
         raise ValueError("No recording is ready to be measured. Look at them under Check.")
     row = st.container(horizontal=True, vertical_alignment="bottom")
     with row:
-        chosen = select("Point to follow", [*_POINTS, *_own_points(review)], "point", width=260)
+        chosen = select("Point to follow", [_USUAL, *BODY_POINTS, *_own_points(review)], "point", width=260)
     point = None if chosen == _USUAL else chosen
     wanted = fingerprint(review), point
     if st.session_state.get("measured", [None])[0] != wanted:
@@ -42,14 +42,14 @@ def show(review: Review) -> None:
     warn(*notes)
     with st.expander("What the columns mean"):
         table(dictionary.select("column", "unit", "meaning"))
+    if "point" in rows.columns and set(rows["point"]) == {"pelvis"}:
+        point = "pelvis"
     saved = Saved.of(review)
     name = saved.name if saved else review.project.name
     if saved and saved.is_current(review, name):
-        link("Measures", "Compare groups or conditions", dataset=name)
+        link("Measures", "Compare groups or conditions", dataset=name, point=[point] if point else [])
     else:
         st.caption("Once the dataset is saved, the page Measures compares its groups or conditions.")
-    if "point" in rows.columns and set(rows["point"]) == {"pelvis"}:
-        point = "pelvis"
     python(f'table = analysis.measures(load_dataset({name!r}, split="train"), {point!r})  # once it is saved')
 
 
