@@ -13,7 +13,7 @@ def test_beside_stays_filled_on_a_change_of_generator(visit):
     assert page.set("Beside", []).widget("Beside").value == []
 
 
-def test_two_labels_are_blended_for_a_given_time(visit):
+def test_two_labels_are_blended_for_a_given_time(visit, store):
     page = visit("Generators", generator="flow.everyday", label="walk", towards="run", weight=0.75, seconds=2)
     (clip,) = page.python()["shown"]
     assert (clip.label, clip.extra["blend"]) == ("run", "walk 0.25, run 0.75")

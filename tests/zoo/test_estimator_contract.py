@@ -105,7 +105,7 @@ def test_fit_keeps_the_settings_and_a_clone_learns_the_same(architecture, kinds_
     assert model_files(copy.fit(data)) == model_files(model)
 
     if "init" in settings:
-        child = zoo.create(architecture, init=model, **{name: 1 for name in settings if name == "epochs"})
+        child = zoo.create(architecture, init=model, **{name: 1 for name in settings if name in ("epochs", "steps")})
         settings = child.get_params()
         assert child.fit(data).get_params() == settings
         assert clone(child).init is model
