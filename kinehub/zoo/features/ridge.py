@@ -7,7 +7,7 @@ from functools import cache
 from itertools import pairwise
 
 import numpy as np
-from scipy.linalg import blas, cholesky, lapack, solve, solve_triangular
+from scipy.linalg import blas, cho_solve, cholesky, lapack, solve
 
 from kinehub.core.batch import Batch
 from kinehub.core.clips import Clips
@@ -20,7 +20,6 @@ Features = Callable[[Batch], np.ndarray]
 _MOST_CLIPS = 5000  # whose features are held at once; any more join only the final solve
 _MOST_TRIED, _MOST_TRIED_CLASSES = 1000, 100  # on which penalties are tried
 _FOLDS = 10
-_LAST_SHARE = 0.2  # of many clips, which set the confidence
 _PENALTIES = 10.0 ** np.arange(-2.5, 1.1, 0.5)  # per feature
 _USUAL_PENALTY = 3  # its index
 _SHARPNESS = np.geomspace(0.5, 60, 60)
@@ -45,13 +44,10 @@ def fit_ridge(features_of: Features, clips: Clips, codes: np.ndarray) -> Affine:
     penalty, sharpness = _settings(kernel if is_whole else kernel[np.ix_(tried, tried)], width, known, fold_of[tried])
 
     targets, lower = _targets(codes[rows], classes), _factor(kernel, penalty)
-    halfway = solve_triangular(lower, targets, lower=True, check_finite=False)
-    if not is_whole and fold_of[0] != fold_of[-1]:
-        # The last rows of the factor hold what the rows before them fail to predict.
-        last = np.searchsorted(fold_of, max(fold_of[int((1 - _LAST_SHARE) * len(rows))], fold_of[0] + 1))
-        _, sharpness = calibrate(targets[last:] - lower[last:, last:] @ halfway[last:], codes[rows[last:]])
+    if not is_whole and fold_of[0] != fold_of[-1]:  # more clips bear more confidence than those tried
+        _, sharpness = calibrate(_held_out(lower.copy("F"), targets, fold_of), codes[rows])
     if len(rows) == len(clips):
-        duals = solve_triangular(lower, halfway, lower=True, trans="T", check_finite=False)
+        duals = cho_solve((lower, True), targets, check_finite=False)
         head = Affine(features.T @ duals, duals.sum(axis=0) * width)
     else:
         del features, kernel, lower
