@@ -7,6 +7,7 @@ const STILL_MS = 500; // before each video
 const SETTLE_MS = 700; // before a new screen's button works, so that a double click cannot pass two screens
 const PAUSED_MS = 1000; // between tries while the server is away
 const PROXY_FAILURES = [502, 503, 504];
+const LOST = "The connection is lost. Please keep this page open; it will go on by itself.";
 let state;
 
 const wait = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
@@ -43,11 +44,11 @@ async function request(path, sent) {
     const response = await fetch(address, options).catch(() => null);
     const content = response && !PROXY_FAILURES.includes(response.status) && (await response.blob().catch(() => null));
     if (content) {
-      tell("");
+      if ($("#problem span").textContent === LOST) tell(""); // another request's problem stays
       if (!response.ok) throw new Error(await content.text(), { cause: response.status });
       return content;
     }
-    tell("The connection is lost. Please keep this page open; it will go on by itself.");
+    tell(LOST);
     await wait(PAUSED_MS);
   }
 }
@@ -124,6 +125,7 @@ let busy = false;
 async function run(action) {
   if (busy) return;
   busy = true;
+  tell("");
   await action().catch((error) => tell(error.message, ![403, 409].includes(error.cause)));
   busy = false;
 }
