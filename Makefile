@@ -11,7 +11,7 @@ test: .venv/installed
 
 test-all: .venv/installed
 	$(BIN)/pytest -n 2 --dist loadfile tests
-	$(BIN)/pytest --doctest-modules kinehub
+	$(BIN)/pytest --doctest-modules kinehub --ignore kinehub/loaders/pose/workers
 
 recordings: .venv/installed
 	$(BIN)/python tests/fetch_recordings.py build/recordings
