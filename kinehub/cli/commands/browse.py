@@ -10,7 +10,7 @@ from kinehub.cli.app import app
 from kinehub.cli.opening import open_model
 from kinehub.cli.options import AsJson, Kind
 from kinehub.cli.printing import print_json, print_table
-from kinehub.cli.reading import Fps, Joints, Rename, Unit, Up, parse_joints, parse_rename
+from kinehub.cli.reading import Fps, Joints, Rename, Unit, Up, reading_of
 
 
 @app.command("list")
@@ -62,8 +62,7 @@ def info(
     --fps, --unit, --up, --rename and --joints say how to read it.
     """
     if kind is None and diff is None and Path(name).expanduser().is_file():
-        names = {"rename": parse_rename(rename), "joints": parse_joints(joints)}
-        return _print_recording(Path(name), as_json, fps=fps, unit=unit, up=up, **names)
+        return _print_recording(Path(name), as_json, **reading_of(rename, joints, fps=fps, unit=unit, up=up))
 
     from kinehub.analysis.library.differences import difference
     from kinehub.analysis.library.kinds import SHELVES, kind_of

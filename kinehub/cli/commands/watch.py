@@ -1,12 +1,12 @@
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from kinehub.cli.app import app
 from kinehub.cli.commands.predict import GENERAL
 from kinehub.cli.options import refuse_given
-from kinehub.cli.reading import Fps, Joints, MinConfidence, Rename, Unit, Up, parse_joints, parse_rename
+from kinehub.cli.reading import Fps, Joints, MinConfidence, Rename, Unit, Up, reading_of
 
 
 @app.command()
@@ -40,8 +40,7 @@ def watch(
     name, path = _model_and_file(words or [])
     model = require_classifier(zoo.load(name))
     dims = 2 if model.layout_.frame_shape[-1] == 2 else 3
-    reading: dict[str, Any] = {"unit": unit, "up": up, "rename": parse_rename(rename)}
-    reading |= {"joints": parse_joints(joints), "min_confidence": min_confidence}
+    reading = reading_of(rename, joints, unit=unit, up=up, min_confidence=min_confidence)
     source: Source
     if path is None:
         refuse_given("a camera", fps=fps, **reading)
